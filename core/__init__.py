@@ -1,0 +1,1 @@
+"""Everything T-LEAP Studio can do to a project, without a window."""

@@ -1,0 +1,1 @@
+"""The tleap command: parse, call, print."""

@@ -1,0 +1,1 @@
+"""Held-out splits and the scores measured on them. No torch."""

@@ -1,0 +1,108 @@
+"""The percentage of correct keypoints: a point is correct within a share of the reference length."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from math import nan
+
+import numpy as np
+
+from core.pose.arrays import Floats, Ints, Mask
+from core.pose.geometry import diagonal, pair_poses
+from core.pose.labels import FrameLabels, Labels, Pose, State
+from core.pose.skeleton import Skeleton
+
+FrameKey = tuple[str, int]
+"""Video id and frame."""
+
+
+class ReferenceLengths:
+    """A pose's reference length, always from the labels: its own, else its video's median, else the project's."""
+
+    def __init__(self, skeleton: Skeleton, labels: Labels) -> None:
+        self._pair = skeleton.columns([skeleton.reference])[0] if skeleton.reference else None
+        lengths = self._measure(labels)
+        if not lengths:  # the pair is never labelled
+            self._pair = None
+            lengths = self._measure(labels)
+        self.text = skeleton.reference_text if self._pair else skeleton.with_reference(None).reference_text
+        self._medians = {video: float(np.median(found)) for video, found in lengths.items()}
+        self.median = float(np.median(np.concatenate(list(lengths.values())))) if lengths else nan
+
+    def of(self, video: str, pose: Pose) -> float:
+        own = self._own(pose)
+        return own if own > 0 else self._medians.get(video, self.median)
+
+    def _own(self, pose: Pose) -> float:
+        xy = pose.only(pose.positioned)
+        if self._pair:
+            return float(np.hypot(*(xy[self._pair[0]] - xy[self._pair[1]])))
+        # The diagonal of a few corrected points says nothing of the animal's size.
+        return diagonal(xy) if 2 * pose.labelled.sum() >= len(xy) else nan
+
+    def _measure(self, labels: Labels) -> dict[str, list[float]]:
+        lengths = {
+            video: [own for found in frames.values() for pose in found.poses if (own := self._own(pose)) > 0]
+            for video, frames in labels.items()
+        }
+        return {video: found for video, found in lengths.items() if found}
+
+
+@dataclass(frozen=True, eq=False)
+class PointErrors:
+    """One row for each scored point. A missing prediction has an infinite error."""
+
+    frames: Sequence[FrameKey]
+    frame: Ints
+    """Positions in `frames`."""
+    keypoint: Ints
+    pixels: Floats
+    relative: Floats
+    """In reference lengths."""
+    occluded: Mask
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def pck(self, threshold: float, where: Mask | None = None) -> float:
+        """Percent; NaN where there are no points."""
+        relative = self.relative if where is None else self.relative[where]
+        return 100 * float((relative <= threshold).mean()) if len(relative) else nan
+
+    def by_keypoint(self, threshold: float, keypoints: int) -> list[tuple[float, int]]:
+        """PCK and the number of points, for each keypoint."""
+        masks = (self.keypoint == point for point in range(keypoints))
+        return [(self.pck(threshold, mask), int(mask.sum())) for mask in masks]
+
+    def worst(self, keypoint: int, count: int) -> list[tuple[FrameKey, float]]:
+        """A keypoint's frames with the largest relative errors, worst first."""
+        rows = np.flatnonzero(self.keypoint == keypoint)
+        rows = rows[np.argsort(-self.relative[rows], kind="stable")][:count]
+        return [(self.frames[self.frame[row]], float(self.relative[row])) for row in rows]
+
+
+def measure_errors(
+    labels: Mapping[FrameKey, FrameLabels],
+    predicted: Mapping[FrameKey, Sequence[Floats]],
+    lengths: ReferenceLengths,
+) -> PointErrors:
+    """Pair predictions with labels one to one in each frame. An unpaired label is wrong."""
+    rows = [
+        (number, *row)
+        for number, (key, found) in enumerate(labels.items())
+        for row in _frame_rows(key[0], found, predicted.get(key, ()), lengths)
+    ]
+    frame, keypoint, pixels, relative, occluded = np.array(rows, float).reshape(-1, 5).T
+    return PointErrors(list(labels), frame.astype(int), keypoint.astype(int), pixels, relative, occluded > 0)
+
+
+def _frame_rows(
+    video: str, labels: FrameLabels, predicted: Sequence[Floats], lengths: ReferenceLengths
+) -> Iterable[tuple[float, ...]]:
+    poses = [pose for pose in labels.poses if pose.positioned.any()]
+    partner = dict(pair_poses([pose.only(pose.positioned) for pose in poses], predicted))
+    for animal, pose in enumerate(poses):
+        answer = predicted[partner[animal]] if animal in partner else np.full_like(pose.xy, nan)
+        pixels = np.nan_to_num(np.linalg.norm(answer - pose.xy, axis=1), nan=np.inf)
+        length = lengths.of(video, pose)
+        for point in np.flatnonzero(pose.scored):
+            yield point, pixels[point], pixels[point] / length, pose.state[point] == State.OCCLUDED

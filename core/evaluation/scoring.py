@@ -1,0 +1,72 @@
+"""Scoring a project's models on its held-out frames, from stored predictions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.errors import TleapError, counted
+from core.evaluation.pck import FrameKey, PointErrors, ReferenceLengths, measure_errors
+from core.pose.arrays import Floats
+from core.pose.labels import FrameLabels
+from core.pose.models import ModelCard
+from core.pose.splits import Split
+from core.project.project import Project
+from core.project.records import Video
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    model: ModelCard
+    errors: PointErrors
+    seen_frames: int
+    """Scored frames that this model or an ancestor trained on. Any at all flatter the score."""
+
+
+class HeldOut:
+    """The frames that models are compared on: the test set, else the validation set."""
+
+    def __init__(self, project: Project) -> None:
+        self.skeleton = project.require_skeleton()
+        labels, videos = project.labels(), project.videos()
+        self.lengths = ReferenceLengths(self.skeleton, labels)
+        self._predictions = project.predictions
+        for split in (Split.TEST, Split.VALIDATION):
+            self.split = split
+            self.labels: dict[FrameKey, FrameLabels] = {
+                (video.id, frame): found
+                for video in videos
+                if video.info.fingerprint
+                for frame, found in labels[video.id].items()
+                if video.membership.of(frame) == split and any(pose.scored.any() for pose in found.poses)
+            }
+            if self.labels:
+                break
+        else:
+            raise TleapError(f"{project.folder}: no held-out frame has placed or imported labels to score on.")
+        if not self.lengths.median > 0:
+            raise TleapError(f"{project.folder}: PCK needs a length, and no pose has two separate points.")
+        used = {video for video, _ in self.labels}
+        self.videos = [video for video in videos if video.id in used]
+
+    @property
+    def description(self) -> str:
+        text = f"{counted(len(self.labels), f'{self.split} frame')} of {counted(len(self.videos), 'video')}"
+        return text if self.split == Split.TEST else f"{text} (there is no test set)"
+
+    def unpredicted(self, model: str) -> list[Video]:
+        """The videos that a model must predict before it can be scored."""
+        return [video for video in self.videos if self._predictions.missing(model, video)]
+
+    def score(self, model: ModelCard) -> Score:
+        if waiting := self.unpredicted(model.id):
+            raise TleapError(f"{waiting[0].name}: model {model.id} has not predicted it yet.")
+        predicted: dict[FrameKey, list[Floats]] = {}
+        for video in self.videos:
+            for part, found in self._predictions.read_all(model.id, video):
+                wanted = (frame for frame in part if (video.id, frame) in self.labels)
+                predicted |= {(video.id, frame): found.poses(frame - part.start) for frame in wanted}
+        seen = sum(frame in model.trained_on.get(video, ()) for video, frame in self.labels)
+        return Score(model, measure_errors(self.labels, predicted, self.lengths), seen)
+
+    def curve_thresholds(self) -> Floats:
+        return np.linspace(0, max(0.5, 1.25 * self.skeleton.threshold), 51)

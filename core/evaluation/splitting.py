@@ -1,0 +1,148 @@
+"""Holding frames out: by subject, else by video, else by blocks of time."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from core.errors import counted
+from core.pose.labels import Labels
+from core.pose.splits import Block, Membership, Split
+from core.project.project import Project
+from core.project.records import Video
+
+SHARES = {Split.TEST: 0.15, Split.VALIDATION: 0.08}
+MIN_FRAMES_FOR_TEST = 50
+MIN_UNITS = {Split.TEST: 4, Split.VALIDATION: 3}
+"""With fewer subjects or videos, holding out a whole one would cost training too much."""
+MAX_UNIT_SHARE = 0.4
+GAP_FRAMES = 5
+"""Wider than any network's temporal context."""
+_BLOCK_FRAMES = 12
+_MAX_BLOCKS = 10
+
+Frames = Mapping[str, Sequence[int]]
+"""Frame numbers in rising order, by video id."""
+
+
+def make_split(videos: Sequence[Video], labels: Labels, retraining: bool = False) -> list[Video]:
+    """The videos with their parts in the split. A test set, once there, is never drawn again.
+
+    A new model gets a new validation set. Retraining keeps the split as it is, so that fresh
+    corrections train, and draws only a validation set that has gone missing.
+    """
+    result = {video.id: video for video in videos}
+    if not retraining:
+        result = {id_: _without(video, Split.VALIDATION) for id_, video in result.items()}
+    result = _follow_subjects(result)
+    for split in (Split.VALIDATION,) if retraining else (Split.TEST, Split.VALIDATION):
+        if any(frames_in(result.values(), labels, split).values()):
+            continue
+        if split == Split.TEST and any(video.membership.holds(split) for video in videos):
+            continue
+        free = [v for v in result.values() if split == Split.VALIDATION or not v.membership.chosen]
+        pool = {id_: frames for id_, frames in frames_in(free, labels, Split.TRAIN).items() if frames}
+        if split == Split.VALIDATION or sum(map(len, pool.values())) >= MIN_FRAMES_FOR_TEST:
+            result |= _whole_units(result, pool, split) or _blocks(result, pool, split)
+    return list(result.values())
+
+
+def frames_in(videos: Collection[Video], labels: Labels, split: Split) -> dict[str, list[int]]:
+    """The frames of one part of the split that have labels to learn or score from."""
+    return {
+        video.id: sorted(
+            frame
+            for frame, found in labels.get(video.id, {}).items()
+            if video.membership.of(frame) == split and found.teaches
+        )
+        for video in videos
+    }
+
+
+def assign_videos(project: Project, ids: Collection[str], split: Split, replace_test: bool = False) -> None:
+    """Put whole videos in training or in the test set. `replace_test` releases the automatic test set."""
+    title = f"Move {counted(len(ids), 'video')} to {'training' if split == Split.TRAIN else 'the test set'}"
+    with project.edit(title):
+        videos = project.videos()
+        if replace_test:
+            videos = [video if video.membership.chosen else _without(video, Split.TEST) for video in videos]
+        chosen = Membership(split, chosen=True)
+        project.put_videos(title, (replace(v, membership=chosen) if v.id in ids else v for v in videos))
+
+
+def _without(video: Video, split: Split) -> Video:
+    old = video.membership
+    kept = [block for block in old.blocks if block.split not in (split, Split.GAP)]
+    whole = Split.TRAIN if old.split == split else old.split
+    return replace(video, membership=Membership(whole, _with_gaps(video, kept), old.chosen))
+
+
+def _with_gaps(video: Video, blocks: Sequence[Block]) -> tuple[Block, ...]:
+    gap = GAP_FRAMES if video.info.consecutive else 1
+    return (*blocks, *(Block(block.start - gap, block.stop + gap, Split.GAP) for block in blocks))
+
+
+def _follow_subjects(videos: dict[str, Video]) -> dict[str, Video]:
+    """A later video of a held-out animal is held out with it, unless the user said otherwise."""
+    held = {
+        video.subject: split
+        for split in (Split.VALIDATION, Split.TEST)
+        for video in videos.values()
+        if video.subject and video.membership.split == split
+    }
+    return {
+        id_: replace(video, membership=Membership(held[video.subject]))
+        if video.subject in held and not video.membership.chosen
+        else video
+        for id_, video in videos.items()
+    }
+
+
+def _whole_units(videos: dict[str, Video], pool: Frames, split: Split) -> dict[str, Video]:
+    """Hold out whole subjects if there are enough, else whole videos, else nothing."""
+    total = sum(map(len, pool.values()))
+    for by_subject in (True, False):
+        units: dict[str, list[Video]] = defaultdict(list)
+        for video in videos.values():
+            if video.membership.split == Split.TRAIN:
+                units[video.subject if by_subject and video.subject else video.id].append(video)
+        sizes = {name: sum(len(pool.get(video.id, ())) for video in unit) for name, unit in units.items()}
+        if sum(size > 0 for size in sizes.values()) < MIN_UNITS[split]:
+            continue
+        held: dict[str, Video] = {}
+        count, wanted = 0, SHARES[split] * total
+        # In an order that looks random but is the same every time. Oversized units come last.
+        for name in sorted(units, key=lambda name: (sizes[name] > 2 * wanted, _shuffled(name))):
+            pinned = split == Split.TEST and any(video.membership.chosen for video in units[name])
+            usable = 0 < sizes[name] <= MAX_UNIT_SHARE * total and not pinned
+            if usable and (count + sizes[name] / 2 <= wanted or count < wanted / 2):
+                count += sizes[name]
+                held |= {v.id: replace(v, membership=replace(v.membership, split=split)) for v in units[name]}
+        if count >= wanted / 2:
+            return held
+    return {}
+
+
+def _blocks(videos: dict[str, Video], pool: Frames, split: Split) -> dict[str, Video]:
+    """Hold out the ends of equal stretches of the labelled frames."""
+    every = [(id_, frame) for id_, frames in pool.items() for frame in frames]
+    wanted = max(round(SHARES[split] * len(every)), 2 if len(every) >= 12 else 1)
+    count = min(max(wanted // _BLOCK_FRAMES, 1), _MAX_BLOCKS)
+    blocks: dict[str, list[Block]] = defaultdict(list)
+    for stretch in range(1, count + 1):
+        stop = len(every) * stretch // count
+        frames: dict[str, list[int]] = defaultdict(list)
+        for id_, frame in every[max(stop - wanted // count, 0) : stop]:
+            frames[id_].append(frame)
+        for id_, numbers in frames.items():
+            blocks[id_].append(Block(numbers[0], numbers[-1] + 1, split))
+    held = {}
+    for id_, new in blocks.items():
+        video = videos[id_]
+        old = [block for block in video.membership.blocks if block.split != Split.GAP]
+        held[id_] = replace(video, membership=replace(video.membership, blocks=_with_gaps(video, old + new)))
+    return held
+
+
+def _shuffled(name: str) -> bytes:
+    return hashlib.sha256(name.encode()).digest()

@@ -1,0 +1,140 @@
+"""Deciding whether media are new to a project, or ones that it has or is waiting for."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from core.errors import TleapError
+from core.exchange.matching import find_image, image_positions, name_stem
+from core.exchange.plan import Entry
+from core.exchange.sources import Sources
+from core.media.images import probe_folder
+from core.media.source import MediaInfo
+from core.media.video import probe_video
+from core.project.project import Project
+from core.project.records import Video
+
+_ID_LENGTH = 16
+
+
+class Catalog:
+    """The entries of one import: one for each video or folder, however often it is named."""
+
+    def __init__(self, project: Project, sources: Sources) -> None:
+        self._project = project
+        self._sources = sources
+        self._known = project.videos()
+        self.places = {video.id: project.locate(video) for video in self._known}
+        self._probed: dict[Path, Entry] = {}
+        self.entries: dict[str, Entry] = {}
+        self.warnings: list[str] = []
+
+    def paths(self, kind: str) -> list[Path]:
+        """Where the project's own media of this kind are."""
+        return [path for video in self._known if video.info.kind == kind and (path := self.places[video.id])]
+
+    def video(self, path: Path) -> Entry:
+        if path not in self._probed:
+            info = probe_video(path)
+            known = self._with_fingerprint(info) or self._waiting_for(path, info)
+            self._probed[path] = self._enter(path, info, known)
+        return self._probed[path]
+
+    def folder(self, path: Path, images: Sequence[str]) -> Entry:
+        if path not in self._probed:
+            info = probe_folder(path, images)
+            known = self._with_fingerprint(info) or self._folder_like(path, info)
+            if known:
+                info = replace(info, consecutive=known.info.consecutive)
+                info = _with_images(info, known.info.images, images)
+            self._probed[path] = self._enter(path, info, known)
+        return self._probed[path]
+
+    def missing(self, name: str, info: MediaInfo) -> Entry:
+        """An entry for labels whose media cannot be found."""
+        for video in [*(entry.video for entry in self.entries.values()), *self._known]:
+            if name_stem(video.name) == name_stem(name) and _could_be(video.info, info):
+                entry = self.entries.setdefault(video.id, Entry(video, None, is_new=False))
+                if not video.info.fingerprint:  # more labels may reach further
+                    grown = replace(video.info, frames=max(video.info.frames, info.frames))
+                    grown = _with_images(grown, video.info.images, info.images) if info.images else grown
+                    entry.video = replace(video, info=grown)
+                return entry
+        id_ = hashlib.sha256(repr((name, info)).encode()).hexdigest()[:_ID_LENGTH]
+        return self.entries.setdefault(id_, Entry(Video(id_, name, info), None, is_new=True))
+
+    def named(self, name: str) -> list[Entry]:
+        """Entries for the videos of this import or of the project that have this name."""
+        for video in self._known:
+            if name_stem(video.name) == name_stem(name):
+                self.entries.setdefault(video.id, Entry(video, self.places[video.id], is_new=False))
+        return [entry for entry in self.entries.values() if name_stem(entry.video.name) == name_stem(name)]
+
+    def _enter(self, path: Path, info: MediaInfo, known: Video | None) -> Entry:
+        id_ = known.id if known else info.fingerprint[:_ID_LENGTH]
+        if id_ in self.entries and self.entries[id_].path not in (None, path):
+            self.warnings.append(f"{path}: the same content as {self.entries[id_].path}; it is imported once.")
+        elif known and known.info == info and (place := self.places[known.id]):
+            self.entries.setdefault(id_, Entry(known, place, is_new=False))
+        else:
+            archive = self._sources.archive_of(path)
+            name = archive.stem if archive and path.name == "images" else path.name
+            video = replace(known, name=name, info=info) if known else Video(id_, name, info)
+            self.entries[id_] = Entry(video, path, is_new=not known, unpacked=archive is not None)
+        return self.entries[id_]
+
+    def _with_fingerprint(self, info: MediaInfo) -> Video | None:
+        return next((video for video in self._known if video.info.fingerprint == info.fingerprint), None)
+
+    def _waiting_for(self, path: Path, info: MediaInfo) -> Video | None:
+        for video in self._known:
+            waiting = video.info.kind == "video" and not video.info.fingerprint
+            if waiting and name_stem(video.name) == name_stem(path.name):
+                size = (video.info.width, video.info.height)
+                check_fit(str(path), size if all(size) else None, video.info.frames - 1, path.name, info)
+                return video
+        return None
+
+    def _folder_like(self, path: Path, info: MediaInfo) -> Video | None:
+        """This very folder before its images changed, or labels that wait for these images."""
+        positions = image_positions(info.images)
+        for video in (video for video in self._known if video.info.kind == "images"):
+            if self.places[video.id] == path:
+                return video
+            waiting = not video.info.fingerprint and video.id not in self.entries
+            if waiting and all(find_image(positions, name) is not None for name in video.info.images):
+                return video
+        return None
+
+
+def check_fit(file: str, size: tuple[int, int] | None, last: int, name: str, info: MediaInfo) -> None:
+    """Refuse labels that were drawn on a video of another size or length."""
+    if size and size != (info.width, info.height):
+        raise TleapError(
+            f"{file}: the labels were drawn on {size[0]}x{size[1]} frames, "
+            f"but {name} is {info.width}x{info.height}."
+        )
+    if last >= info.frames:
+        raise TleapError(
+            f"{file}: the labels reach frame {last}, but {name} has only {info.frames} frames. "
+            "It is cut short, or another video."
+        )
+
+
+def _could_be(known: MediaInfo, wanted: MediaInfo) -> bool:
+    if known.kind != wanted.kind:
+        return False
+    if known.kind == "images":
+        positions = image_positions(known.images)
+        return not known.fingerprint or all(find_image(positions, name) is not None for name in wanted.images)
+    return not wanted.width or (known.width, known.height) == (wanted.width, wanted.height)
+
+
+def _with_images(info: MediaInfo, old: Sequence[str], new: Sequence[str]) -> MediaInfo:
+    """Old images keep their frame numbers, which labels refer to; added ones go after them."""
+    positions = image_positions(new)
+    kept = [name if (found := find_image(positions, name)) is None else new[found] for name in old]
+    known = set(kept)
+    images = (*kept, *(name for name in new if name not in known))
+    return replace(info, frames=len(images), images=images)

@@ -1,0 +1,83 @@
+"""The <meta> block of CVAT XML 1.1: tasks and label definitions."""
+
+import re
+from dataclasses import dataclass, field
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml.ElementTree import fromstring
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str = ""
+    source: str = ""
+    subset: str = ""
+    from_video: bool | None = None
+    size: tuple[int, int] | None = None
+    offset: int = 0
+    """What a project export adds to this task's frame numbers."""
+
+
+@dataclass(frozen=True)
+class Meta:
+    tasks: dict[str, Task] = field(default_factory=dict)
+    """By task id; a task or job export has one, under the empty id."""
+    keypoints: dict[str, list[str]] = field(default_factory=dict)
+    """By skeleton label. Stand-alone point labels are under the empty name."""
+    edges: dict[str, list[tuple[str, str]]] = field(default_factory=dict)
+
+
+def read_meta(meta: Element) -> Meta:
+    keypoints: dict[str, list[str]] = {}
+    edges = {}
+    for label in meta.iterfind("./*/labels/label"):
+        name, parent = _text(label, "name"), _text(label, "parent")
+        if parent or _text(label, "type") == "points":
+            keypoints.setdefault(parent, []).append(name)
+        if svg := _text(label, "svg"):
+            edges[name] = _edges(svg)
+    return Meta(_tasks(meta), keypoints, edges)
+
+
+def _tasks(meta: Element) -> dict[str, Task]:
+    if meta.find("project") is None:
+        return {"": _task(block, meta, 0) for block in meta if block.tag in ("task", "job")}
+    tasks = {}
+    offsets: dict[str, int] = {}
+    for block in meta.iterfind("project/tasks/task"):
+        subset = _text(block, "subset")
+        tasks[_text(block, "id")] = _task(block, meta, offsets.get(subset, 0))
+        step = re.search(r"step=(\d+)", _text(block, "frame_filter"))
+        length = int(_text(block, "size") or 0) * (int(step[1]) if step else 1)
+        offsets[subset] = offsets.get(subset, 0) + int(_text(block, "start_frame") or 0) + length
+    return tasks
+
+
+def _task(block: Element, meta: Element, offset: int) -> Task:
+    width, height = (
+        _text(block, f"original_size/{side}") or _text(meta, f"original_size/{side}")
+        for side in ("width", "height")
+    )
+    mode = _text(block, "mode")
+    return Task(
+        name=_text(block, "name"),
+        source=_text(block, "source") or _text(meta, "source"),
+        subset=_text(block, "subset"),
+        from_video=mode == "interpolation" if mode else None,
+        size=(int(width), int(height)) if width and height else None,
+        offset=offset,
+    )
+
+
+def _edges(svg: str) -> list[tuple[str, str]]:
+    try:
+        drawing = fromstring(f"<svg>{svg}</svg>")
+    except ParseError:  # edges are only drawn; the labels are whole without them
+        return []
+    names = {node.get("data-node-id"): node.get("data-label-name", "").strip() for node in drawing.iter("circle")}
+    ends = ((line.get("data-node-from"), line.get("data-node-to")) for line in drawing.iter("line"))
+    return [(names[a], names[b]) for a, b in ends if a in names and b in names]
+
+
+def _text(element: Element, path: str) -> str:
+    return (element.findtext(path) or "").strip()

@@ -1,0 +1,81 @@
+"""Training, predicting and evaluating in the calling process: for the command line and for notebooks."""
+
+from collections.abc import Callable, Sequence
+
+from core.errors import TleapError
+from core.evaluation.scoring import HeldOut, Score
+from core.jobs.messages import Event, Job, ModelReady, Warned
+from core.jobs.prepare import prepare_prediction, prepare_training
+from core.pose.models import ModelCard, TrainSettings
+from core.project.project import Project
+from core.project.records import Video
+
+Listener = Callable[[Event], None]
+
+
+def train(
+    project: Project,
+    settings: TrainSettings | None = None,
+    fresh: bool = False,
+    listen: Listener | None = None,
+    should_stop: Callable[[], bool] = lambda: False,
+) -> ModelCard:
+    """Train a model and make it current. It starts from the current one unless `fresh`."""
+    job = prepare_training(project, settings or TrainSettings(), fresh)
+    for event in _run(job, listen, should_stop):
+        if isinstance(event, ModelReady):
+            project.set_current_model(event.card.id)
+            return event.card
+    raise TleapError("Stopped before training began, so there is no new model.")
+
+
+def predict(
+    project: Project,
+    videos: Sequence[Video] | None = None,
+    model: ModelCard | None = None,
+    listen: Listener | None = None,
+) -> list[str]:
+    """Predict what a model has not done yet; by default, the current model and every video.
+
+    Returns a message for each video that could not be read.
+    """
+    model = model or project.require_model()
+    videos = project.videos() if videos is None else videos
+    job = prepare_prediction(project, model, videos)
+    missing = [
+        f"{video.absolute_path or video.name}: not found. Import it to link it to its labels."
+        for video in videos
+        if not project.locate(video) and project.predictions.missing(model.id, video)
+    ]
+    events = _run(job, listen, lambda: False) if job.videos else []
+    return missing + [event.message for event in events if isinstance(event, Warned)]
+
+
+def evaluate(
+    project: Project, models: Sequence[ModelCard] | None = None, listen: Listener | None = None
+) -> tuple[HeldOut, list[Score]]:
+    """Score models on the held-out frames; by default, the current model and the one before it."""
+    if models is None:
+        current = project.require_model()
+        models = [current, *filter(None, [project.previous_model(current)])]
+    held = HeldOut(project)
+    for model in models:
+        if failures := predict(project, held.videos, model, listen):
+            raise TleapError(failures[0])
+    return held, [held.score(model) for model in models]
+
+
+def _run(job: Job, listen: Listener | None, should_stop: Callable[[], bool]) -> list[Event]:
+    """Returns the job's results and warnings."""
+    from core.jobs.run import Runner
+
+    kept: list[Event] = []
+
+    def emit(event: Event) -> None:
+        if isinstance(event, ModelReady | Warned):
+            kept.append(event)
+        if listen:
+            listen(event)
+
+    Runner(emit, should_stop).run(job)
+    return kept

@@ -1,0 +1,119 @@
+"""Jobs, and the events that they send back. All are plain data that can cross between processes."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from core.media.opening import Media
+from core.pose.models import ModelCard, TrainSettings
+from core.pose.predictions import Predictions
+from core.project.model_store import ModelStore
+from core.project.prediction_store import PredictionStore
+from core.project.records import Video
+from core.project.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class TrainJob:
+    snapshot: Snapshot
+    settings: TrainSettings
+    models: ModelStore
+    parent: ModelCard | None
+    asked: float
+    """When the user asked, in seconds since the epoch: the budget counts from here."""
+
+
+@dataclass(frozen=True)
+class PredictJob:
+    """Predict whatever this model has not yet done of these videos, in this order."""
+
+    model: ModelCard
+    weights: Path
+    videos: tuple[tuple[Video, Media], ...]
+    predictions: PredictionStore
+
+
+@dataclass(frozen=True)
+class FrameJob:
+    """Predict one frame at once, without storing it."""
+
+    model: ModelCard
+    weights: Path
+    video: str
+    media: Media
+    frame: int
+
+
+Job = TrainJob | PredictJob | FrameJob
+
+
+@dataclass(frozen=True)
+class DeviceChosen:
+    description: str
+
+
+@dataclass(frozen=True)
+class Status:
+    text: str
+
+
+@dataclass(frozen=True)
+class Warned:
+    """Something was left out, and the job goes on."""
+
+    message: str
+
+
+@dataclass(frozen=True)
+class TrainProgress:
+    seconds: float
+    seconds_left: float
+    loss: float
+    validation_pck: float | None
+
+
+@dataclass(frozen=True)
+class ModelReady:
+    card: ModelCard
+
+
+@dataclass(frozen=True)
+class PredictProgress:
+    video: str
+    """Its name."""
+    done: int
+    total: int
+
+
+@dataclass(frozen=True)
+class PartReady:
+    model: str
+    video: str
+
+
+@dataclass(frozen=True)
+class FrameReady:
+    model: str
+    video: str
+    frame: int
+    predictions: Predictions
+
+
+@dataclass(frozen=True)
+class Finished:
+    """Always a worker's last event for a job."""
+
+    error: str | None = None
+    needs_weights: bool = False
+
+
+Event = (
+    DeviceChosen
+    | Status
+    | Warned
+    | TrainProgress
+    | ModelReady
+    | PredictProgress
+    | PartReady
+    | FrameReady
+    | Finished
+)

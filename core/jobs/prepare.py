@@ -1,0 +1,70 @@
+"""Turning a request into a job. This is the part that reads or writes the project, and needs no torch."""
+
+import time
+from collections.abc import Sequence
+
+from core.errors import TleapError, counted, listing
+from core.evaluation.splitting import frames_in, make_split
+from core.jobs.messages import PredictJob, TrainJob
+from core.pose.labels import Labels
+from core.pose.models import ModelCard, TrainSettings
+from core.pose.splits import Split
+from core.project.project import Project
+from core.project.records import Video
+from core.project.snapshot import Snapshot
+
+MIN_FRAMES = 5
+
+
+def prepare_training(project: Project, settings: TrainSettings, fresh: bool = False) -> TrainJob:
+    """Settle the split and take a snapshot. Training goes on from the current model unless `fresh`."""
+    asked = time.time()
+    skeleton, videos = project.require_skeleton(), project.videos()
+    parent = None if fresh else project.current_model()
+    if parent and (parent.settings.model, parent.keypoints) != (settings.model, skeleton.ids):
+        parent = None
+    media = {video.id: found for video in videos if (found := project.media(video))}
+    labels = {id_: project.video_labels(id_) for id_ in media}
+
+    usable = sum(len(frames) for frames in _animal_frames(videos, labels, Split.TRAIN, Split.VALIDATION))
+    if usable < MIN_FRAMES:
+        missing = [video.name for video in videos if video.id not in media]
+        raise TleapError(
+            f"{project.folder}: too few labels to train: {counted(usable, 'frame')} outside the test set, "
+            f"and at least {MIN_FRAMES} are needed."
+            + (f" Missing media: {listing(missing, 3)}." if missing else "")
+        )
+    split = make_split(videos, labels, retraining=parent is not None)
+    if not any(_animal_frames(split, labels, Split.TRAIN)):
+        raise TleapError(
+            f"{project.folder}: too few labels to train: they lie so close together that none is left "
+            "beside the validation frames. Label some frames further apart."
+        )
+    project.put_videos("Hold out frames", (new for new, old in zip(split, videos, strict=True) if new != old))
+    train, validation = (
+        {id_: {n: labels[id_][n] for n in frames} for id_, frames in frames_in(split, labels, part).items() if frames}
+        for part in (Split.TRAIN, Split.VALIDATION)
+    )
+    media = {id_: media[id_] for id_ in train | validation}
+    return TrainJob(Snapshot(skeleton, media, train, validation), settings, project.models, parent, asked)
+
+
+def prepare_prediction(project: Project, model: ModelCard, videos: Sequence[Video]) -> PredictJob:
+    """A job for those of the videos that have media and are not yet done."""
+    check_model_fits(project, model)
+    todo = [(video, project.media(video)) for video in videos if project.predictions.missing(model.id, video)]
+    found = tuple((video, media) for video, media in todo if media)
+    return PredictJob(model, project.models.weights(model.id), found, project.predictions)
+
+
+def check_model_fits(project: Project, model: ModelCard) -> None:
+    if model.keypoints != project.require_skeleton().ids:
+        raise TleapError(f"{project.models.folder / model.id}: this model was trained for another skeleton.")
+
+
+def _animal_frames(videos: Sequence[Video], labels: Labels, *parts: Split) -> list[list[int]]:
+    return [
+        [frame for frame in frames if not labels[id_][frame].empty]
+        for part in parts
+        for id_, frames in frames_in(videos, labels, part).items()
+    ]

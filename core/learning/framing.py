@@ -1,0 +1,67 @@
+"""Deriving picture sizes and the camera's view from the labels, so that nobody has to set them."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal
+
+import numpy as np
+
+from core.nets.pyramid import X
+from core.pose.arrays import Floats
+from core.pose.geometry import bounds, diameter, has_position
+from core.pose.models import Framing
+from core.pose.skeleton import Skeleton
+
+MIN_ANIMAL = 16.0
+"""Frame pixels. A single keypoint has no size of its own."""
+_TOLERANCE_PIXELS = X("TOL", 6.5)
+"""The PCK threshold spans this much of the crop, within the next limits."""
+_ANIMAL_PIXELS = (X("APMIN", 64), X("APMAX", 160))
+_MARGIN = 0.12
+_MARGIN_PIXELS = 8
+_LOCATOR_SIDE = 192
+_LOCATOR_ANIMAL = (X("LOCMIN", 16), X("LOCMAX", 48))
+_MAX_LOCATOR_SIDE = 768
+
+
+def usual_size(poses: Iterable[Floats]) -> float:
+    """The median size of the poses that have most of their points; NaN without any."""
+    sizes = [diameter(xy) for xy in poses if 2 * has_position(xy).sum() > len(xy)]
+    return max(float(np.median(sizes)), MIN_ANIMAL) if sizes else math.nan
+
+
+def animal_size(xy: Floats, usual: float) -> float:
+    """The size that an animal is cropped by. A curled-up or partly labelled one is not really smaller."""
+    own = diameter(xy)
+    return max(own, math.sqrt(own * usual) if 2 * has_position(xy).sum() > len(xy) else usual, MIN_ANIMAL)
+
+
+def choose_framing(
+    skeleton: Skeleton, poses: Mapping[str, Sequence[Floats]], frame_sides: Mapping[str, int], reference: float
+) -> Framing:
+    """`poses` and the frames' longer sides are by video id. `reference` is the usual reference length."""
+    every = [xy for found in poses.values() for xy in found]
+    usual = float(np.nan_to_num(usual_size(every), nan=MIN_ANIMAL))
+    tolerance = np.nan_to_num(skeleton.threshold * reference / usual, nan=1)
+    pixels = float(np.clip(_TOLERANCE_PIXELS / tolerance, *_ANIMAL_PIXELS))
+    view = skeleton.view or _view(every)
+
+    extent = np.ones(2)
+    if view == "side":  # a walking animal is longer than it is tall, and padding costs time
+        extent = np.percentile([np.ptp(bounds(xy), axis=0) / animal_size(xy, usual) for xy in every], 95, axis=0)
+    sides = (np.maximum(extent, 0.4) + 2 * _MARGIN) * pixels + 2 * _MARGIN_PIXELS
+    width, height = (16 * round(side / 16) for side in sides)
+
+    share = float(np.median([animal_size(xy, usual) / frame_sides[id_] for id_ in poses for xy in poses[id_]]))
+    seen = np.clip(share * _LOCATOR_SIDE, *_LOCATOR_ANIMAL)
+    return Framing(min(round(seen / share), _MAX_LOCATOR_SIDE), (width, height), pixels, view)
+
+
+def _view(poses: Sequence[Floats]) -> Literal["side", "top"]:
+    """From above, an animal points in any direction. From the side, its long axis keeps one."""
+    stacked = np.array(poses[:: len(poses) // 500 + 1])
+    z = stacked[..., 0] + 1j * stacked[..., 1]
+    between = np.nan_to_num(z[:, :, None] - z[:, None])
+    first, second = divmod(int(np.abs(between).sum(axis=0).argmax()), z.shape[1])
+    axes = between[:, first, second] ** 2  # squaring makes leftwards and rightwards alike
+    return "side" if abs(axes.sum()) > 0.7 * np.abs(axes).sum() else "top"

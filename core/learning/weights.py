@@ -1,0 +1,47 @@
+"""Reading and writing weights. Only safetensors, which cannot run code."""
+
+from pathlib import Path
+
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+
+from core.errors import TleapError, WeightsUnavailableError
+from core.nets.model import Model
+from core.nets.pyramid import BACKBONE
+from core.pose.models import ModelCard
+
+REPOSITORY = f"timm/{BACKBONE}"
+_FILE = "model.safetensors"
+
+
+def load_pretrained(model: Model, folder: str | None) -> None:
+    """Fill the backbones from a folder, or else from Hugging Face."""
+    path = Path(folder) / _FILE if folder else _download()
+    try:
+        model.load_backbones(load_file(path))
+    except (OSError, SafetensorError, KeyError, RuntimeError) as error:
+        cause = f"it is not the {_FILE} of {REPOSITORY}" if path.is_file() else "there is no such file"
+        raise WeightsUnavailableError(f"{path}: {cause}.") from error
+
+
+def load_model(card: ModelCard, path: Path) -> Model:
+    model = Model(card.settings.model, len(card.keypoints))
+    try:
+        model.load_state_dict(load_file(path))
+    except (OSError, SafetensorError, RuntimeError) as error:
+        raise TleapError(f"{path}: the model's weights are missing or damaged.") from error
+    return model
+
+
+def save_model(model: Model, path: Path) -> None:
+    save_file({name: value.cpu().contiguous() for name, value in model.state_dict().items()}, path)
+
+
+def _download() -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    cached = try_to_load_from_cache(REPOSITORY, _FILE)
+    try:
+        return Path(cached if isinstance(cached, str) else hf_hub_download(REPOSITORY, _FILE))
+    except Exception as error:  # the client raises errors of its own and of its HTTP library
+        raise WeightsUnavailableError(f"The pretrained weights {REPOSITORY} cannot be downloaded.") from error

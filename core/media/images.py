@@ -1,0 +1,46 @@
+"""A folder of images, read as if it were a video."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from core.errors import TleapError, describe
+from core.media.source import MediaInfo, Reader
+from core.pose.arrays import Image
+
+_FINGERPRINT_BYTES = 1 << 16
+
+
+class FolderReader(Reader):
+    def __init__(self, folder: Path, images: Sequence[str]) -> None:
+        self._folder = folder
+        self._images = images
+
+    def read(self, frame: int) -> Image:
+        path = self._folder / self._images[frame]
+        try:
+            data = np.fromfile(path, np.uint8)  # cv2.imread cannot open accented paths on Windows
+        except OSError as error:
+            raise TleapError(describe(error)) from error
+        image = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB) if data.size else None
+        if image is None:
+            raise TleapError(f"{path}: the image is damaged or of an unknown kind.")
+        return image
+
+    def time(self, frame: int) -> None:
+        return None
+
+
+def probe_folder(folder: Path, images: Sequence[str]) -> MediaInfo:
+    height, width = FolderReader(folder, images).read(0).shape[:2]
+    digest = hashlib.sha256()
+    for name in images:
+        digest.update(f"{name}/{(folder / name).stat().st_size}/".encode(errors="replace"))
+    # Uncompressed frames from one camera have equal names and sizes in every folder.
+    for name in (images[0], images[-1]):
+        with (folder / name).open("rb") as file:
+            digest.update(file.read(_FINGERPRINT_BYTES))
+    return MediaInfo("images", len(images), width, height, 0.0, digest.hexdigest(), tuple(images), False)

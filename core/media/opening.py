@@ -1,0 +1,28 @@
+"""Opening media that were probed earlier."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from core.errors import TleapError
+from core.media.source import MediaInfo, Reader
+
+
+@dataclass(frozen=True)
+class Media:
+    """All that a thread or a worker needs to read frames."""
+
+    path: Path
+    info: MediaInfo
+
+    def open(self) -> Reader:
+        # OpenCV and FFmpeg load here, so that commands which read no pictures start quickly.
+        from core.media.images import FolderReader
+        from core.media.video import VideoReader, fingerprint_video
+
+        if not self.path.exists():
+            raise TleapError(f"{self.path}: not found. Import it from its new place to link it again.")
+        if self.info.kind == "images":
+            return FolderReader(self.path, self.info.images)
+        if fingerprint_video(self.path) != self.info.fingerprint:
+            raise TleapError(f"{self.path}: this is no longer the video that was imported.")
+        return VideoReader(self.path)

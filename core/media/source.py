@@ -1,0 +1,50 @@
+"""What is known about a video or an image folder, and how its frames are read."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Literal, Self
+
+from core.pose.arrays import Image
+
+VIDEO_SUFFIXES = frozenset(
+    {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".ts", ".mts", ".wmv", ".h264"}
+)
+IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"})
+
+
+@dataclass(frozen=True)
+class MediaInfo:
+    kind: Literal["video", "images"]
+    frames: int
+    width: int
+    height: int
+    """Of the upright frame; for a folder, of its first image."""
+    fps: float = 0.0
+    """The mean rate; 0 where there is none."""
+    fingerprint: str = ""
+    """Empty while the media have never been seen."""
+    images: tuple[str, ...] = ()
+    """A folder's file names, in frame order."""
+    consecutive: bool = True
+    """False for unrelated stills."""
+
+
+class Reader(ABC):
+    """Reads frames in any order, fastest in rising order. For one thread at a time."""
+
+    @abstractmethod
+    def read(self, frame: int) -> Image:
+        """The upright picture. Frames count from 0, in the order that the decoder gives them."""
+
+    @abstractmethod
+    def time(self, frame: int) -> float | None:
+        """Seconds since the first frame; None for images."""
+
+    def close(self) -> None:  # noqa: B027 - a folder holds nothing open
+        """Release the file."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,1 @@
+"""Networks with their losses and decoders. Knows nothing of projects or files."""

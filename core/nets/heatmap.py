@@ -1,0 +1,71 @@
+"""The default pose network: for each keypoint a heat map, and offsets for sub-pixel positions."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from core.nets.interface import Network, Points, Targets
+from core.nets.pyramid import Pyramid, X
+
+_SIGMA = X("SIGMA", 2.5)
+"""Of the target around a label, in crop pixels."""
+_WINDOW = 2
+"""Cells on each side of the peak that vote on the position and make up the confidence."""
+_OFFSET_WEIGHT = X("OFFW", 1.0)
+
+
+class HeatmapNet(Network):
+    """Each heat map is a softmax over all places plus one more class, "not in this picture"."""
+
+    input = "crop"
+
+    def __init__(self, keypoints: int) -> None:
+        super().__init__()
+        self.keypoints = keypoints
+        self.pyramid = Pyramid((1, 2, 3), (X("W0", 48), X("W1", 64), X("W2", 128)), 3 * keypoints, attention=bool(X("ATT", 1)))
+        assert self.pyramid.head.bias is not None
+        nn.init.zeros_(self.pyramid.head.bias)
+        self.pyramid.head.bias.data[:keypoints] = -4
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.pyramid(images)
+
+    def loss(self, output: Tensor, targets: Targets) -> Tensor:
+        log_heat, log_absent = self._log_probabilities(output)
+        cells, inside, centres = self._around(targets.xy / self.pyramid.stride, output)
+        towards = targets.xy[:, :, None] - centres
+        wanted = torch.exp(-towards.square().sum(-1) / (2 * _SIGMA**2)) * inside
+        wanted = wanted / wanted.sum(-1, keepdim=True).clamp(min=1e-9)
+        miss = (self._offsets(output, cells) - towards).abs().sum(-1) / self.pyramid.stride
+        placed = (wanted * (_OFFSET_WEIGHT * miss - log_heat.gather(2, cells))).sum(-1)
+        # A background crop in which the network clearly sees an animal may hold an unlabelled one.
+        doubted = ~targets.certain & ~targets.present.any(1) & (log_absent.detach().exp().mean(1) < 0.02)
+        absent = targets.absent & ~doubted[:, None]
+        total = (placed * targets.present).sum() - (log_absent * absent).sum()
+        return total / (targets.present | absent).sum().clamp(min=1)
+
+    def decode(self, output: Tensor) -> Points:
+        log_heat, log_absent = self._log_probabilities(output)
+        heat, width = log_heat.exp(), output.shape[3]
+        # The peak of the smoothed map: where most belief is, not where one cell happens to be highest.
+        peak = functional.avg_pool2d(heat.unflatten(2, output.shape[2:]), 3, 1, 1).flatten(2).argmax(2)
+        cells, inside, centres = self._around(torch.stack([peak % width, peak // width], dim=-1), output)
+        weights = log_heat.gather(2, cells).masked_fill(~inside, -torch.inf).softmax(-1)
+        xy = (weights[..., None] * (centres + self._offsets(output, cells))).sum(2)
+        return Points(xy, (heat.gather(2, cells) * inside).sum(-1).clamp(max=1), 1 - log_absent.exp())
+
+    def _log_probabilities(self, output: Tensor) -> tuple[Tensor, Tensor]:
+        logits = functional.pad(output[:, : self.keypoints].flatten(2), (0, 1)).log_softmax(-1)
+        return logits[..., :-1], logits[..., -1]
+
+    def _around(self, middle: Tensor, output: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The window around each cell: flat indices, which of them are on the map, and their centres."""
+        height, width = output.shape[2:]
+        steps = torch.arange(-_WINDOW, _WINDOW + 1, device=output.device)
+        cell = middle.floor().long()[:, :, None] + torch.cartesian_prod(steps, steps)
+        x, y = cell[..., 0].clamp(0, width - 1), cell[..., 1].clamp(0, height - 1)
+        return y * width + x, (x == cell[..., 0]) & (y == cell[..., 1]), (cell + 0.5) * self.pyramid.stride
+
+    def _offsets(self, output: Tensor, cells: Tensor) -> Tensor:
+        maps = output[:, self.keypoints :].flatten(2).chunk(2, dim=1)
+        return torch.stack([axis.gather(2, cells) for axis in maps], dim=-1) * self.pyramid.stride

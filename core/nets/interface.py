@@ -1,0 +1,44 @@
+"""What the training loop and the prediction pipeline ask of a network.
+
+Images are (batch, 3, height, width) RGB floats from 0 to 255. Coordinates are pixels of those images,
+with (0, 0) at the first pixel's top-left corner.
+"""
+
+from abc import ABC, abstractmethod
+from typing import Literal, NamedTuple
+
+from torch import Tensor, nn
+
+
+class Targets(NamedTuple):
+    """For a pose network, a row for each keypoint. For the locator, a row for each animal."""
+
+    xy: Tensor
+    """(batch, rows, 2)."""
+    present: Tensor
+    """(batch, rows): teach this position."""
+    absent: Tensor
+    """(batch, rows): teach "not in this picture". A row that is neither gives no loss."""
+    size: Tensor
+    """(batch, rows): the animal's size."""
+    certain: Tensor
+    """(batch,): no unlabelled animal can be in the picture."""
+
+
+class Points(NamedTuple):
+    """Rows as in `Targets`."""
+
+    xy: Tensor
+    confidence: Tensor
+    extra: Tensor
+    """From a pose network, the chance that the point is in the picture. From the locator, the size."""
+
+
+class Network(nn.Module, ABC):
+    input: Literal["frame", "crop"]
+
+    @abstractmethod
+    def loss(self, output: Tensor, targets: Targets) -> Tensor: ...
+
+    @abstractmethod
+    def decode(self, output: Tensor) -> Points: ...

@@ -1,0 +1,73 @@
+"""A pretrained backbone with a small feature pyramid on top."""
+
+from collections.abc import Mapping
+
+import timm
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+BACKBONE = "resnet18.a1_in1k"
+import os
+def X(n, d): return type(d)(os.environ.get(n, d))
+BACKBONE = X("BB", BACKBONE)
+
+
+class Attention(nn.Module):
+    """Lets every place see the whole animal: which leg is which depends on where the head is."""
+
+    def __init__(self, channels: int) -> None:
+        super().__init__()
+        self.position = nn.Conv2d(channels, channels, 5, padding=2, groups=channels)
+        self.layer = nn.TransformerEncoderLayer(
+            channels, 4, 2 * channels, dropout=0.0, batch_first=True, norm_first=True
+        )
+
+    def forward(self, features: Tensor) -> Tensor:
+        features = features + self.position(features)
+        tokens = self.layer(features.flatten(2).transpose(1, 2))
+        return tokens.transpose(1, 2).unflatten(2, features.shape[2:])
+
+
+class Pyramid(nn.Module):
+    """Merges backbone stages, from the last down to the first. Stage n has a stride of 2 ** (n + 1)."""
+
+    mean: Tensor
+    std: Tensor
+
+    def __init__(self, stages: tuple[int, ...], widths: tuple[int, ...], outputs: int, attention: bool = False) -> None:
+        super().__init__()
+        self.stride = 2 ** (stages[0] + 1)
+        self.backbone = timm.create_model(BACKBONE, features_only=True, out_indices=stages, zero_init_last=False)
+        channels = self.backbone.feature_info.channels()  # type: ignore[operator, union-attr]
+        self.lateral = nn.ModuleList(_conv(a, b, 1) for a, b in zip(channels, widths, strict=True))
+        self.context = Attention(widths[-1]) if attention else nn.Identity()
+        self.narrow = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in zip(widths, widths[1:], strict=False))
+        self.merge = nn.ModuleList(nn.Sequential(_conv(width, width, 3), nn.ReLU(True)) for width in widths[:-1])
+        self.head = nn.Conv2d(widths[0], outputs, 1)
+        nn.init.normal_(self.head.weight, std=0.01)
+        for name in ("mean", "std"):
+            values = 255 * torch.tensor(self.backbone.pretrained_cfg[name])  # type: ignore[index]
+            self.register_buffer(name, values.view(1, 3, 1, 1), persistent=False)
+
+    def load_backbone(self, weights: Mapping[str, Tensor]) -> None:
+        self.backbone.load_state_dict({name: weights[name] for name in self.backbone.state_dict()})
+
+    def forward(self, images: Tensor) -> Tensor:
+        stages = self.backbone((images - self.mean) / self.std)
+        merged = self.context(self.lateral[-1](stages[-1]))
+        for level in reversed(range(len(self.merge))):
+            coarse = functional.interpolate(self.narrow[level](merged), size=stages[level].shape[2:])
+            merged = self.merge[level](self.lateral[level](stages[level]) + coarse)
+        return self.head(merged).float()
+
+
+def cell_centres(output: Tensor, stride: int) -> Tensor:
+    """(cells, 2): the x and y of each place in an output map, row by row."""
+    height, width = output.shape[2:]
+    y, x = torch.meshgrid(*(torch.arange(n, device=output.device) for n in (height, width)), indexing="ij")
+    return (torch.stack([x, y], dim=-1).flatten(0, 1) + 0.5) * stride
+
+
+def _conv(inputs: int, outputs: int, kernel: int) -> nn.Module:
+    return nn.Sequential(nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False), nn.BatchNorm2d(outputs))

@@ -1,0 +1,1 @@
+"""Plain data: skeletons, poses, predictions, geometry, splits and model settings."""

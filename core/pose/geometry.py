@@ -1,0 +1,56 @@
+"""Sizes of poses and distances between them. A pose is (keypoints, 2), with NaN for no position."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from core.pose.arrays import Floats, Mask
+
+SAME_ANIMAL = 0.5
+"""Two poses are one animal if their points lie within this share of its size of each other."""
+
+
+def has_position(xy: Floats) -> Mask:
+    return np.asarray(np.isfinite(xy).all(axis=-1))
+
+
+def bounds(xy: Floats) -> Floats:
+    """[[left, top], [right, bottom]]; NaN for a pose without positions."""
+    return np.stack([np.fmin.reduce(xy), np.fmax.reduce(xy)])
+
+
+def diagonal(xy: Floats) -> float:
+    low, high = bounds(xy)
+    return float(np.hypot(*(high - low)))
+
+
+def diameter(xy: Floats) -> float:
+    """The largest distance between two points, which does not change as the animal turns."""
+    points = xy[has_position(xy)]
+    return float(np.linalg.norm(points[:, None] - points, axis=-1).max(initial=0))
+
+
+def pose_distance(first: Floats, second: Floats) -> float:
+    """The median distance between like points; between the centres where there are none."""
+    shared = has_position(first) & has_position(second)
+    if shared.any():
+        return float(np.median(np.linalg.norm(first[shared] - second[shared], axis=-1)))
+    apart = float(np.linalg.norm(bounds(first).mean(axis=0) - bounds(second).mean(axis=0)))
+    return apart if np.isfinite(apart) else np.inf
+
+
+def same_animal(first: Floats, second: Floats) -> bool:
+    return pose_distance(first, second) <= SAME_ANIMAL * max(diameter(first), diameter(second))
+
+
+def pair_poses(first: Sequence[Floats], second: Sequence[Floats]) -> list[tuple[int, int]]:
+    """Pair two sets of poses one to one, with the least distance in all."""
+    if not len(first) or not len(second):
+        return []
+    cost = np.array([[pose_distance(a, b) for b in second] for a in first])
+    if min(cost.shape) == 1:
+        return [divmod(int(cost.argmin()), len(second))]
+    # SciPy takes a third of a second to load, and most frames hold one animal.
+    from scipy.optimize import linear_sum_assignment
+
+    return [(int(a), int(b)) for a, b in zip(*linear_sum_assignment(cost.clip(max=1e9)), strict=True)]

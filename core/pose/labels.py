@@ -1,0 +1,127 @@
+"""Labels as values. Coordinates are pixels of the upright frame, (0, 0) at its top-left corner."""
+
+from dataclasses import dataclass, replace
+from enum import IntEnum
+
+import numpy as np
+
+from core.pose.arrays import Floats, Ints, Mask
+
+
+class State(IntEnum):
+    UNLABELLED = 0
+    VISIBLE = 1
+    OCCLUDED = 2
+    """Hidden, but with a position."""
+    ABSENT = 3
+
+
+class Origin(IntEnum):
+    NONE = 0
+    PLACED = 1
+    """Set by a person in this app. With UNLABELLED, the person removed the label."""
+    IMPORTED = 2
+    ACCEPTED = 3
+    INTERPOLATED = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """One animal in one frame."""
+
+    xy: Floats
+    """(keypoints, 2). An unlabelled point holds the prediction that was shown for it, or NaN."""
+    state: Ints
+    origin: Ints
+    source: int = 0
+    """A checksum of the imported pose that this began as, by which a second import knows it."""
+
+    @staticmethod
+    def blank(keypoints: int) -> "Pose":
+        none = np.zeros(keypoints, np.uint8)
+        return Pose(np.full((keypoints, 2), np.nan, np.float32), none, none)
+
+    @property
+    def labelled(self) -> Mask:
+        return self.state != State.UNLABELLED
+
+    @property
+    def positioned(self) -> Mask:
+        return (self.state == State.VISIBLE) | (self.state == State.OCCLUDED)
+
+    @property
+    def by_person(self) -> Mask:
+        return (self.origin == Origin.PLACED) | (self.origin == Origin.ACCEPTED)
+
+    @property
+    def trained(self) -> Mask:
+        """Positions that teach. Interpolated ones do only on a frame that somebody worked on."""
+        return self.positioned & (self.positioned & (self.origin != Origin.INTERPOLATED)).any()
+
+    @property
+    def known_absent(self) -> Mask:
+        """Points that teach "not there". Exports also call a point absent that was merely skipped."""
+        return (self.state == State.ABSENT) & (self.origin == Origin.PLACED)
+
+    @property
+    def scored(self) -> Mask:
+        """Positions that may judge a model: none that a model or interpolation supplied."""
+        return self.positioned & ((self.origin == Origin.PLACED) | (self.origin == Origin.IMPORTED))
+
+    def only(self, points: Mask) -> Floats:
+        """`xy`, with NaN for every other point."""
+        return np.where(points[:, None], self.xy, np.nan)
+
+    def changed(
+        self,
+        points: int | Mask | Ints,
+        *,
+        xy: Floats | tuple[float, float] | None = None,
+        state: int | Ints | None = None,
+        origin: int | Ints | None = None,
+    ) -> "Pose":
+        """A copy with the given fields set for `points`."""
+        pose = replace(self, xy=self.xy.copy(), state=self.state.copy(), origin=self.origin.copy())
+        for array, value in ((pose.xy, xy), (pose.state, state), (pose.origin, origin)):
+            if value is not None:
+                array[points] = value
+        return pose
+
+
+class Mark(IntEnum):
+    """A frame's labels in one word, for timelines and counts."""
+
+    NONE = 0
+    INTERPOLATED = 1
+    IMPORTED = 2
+    EDITED = 3
+    EMPTY = 4
+
+
+@dataclass(frozen=True, eq=False)
+class FrameLabels:
+    poses: tuple[Pose, ...] = ()
+    empty: bool = False
+    """A person said that no animal is in the frame. A frame without poses is merely unlabelled."""
+
+    @property
+    def mark(self) -> Mark:
+        if self.empty:
+            return Mark.EMPTY
+        if any((pose.by_person & pose.labelled).any() for pose in self.poses):
+            return Mark.EDITED
+        if any(pose.trained.any() for pose in self.poses):
+            return Mark.IMPORTED
+        return Mark.INTERPOLATED if any(pose.positioned.any() for pose in self.poses) else Mark.NONE
+
+    @property
+    def teaches(self) -> bool:
+        return self.empty or any(pose.trained.any() for pose in self.poses)
+
+    def with_pose(self, animal: int, pose: Pose) -> "FrameLabels":
+        """Replace an animal, or add one after the last."""
+        return FrameLabels((*self.poses[:animal], pose, *self.poses[animal + 1 :]))
+
+
+Labels = dict[str, dict[int, FrameLabels]]
+"""By video id, then by frame."""

@@ -1,0 +1,40 @@
+"""What a model says about a run of frames."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.pose.arrays import Floats, Mask
+from core.pose.geometry import has_position
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    xy: Floats
+    """(frames, animals, keypoints, 2) in frame pixels; NaN where there is no animal."""
+    confidence: Floats
+    """(frames, animals, keypoints): the model's chance that the point is about right."""
+    others: Mask
+    """(frames,): another animal is in view, besides the one that is followed."""
+
+    @staticmethod
+    def none(frames: int, keypoints: int) -> "Predictions":
+        return Predictions(
+            np.full((frames, 1, keypoints, 2), np.nan, np.float32),
+            np.zeros((frames, 1, keypoints), np.float32),
+            np.zeros(frames, np.bool_),
+        )
+
+    def __len__(self) -> int:
+        return len(self.xy)
+
+    def __getitem__(self, frames: slice) -> "Predictions":
+        return Predictions(self.xy[frames], self.confidence[frames], self.others[frames])
+
+    @property
+    def found(self) -> Mask:
+        """(frames, animals)."""
+        return np.asarray(has_position(self.xy).any(axis=-1))
+
+    def poses(self, frame: int) -> list[Floats]:
+        return [xy for xy in self.xy[frame] if has_position(xy).any()]

@@ -1,0 +1,119 @@
+"""What is labelled on an animal, and how those points relate."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+from core.errors import TleapError, listing
+
+Link = tuple[int, int]
+"""Two keypoint ids."""
+
+DIAGONAL_THRESHOLD = 0.05
+HEAD_THRESHOLD = 0.2
+EAR_THRESHOLD = 0.4
+
+
+def name_key(name: str) -> str:
+    """A name without its letter case, spaces and punctuation: 'LF hoof' equals 'lf_hoof'."""
+    return "".join(filter(str.isalnum, name.casefold())) or name
+
+
+@dataclass(frozen=True)
+class Keypoint:
+    id: int
+    name: str
+    aliases: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Skeleton:
+    """Arrays follow the order of `keypoints`. Stored data and links use ids, which never change."""
+
+    name: str
+    keypoints: tuple[Keypoint, ...]
+    edges: tuple[Link, ...] = ()
+    pairs: tuple[Link, ...] = ()
+    """(left, right)."""
+    groups: dict[str, tuple[int, ...]] = field(default_factory=dict)
+    reference: Link | None = None
+    """The distance that errors are divided by. Without it, the pose's diagonal."""
+    threshold: float = DIAGONAL_THRESHOLD
+    view: Literal["side", "top"] | None = None
+    """None leaves it to training to tell from the labels."""
+
+    def __post_init__(self) -> None:
+        if not self.keypoints or len(set(self.ids)) < len(self):
+            raise TleapError("A skeleton needs at least one keypoint, each with its own id.")
+        if len(set(self.names)) < len(self):
+            raise TleapError("Two keypoints have the same name.")
+        links = [*self.edges, *self.pairs, *([self.reference] if self.reference else [])]
+        if unknown := {id_ for ids in [*links, *self.groups.values()] for id_ in ids} - set(self.ids):
+            raise TleapError(f"The skeleton refers to unknown keypoint ids: {listing(sorted(unknown))}.")
+        uses = Counter(id_ for pair in self.pairs for id_ in pair)
+        if repeated := [self.name_of(id_) for id_, count in uses.items() if count > 1]:
+            raise TleapError(f"A keypoint can be in only one left/right pair: {listing(repeated)}.")
+        if self.reference and self.reference[0] == self.reference[1]:
+            raise TleapError("The reference length needs two different keypoints.")
+        if not self.threshold > 0:
+            raise TleapError("The PCK threshold must be above 0.")
+
+    def __len__(self) -> int:
+        return len(self.keypoints)
+
+    @cached_property
+    def ids(self) -> tuple[int, ...]:
+        return tuple(keypoint.id for keypoint in self.keypoints)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(keypoint.name for keypoint in self.keypoints)
+
+    @cached_property
+    def column(self) -> dict[int, int]:
+        """Each keypoint id's position in arrays."""
+        return {id_: position for position, id_ in enumerate(self.ids)}
+
+    def columns(self, links: Sequence[Link]) -> list[tuple[int, int]]:
+        return [(self.column[a], self.column[b]) for a, b in links]
+
+    def name_of(self, id_: int) -> str:
+        return self.names[self.column[id_]]
+
+    def find(self, name: str) -> int | None:
+        """The position of the keypoint with this name or alias."""
+        if name in self.names:
+            return self.names.index(name)
+        for position, keypoint in enumerate(self.keypoints):
+            if name_key(name) in map(name_key, (keypoint.name, *keypoint.aliases)):
+                return position
+        return None
+
+    def link(self, first: str, second: str) -> Link:
+        """The ids of two keypoints that the user named."""
+        return self._id_of(first), self._id_of(second)
+
+    def _id_of(self, name: str) -> int:
+        position = self.find(name)
+        if position is None:
+            raise TleapError(f"No keypoint is called '{name}'. There are: {listing(self.names, 40)}.")
+        return self.ids[position]
+
+    def with_reference(self, reference: Link | None) -> "Skeleton":
+        """Another reference length, with the papers' threshold for a length of that kind."""
+        if reference == self.reference:
+            return self
+        if reference is None:
+            return replace(self, reference=None, threshold=DIAGONAL_THRESHOLD)
+        across = set(reference) in map(set, self.pairs)
+        return replace(self, reference=reference, threshold=EAR_THRESHOLD if across else HEAD_THRESHOLD)
+
+    @property
+    def reference_text(self) -> str:
+        return " to ".join(map(self.name_of, self.reference)) if self.reference else "the pose's diagonal"
+
+    @property
+    def pairs_text(self) -> str:
+        return ", ".join(" / ".join(map(self.name_of, pair)) for pair in self.pairs) or "none"

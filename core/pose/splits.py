@@ -1,0 +1,37 @@
+"""Which frames train a model and which judge it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Split(StrEnum):
+    TRAIN = "train"
+    VALIDATION = "validation"
+    TEST = "test"
+    GAP = "gap"
+    """Too close in time to held-out frames to be trained on."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """Frames `start` up to but not including `stop`."""
+
+    start: int
+    stop: int
+    split: Split
+
+
+@dataclass(frozen=True)
+class Membership:
+    """A video's part in the split: `split` for every frame that is in none of the `blocks`."""
+
+    split: Split = Split.TRAIN
+    blocks: tuple[Block, ...] = ()
+    chosen: bool = False
+    """The user put the video here, so the automatic test set leaves it alone."""
+
+    def of(self, frame: int) -> Split:
+        return next((block.split for block in self.blocks if block.start <= frame < block.stop), self.split)
+
+    def holds(self, split: Split) -> bool:
+        return self.split == split or any(block.split == split for block in self.blocks)

@@ -1,0 +1,1 @@
+"""The store: labels with their undo history, predictions and models."""

@@ -1,0 +1,63 @@
+"""Predictions: HDF5 files, each for one model, video and range of frames, never changed once written."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from core.errors import TleapError
+from core.pose.predictions import Predictions
+from core.project.publishing import publishing
+from core.project.records import Video
+
+PREDICTION_FORMAT = 1
+PART_FRAMES = 1000
+
+
+@dataclass(frozen=True)
+class PredictionStore:
+    folder: Path
+
+    def parts(self, model: str, video: Video) -> list[range]:
+        """The finished ranges of frames, in order."""
+        names = (path.stem.split("-") for path in (self.folder / model / video.id).glob("[0-9]*-*[0-9].h5"))
+        ranges = (range(int(start), int(stop)) for start, stop in names)
+        return sorted((part for part in ranges if part.stop <= video.info.frames), key=lambda part: part.start)
+
+    def missing(self, model: str, video: Video) -> list[range]:
+        """The ranges that are still to do, each of a size to be one part."""
+        gaps, done = [], 0
+        for part in [*self.parts(model, video), range(video.info.frames, video.info.frames)]:
+            gaps += [range(at, min(at + PART_FRAMES, part.start)) for at in range(done, part.start, PART_FRAMES)]
+            done = max(done, part.stop)
+        return gaps
+
+    def frames_done(self, model: str, video: Video) -> int:
+        return video.info.frames - sum(map(len, self.missing(model, video)))
+
+    def write(self, model: str, video: Video, start: int, predictions: Predictions) -> None:
+        import h5py  # slow to load, and most commands never need it
+
+        path = self._path(model, video, range(start, start + len(predictions)))
+        with publishing(path) as draft, h5py.File(draft, "w") as file:
+            file.attrs["version"] = PREDICTION_FORMAT
+            file["xy"] = predictions.xy
+            file["confidence"] = predictions.confidence
+            file["others"] = predictions.others
+
+    def read(self, model: str, video: Video, part: range) -> Predictions:
+        import h5py
+
+        path = self._path(model, video, part)
+        try:
+            with h5py.File(path, "r", locking=False) as file:  # finished files never change
+                if file.attrs["version"] > PREDICTION_FORMAT:
+                    raise TleapError(f"{path}: made by a newer T-LEAP Studio. Update the app to read it.")
+                return Predictions(file["xy"][:], file["confidence"][:], file["others"][:])
+        except (OSError, KeyError) as error:
+            raise TleapError(f"{path}: the predictions are damaged. Delete the file and predict again.") from error
+
+    def read_all(self, model: str, video: Video) -> Iterator[tuple[range, Predictions]]:
+        return ((part, self.read(model, video, part)) for part in self.parts(model, video))
+
+    def _path(self, model: str, video: Video, part: range) -> Path:
+        return self.folder / model / video.id / f"{part.start:08d}-{part.stop:08d}.h5"

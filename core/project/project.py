@@ -1,0 +1,212 @@
+"""A project: a folder with labels, models and predictions. Media stay where they are."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
+from typing import Self
+
+import msgspec
+
+from core.errors import TleapError
+from core.media.opening import Media
+from core.pose.labels import FrameLabels, Labels, Mark
+from core.pose.models import ModelCard
+from core.pose.skeleton import Skeleton
+from core.project.journal import Edit, Journal, Key
+from core.project.model_store import ModelStore
+from core.project.prediction_store import PredictionStore
+from core.project.records import Video, decode_labels, encode_labels
+
+DATABASE = "labels.sqlite"
+LABELS, VIDEO, SKELETON = "labels", "video", "skeleton"
+"""The kinds of record."""
+
+
+class Project:
+    """Use one instance for each thread. Every change is on disk when its method returns."""
+
+    def __init__(self, folder: Path | str) -> None:
+        self.folder = Path(folder).resolve()
+        if not is_project(self.folder):
+            raise TleapError(f"{folder}: not a T-LEAP Studio project (it has no {DATABASE}).")
+        self._journal = Journal(self.folder / DATABASE)
+        self.models = ModelStore(self.folder / "models")
+        self.predictions = PredictionStore(self.folder / "predictions")
+
+    @classmethod
+    def create(cls, folder: Path | str, skeleton: Skeleton | None = None) -> Self:
+        """Without a skeleton, the first import supplies one."""
+        if is_project(Path(folder)):
+            raise TleapError(f"{folder}: there is a project here already.")
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        journal = Journal(Path(folder) / DATABASE, create=True)
+        if skeleton:  # outside the history: undo must not take away the skeleton that a project began with
+            journal.query("INSERT INTO records VALUES (?, ?, ?, ?)", *Key(SKELETON), _json(skeleton))
+        journal.close()
+        return cls(folder)
+
+    def close(self) -> None:
+        self._journal.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    # History
+
+    def edit(self, title: str) -> AbstractContextManager[None]:
+        """Make all changes inside one transaction and one undo step."""
+        return self._journal.edit(title)
+
+    def undo(self) -> Edit | None:
+        return self._journal.step(undone=False)
+
+    def redo(self) -> Edit | None:
+        return self._journal.step(undone=True)
+
+    def undo_title(self) -> str | None:
+        return self._journal.next_title(undone=False)
+
+    def redo_title(self) -> str | None:
+        return self._journal.next_title(undone=True)
+
+    # Skeleton
+
+    def skeleton(self) -> Skeleton | None:
+        text = self._journal.get(Key(SKELETON))
+        return _decode_skeleton(text) if text else None
+
+    def require_skeleton(self) -> Skeleton:
+        skeleton = self.skeleton()
+        if skeleton is None:
+            raise TleapError(f"{self.folder}: the project has no keypoints yet. Import labels first.")
+        return skeleton
+
+    def set_skeleton(self, skeleton: Skeleton) -> None:
+        with self.edit("Change the skeleton"):
+            current = self.skeleton()
+            if current and current.ids != skeleton.ids:
+                raise TleapError(f"{self.folder}: a project's keypoints cannot be exchanged for others.")
+            self._journal.put(Key(SKELETON), _json(skeleton))
+
+    # Videos
+
+    def videos(self) -> list[Video]:
+        from natsort import natsorted, ns
+
+        rows = self._journal.query("SELECT value FROM records WHERE kind = ?", VIDEO)
+        videos = (msgspec.json.decode(text, type=Video) for (text,) in rows)
+        return natsorted(videos, key=lambda video: (video.name, video.path), alg=ns.IGNORECASE)
+
+    def find_videos(self, name: str) -> list[Video]:
+        """The videos at this path, else those with this title or name, with or without its extension."""
+        videos = self.videos()
+        titles = video_titles(videos)
+        return [video for video in videos if self.locate(video) == Path(name).resolve()] or [
+            video for video in videos if name in (titles[video.id], video.name, Path(video.name).stem)
+        ]
+
+    def put_videos(self, title: str, videos: Iterable[Video]) -> None:
+        with self.edit(title):
+            for video in videos:
+                self._journal.put(Key(VIDEO, video.id), _json(video))
+
+    def locate(self, video: Video) -> Path | None:
+        """Where the media are now, if they can be found."""
+        places = (self.folder / video.path, Path(video.absolute_path)) if video.path else ()
+        return next((place.resolve() for place in places if place.exists()), None)
+
+    def linked(self, video: Video, path: Path) -> Video:
+        """The record, pointing at media in this place."""
+        # Windows has no relative path between drives.
+        relative = Path(os.path.relpath(path, self.folder)) if path.anchor == self.folder.anchor else path
+        return replace(video, path=relative.as_posix(), absolute_path=str(path))
+
+    def media(self, video: Video) -> Media | None:
+        path = self.locate(video)
+        return Media(path, video.info) if path else None
+
+    # Labels
+
+    def frame_labels(self, video: str, frame: int) -> FrameLabels:
+        text = self._journal.get(Key(LABELS, video, frame))
+        return decode_labels(text, self.require_skeleton()) if text else FrameLabels()
+
+    def video_labels(self, video: str) -> dict[int, FrameLabels]:
+        sql = "SELECT frame, value FROM records WHERE kind = ? AND name = ? ORDER BY frame"
+        rows = self._journal.query(sql, LABELS, video)
+        if not rows:
+            return {}
+        skeleton = self.require_skeleton()
+        return {frame: decode_labels(text, skeleton) for frame, text in rows}
+
+    def labels(self) -> Labels:
+        return {video.id: self.video_labels(video.id) for video in self.videos()}
+
+    def put_labels(self, title: str, video: str, frames: dict[int, FrameLabels]) -> None:
+        with self.edit(title):
+            skeleton = self.require_skeleton()
+            if self._journal.get(Key(VIDEO, video)) is None:
+                raise TleapError(f"{self.folder}: the video is no longer in the project.")
+            for frame, labels in frames.items():
+                self._journal.put(Key(LABELS, video, frame), encode_labels(labels, skeleton))
+
+    def marks(self, video: str) -> dict[int, Mark]:
+        """Each labelled frame of a video, without reading the labels."""
+        sql = "SELECT frame, mark FROM records WHERE kind = ? AND name = ? AND mark > 0 ORDER BY frame"
+        return {frame: Mark(mark) for frame, mark in self._journal.query(sql, LABELS, video)}
+
+    def labelled_counts(self) -> Counter[str]:
+        sql = "SELECT name, count(*) FROM records WHERE kind = ? AND mark > 0 GROUP BY name"
+        return Counter(dict(self._journal.query(sql, LABELS)))
+
+    # Models
+
+    def current_model(self) -> ModelCard | None:
+        """The chosen model, else the newest."""
+        cards, chosen = self.models.cards(), self._journal.state("current_model")
+        return next((card for card in cards if card.id == chosen), cards[-1] if cards else None)
+
+    def require_model(self) -> ModelCard:
+        card = self.current_model()
+        if card is None:
+            raise TleapError(f"{self.folder}: the project has no model yet. Train one first.")
+        return card
+
+    def set_current_model(self, model: str) -> None:
+        self._journal.set_state("current_model", self.models.card(model).id)
+
+    def previous_model(self, card: ModelCard) -> ModelCard | None:
+        """The model that this one was retrained from, else the one trained before it."""
+        earlier = [other for other in self.models.cards() if other.created < card.created]
+        return next((other for other in earlier if other.id == card.parent), earlier[-1] if earlier else None)
+
+
+def is_project(folder: Path) -> bool:
+    return (folder / DATABASE).is_file()
+
+
+def video_titles(videos: Sequence[Video]) -> dict[str, str]:
+    """By video id, its name, with the parent folder in front where several share the name."""
+    uses = Counter(video.name for video in videos)
+    return {
+        video.id: str(PurePosixPath(Path(video.absolute_path).parent.name, video.name))
+        if uses[video.name] > 1
+        else video.name
+        for video in videos
+    }
+
+
+@lru_cache(maxsize=8)
+def _decode_skeleton(text: str) -> Skeleton:
+    return msgspec.json.decode(text, type=Skeleton)
+
+
+def _json(record: Skeleton | Video) -> str:
+    return msgspec.json.encode(record).decode()

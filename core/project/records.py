@@ -1,0 +1,82 @@
+"""The project's records, and their JSON form in the database."""
+
+import zlib
+from dataclasses import dataclass, field
+from math import nan
+
+import msgspec
+import numpy as np
+
+from core.media.source import MediaInfo
+from core.pose.labels import FrameLabels, Origin, Pose
+from core.pose.skeleton import Skeleton
+from core.pose.splits import Membership
+
+
+@dataclass(frozen=True)
+class Video:
+    """A video file or an image folder in a project."""
+
+    id: str
+    name: str
+    """The file's or folder's name."""
+    info: MediaInfo
+    path: str = ""
+    """Relative to the project folder, with forward slashes. Empty while labels wait for their media."""
+    absolute_path: str = ""
+    """Where it was at import: finds the media when the project moves without them."""
+    subject: str = ""
+    tags: dict[str, str] = field(default_factory=dict)
+    membership: Membership = field(default_factory=Membership)
+
+
+class _StoredPose(msgspec.Struct):
+    source: int
+    points: list[tuple[int, int, int, float | None, float | None]]
+    """Keypoint id, state, origin, x, y."""
+
+
+class _StoredFrame(msgspec.Struct):
+    mark: int
+    empty: bool
+    poses: list[_StoredPose]
+
+
+def encode_labels(labels: FrameLabels, skeleton: Skeleton) -> str | None:
+    """None for a frame with nothing to keep. A pose that is only a prediction is not kept."""
+    poses = [
+        _StoredPose(
+            pose.source,
+            [
+                (id_, state, origin, x, y)  # NaN is written as null
+                for id_, state, origin, (x, y) in zip(
+                    skeleton.ids,
+                    pose.state.tolist(),
+                    pose.origin.tolist(),
+                    pose.xy.astype(float).round(3).tolist(),
+                    strict=True,
+                )
+            ],
+        )
+        for pose in labels.poses
+        if pose.labelled.any() or (pose.source and (pose.origin != Origin.NONE).any())
+    ]
+    if not poses and not labels.empty:
+        return None
+    return msgspec.json.encode(_StoredFrame(labels.mark, labels.empty, poses)).decode()
+
+
+def decode_labels(text: str, skeleton: Skeleton) -> FrameLabels:
+    stored = msgspec.json.decode(text, type=_StoredFrame)
+    poses = []
+    for pose in stored.poses:
+        points = {point[0]: point[1:] for point in pose.points}
+        table = np.array([points.get(id_, (0, 0, nan, nan)) for id_ in skeleton.ids], np.float32)
+        poses.append(Pose(table[:, 2:], table[:, 0].astype(np.uint8), table[:, 1].astype(np.uint8), pose.source))
+    return FrameLabels(tuple(poses), stored.empty)
+
+
+def checksum(labels: FrameLabels) -> int:
+    """Changes whenever what a frame teaches does."""
+    parts = (np.nan_to_num(pose.only(pose.trained)).tobytes() + pose.state.tobytes() for pose in labels.poses)
+    return zlib.crc32(b"".join(parts), labels.empty)

@@ -1,0 +1,1 @@
+"""Procedurally drawn cows with their true keypoints."""

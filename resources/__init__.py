@@ -1,0 +1,1 @@
+"""Skeleton presets, icons and the theme. Data only."""

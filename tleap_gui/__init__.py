@@ -1,0 +1,1 @@
+"""The T-LEAP Studio window: a session that signals changes, and views of it."""
