@@ -81,9 +81,7 @@ class PointErrors:
 
 
 def measure_errors(
-    labels: Mapping[FrameKey, FrameLabels],
-    predicted: Mapping[FrameKey, Sequence[Floats]],
-    lengths: ReferenceLengths,
+    labels: Mapping[FrameKey, FrameLabels], predicted: Mapping[FrameKey, Sequence[Floats]], lengths: ReferenceLengths
 ) -> PointErrors:
     """Pair predictions with labels one to one in each frame. An unpaired label is wrong."""
     rows = [
@@ -104,5 +102,5 @@ def _frame_rows(
         answer = predicted[partner[animal]] if animal in partner else np.full_like(pose.xy, nan)
         pixels = np.nan_to_num(np.linalg.norm(answer - pose.xy, axis=1), nan=np.inf)
         length = lengths.of(video, pose)
-        for point in np.flatnonzero(pose.scored):
+        for point in np.flatnonzero(pose.scored).tolist():
             yield point, pixels[point], pixels[point] / length, pose.state[point] == State.OCCLUDED

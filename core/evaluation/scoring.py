@@ -68,5 +68,6 @@ class HeldOut:
         seen = sum(frame in model.trained_on.get(video, ()) for video, frame in self.labels)
         return Score(model, measure_errors(self.labels, predicted, self.lengths), seen)
 
-    def curve_thresholds(self) -> Floats:
-        return np.linspace(0, max(0.5, 1.25 * self.skeleton.threshold), 51)
+    def curve_thresholds(self, beyond: float = 0) -> Floats:
+        """The papers' range, 0 to 0.5, unless a threshold of interest lies past it."""
+        return np.linspace(0, max(0.5, 1.25 * self.skeleton.threshold, 1.25 * beyond), 51)

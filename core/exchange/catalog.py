@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from core.errors import TleapError
-from core.exchange.matching import find_image, image_positions, name_stem
+from core.exchange.matching import closeness, find_image, image_positions, name_stem
 from core.exchange.plan import Entry
 from core.exchange.sources import Sources
 from core.media.images import probe_folder
@@ -44,25 +43,33 @@ class Catalog:
     def folder(self, path: Path, images: Sequence[str]) -> Entry:
         if path not in self._probed:
             info = probe_folder(path, images)
-            known = self._with_fingerprint(info) or self._folder_like(path, info)
+            known = self._with_fingerprint(info) or self._at(path) or self._waiting_for(path, info)
             if known:
                 info = replace(info, consecutive=known.info.consecutive)
                 info = _with_images(info, known.info.images, images)
             self._probed[path] = self._enter(path, info, known)
         return self._probed[path]
 
-    def missing(self, name: str, info: MediaInfo) -> Entry:
-        """An entry for labels whose media cannot be found."""
-        for video in [*(entry.video for entry in self.entries.values()), *self._known]:
-            if name_stem(video.name) == name_stem(name) and _could_be(video.info, info):
+    def missing(self, expected: Path, info: MediaInfo, content: int) -> Entry:
+        """An entry for labels whose media are not at `expected`, beside the label file, nor anywhere else.
+
+        A name alone does not show that two exports wait for the same video: cameras reuse names.
+        `content` is a checksum of the labels, by which a moved export is still known.
+        """
+        id_ = hashlib.sha256(repr((expected.name, info, content)).encode()).hexdigest()[:_ID_LENGTH]
+        videos = [*(entry.video for entry in self.entries.values()), *self._known]
+        for video in sorted(videos, key=lambda video: _nearness(video, expected), reverse=True):
+            here = bool(video.info.fingerprint) or Path(video.absolute_path).parent == expected.parent
+            alike = name_stem(video.name) == name_stem(expected.name) and _could_be(video.info, info)
+            if video.id == id_ or (here and alike):
                 entry = self.entries.setdefault(video.id, Entry(video, None, is_new=False))
                 if not video.info.fingerprint:  # more labels may reach further
                     grown = replace(video.info, frames=max(video.info.frames, info.frames))
                     grown = _with_images(grown, video.info.images, info.images) if info.images else grown
                     entry.video = replace(video, info=grown)
                 return entry
-        id_ = hashlib.sha256(repr((name, info)).encode()).hexdigest()[:_ID_LENGTH]
-        return self.entries.setdefault(id_, Entry(Video(id_, name, info), None, is_new=True))
+        video = Video(id_, expected.name, info, absolute_path=str(expected))
+        return self.entries.setdefault(id_, Entry(video, None, is_new=True))
 
     def named(self, name: str) -> list[Entry]:
         """Entries for the videos of this import or of the project that have this name."""
@@ -88,38 +95,36 @@ class Catalog:
         return next((video for video in self._known if video.info.fingerprint == info.fingerprint), None)
 
     def _waiting_for(self, path: Path, info: MediaInfo) -> Video | None:
-        for video in self._known:
-            waiting = video.info.kind == "video" and not video.info.fingerprint
-            if waiting and name_stem(video.name) == name_stem(path.name):
-                size = (video.info.width, video.info.height)
-                check_fit(str(path), size if all(size) else None, video.info.frames - 1, path.name, info)
-                return video
-        return None
-
-    def _folder_like(self, path: Path, info: MediaInfo) -> Video | None:
-        """This very folder before its images changed, or labels that wait for these images."""
+        """The labels that have waited for these media, unless it is unclear which."""
         positions = image_positions(info.images)
-        for video in (video for video in self._known if video.info.kind == "images"):
-            if self.places[video.id] == path:
-                return video
-            waiting = not video.info.fingerprint and video.id not in self.entries
-            if waiting and all(find_image(positions, name) is not None for name in video.info.images):
-                return video
+        waiting = [
+            video
+            for video in self._known
+            if video.info.kind == info.kind and not video.info.fingerprint and video.id not in self.entries
+            if (info.images or name_stem(video.name) == name_stem(path.name))
+            if all(find_image(positions, name) is not None for name in video.info.images)
+        ]
+        nearest = max((_nearness(video, path) for video in waiting), default=None)
+        waiting = [video for video in waiting if _nearness(video, path) == nearest]
+        if len(waiting) > 1:
+            self.warnings.append(f"{path}: several exports wait for this name. Import it with its own export.")
+        elif waiting and (info.images or _fits(waiting[0].info, info)):
+            return waiting[0]
+        elif waiting:
+            self.warnings.append(f"{path}: the labels that wait for this name are for another size or length.")
         return None
 
+    def _at(self, path: Path) -> Video | None:
+        """This very folder, from before its images changed."""
+        return next((video for video in self._known if self.places[video.id] == path), None)
 
-def check_fit(file: str, size: tuple[int, int] | None, last: int, name: str, info: MediaInfo) -> None:
-    """Refuse labels that were drawn on a video of another size or length."""
-    if size and size != (info.width, info.height):
-        raise TleapError(
-            f"{file}: the labels were drawn on {size[0]}x{size[1]} frames, "
-            f"but {name} is {info.width}x{info.height}."
-        )
-    if last >= info.frames:
-        raise TleapError(
-            f"{file}: the labels reach frame {last}, but {name} has only {info.frames} frames. "
-            "It is cut short, or another video."
-        )
+
+def _nearness(video: Video, path: Path) -> tuple[int, int]:
+    return closeness(Path(video.absolute_path), path)
+
+
+def _fits(wanted: MediaInfo, found: MediaInfo) -> bool:
+    return _could_be(found, wanted) and wanted.frames <= found.frames
 
 
 def _could_be(known: MediaInfo, wanted: MediaInfo) -> bool:

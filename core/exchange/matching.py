@@ -1,6 +1,5 @@
 """Finding the video or the images that a set of labels was drawn on."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -9,7 +8,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from core.errors import TleapError, listing
 from core.exchange.sources import LabelSource, list_files
 from core.formats.annotations import Clip
-from core.media.source import IMAGE_SUFFIXES, VIDEO_SUFFIXES
+from core.media.source import IMAGE_SUFFIXES, VIDEO_SUFFIXES, MediaInfo
 
 
 def video_name(clip: Clip, source: LabelSource) -> str:
@@ -57,7 +56,7 @@ class MediaFinder:
             stem = name_stem(name)
             found = self._videos[stem] | {home / other for other in beside if name_stem(other) == stem}
             if found:
-                rank = {path: (_closeness(path, home), path.name.casefold() == name.casefold()) for path in found}
+                rank = {path: (closeness(path, home), path.name.casefold() == name.casefold()) for path in found}
                 return _best(rank, source)
         return None
 
@@ -75,7 +74,7 @@ class MediaFinder:
         else:
             others = self._folders
         rank = {
-            folder: (folder.name == inner.name, count, _closeness(folder, source.origin.parent))
+            folder: (folder.name == inner.name, count, closeness(folder, source.origin.parent))
             for folder in others
             if (count := self._count(folder, names))
         }
@@ -89,8 +88,9 @@ class MediaFinder:
         return sum(find_image(positions, name) is not None for name in names) if positions else 0
 
 
-def _closeness(path: Path, home: Path) -> tuple[int, int]:
-    shared = len(os.path.commonprefix([path.parts, home.parts]))
+def closeness(path: Path, home: Path) -> tuple[int, int]:
+    """Greater for a path that shares more folders with `home`, then for one less deep below them."""
+    shared = len({path, *path.parents} & {home, *home.parents})
     return shared, shared - len(path.parts)
 
 
@@ -100,3 +100,16 @@ def _best(rank: Mapping[Path, tuple[object, ...]], source: LabelSource) -> Path:
     if len(best) > 1:
         raise TleapError(f"{source.shown_as}: its labels could belong to {listing(best)}. Import it with one.")
     return best[0]
+
+
+def check_fit(file: str, size: tuple[int, int] | None, last: int, name: str, info: MediaInfo) -> None:
+    """Refuse labels that were drawn on a video of another size or length."""
+    if size and size != (info.width, info.height):
+        raise TleapError(
+            f"{file}: the labels were drawn on {size[0]}x{size[1]} frames, but {name} is {info.width}x{info.height}."
+        )
+    if last >= info.frames:
+        raise TleapError(
+            f"{file}: the labels reach frame {last}, but {name} has only {info.frames} frames. "
+            "It is cut short, or another video."
+        )

@@ -73,8 +73,11 @@ class ImportPlan:
         return f"{media}, with {counted(points, 'point')} ({hidden:,} occluded) on {counted(frames, 'frame')}"
 
 
-def apply_import(project: Project, plan: ImportPlan, split: Split | None = None) -> None:
-    """Write the plan as one undo step. With `split`, its videos go to training or become the test set."""
+def apply_import(project: Project, plan: ImportPlan, split: Split | None = None) -> list[Video]:
+    """Write the plan as one undo step. With `split`, its videos go to training or become the test set.
+
+    Returns the plan's videos as the project now has them.
+    """
     videos = [_link(project, entry) for entry in plan.entries]
     title = f"Import {videos[0].name if len(videos) == 1 else counted(len(videos), 'video')}"
     with project.edit(title):
@@ -89,6 +92,8 @@ def apply_import(project: Project, plan: ImportPlan, split: Split | None = None)
             project.put_labels(title, entry.video.id, merged)
         if split:
             assign_videos(project, [video.id for video in videos], split, replace_test=split == Split.TEST)
+    ids = {video.id for video in videos}
+    return [video for video in project.videos() if video.id in ids]
 
 
 def _link(project: Project, entry: Entry) -> Video:

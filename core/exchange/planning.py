@@ -1,5 +1,6 @@
 """Working out what an import would do, without writing to the project."""
 
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -8,8 +9,8 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from core.errors import TleapError, counted, describe, listing
-from core.exchange.catalog import Catalog, check_fit
-from core.exchange.matching import MediaFinder, find_image, image_positions, video_name
+from core.exchange.catalog import Catalog
+from core.exchange.matching import MediaFinder, check_fit, find_image, image_positions, video_name
 from core.exchange.merging import in_skeleton_order, merge
 from core.exchange.plan import Entry, ImportPlan, Problem
 from core.exchange.skeletons import best_kind, match_keypoints, skeleton_from
@@ -27,12 +28,17 @@ _Placement = tuple[Entry, dict[int, int]]
 
 
 def plan_import(
-    project: Project, paths: Sequence[Path | str], report: Callable[[str], None] = lambda _: None
+    project: Project, paths: Sequence[Path | str], report: Callable[[str], None] = lambda _: None, labels: bool = True
 ) -> ImportPlan:
-    """`paths` are label files, zips, videos, image folders, or folders of them. `report` gets progress."""
+    """`paths` are label files, zips, videos, image folders, or folders of them.
+
+    `report` gets progress. Without `labels`, only media are taken.
+    """
     staging = TemporaryDirectory(prefix="tleap-", ignore_cleanup_errors=True)
     report("Looking for labels and media")
     sources = find_sources([Path(path) for path in paths], Path(staging.name).resolve())
+    if not labels:
+        sources.labels.clear()
     planner = _Planner(project, sources, report)
     skeleton = planner.run()
     entries, problems = list(planner.catalog.entries.values()), list(planner.problems)
@@ -99,13 +105,20 @@ class _Planner:
         columns = match_keypoints(kind, skeleton, source.shown_as)
         # Place every clip first: a file with an error must add nothing.
         placed = [(clip, placement) for clip in kind.clips for placement in self._place(clip, source)]
-        interpolated = 0
+        interpolated, repeated = 0, []
         for clip, (entry, numbers) in placed:
             for frame, number in numbers.items():
                 labels = FrameLabels(tuple(in_skeleton_order(p, columns, len(skeleton)) for p in clip.frames[frame]))
                 interpolated += labels.mark == Mark.INTERPOLATED
                 old = entry.frames.get(number)
+                if old and [pose.source for pose in old.poses] != [pose.source for pose in labels.poses]:
+                    repeated.append(frame)
                 entry.frames[number] = merge(old, labels.poses) if old else labels
+        if repeated:
+            self._warn(
+                f"{source.shown_as}: another export also labels frames {listing(repeated)}. "
+                "Where both place a point of one animal, this file's is taken."
+            )
         if interpolated:
             self._warn(
                 f"{source.shown_as}: CVAT interpolated every point on {counted(interpolated, 'frame')}. "
@@ -125,7 +138,7 @@ class _Planner:
         if path:
             entry = self.catalog.video(path)
         else:
-            entry = self.catalog.missing(name, MediaInfo("video", last + 1, *(clip.size or (0, 0))))
+            entry = self._waiting(name, MediaInfo("video", last + 1, *(clip.size or (0, 0))), source)
             self._warn(f"{source.shown_as}: the video '{name}' is missing. Its labels wait until you import it.")
         if entry.video.info.fingerprint:
             check_fit(source.shown_as, clip.size, last, entry.video.name, entry.video.info)
@@ -146,9 +159,12 @@ class _Planner:
             else:
                 size = clip.image_sizes.get(next(iter(names)), (0, 0))
                 info = MediaInfo("images", len(names), *size, images=tuple(names.values()), consecutive=False)
-                entry = self.catalog.missing(inner.name or video_name(clip, source), info)
+                entry = self._waiting(str(inner) if inner.name else video_name(clip, source), info, source)
             placements.append((entry, self._number_images(entry, names, clip, source)))
         return placements
+
+    def _waiting(self, name: str, info: MediaInfo, source: LabelSource) -> Entry:
+        return self.catalog.missing(source.origin.parent / name, info, zlib.crc32(source.path.read_bytes()))
 
     def _number_images(self, entry: Entry, names: dict[int, str], clip: Clip, source: LabelSource) -> dict[int, int]:
         info = entry.video.info

@@ -41,7 +41,8 @@ def read_meta(meta: Element) -> Meta:
 
 def _tasks(meta: Element) -> dict[str, Task]:
     if meta.find("project") is None:
-        return {"": _task(block, meta, 0) for block in meta if block.tag in ("task", "job")}
+        block = next((block for block in meta if block.tag in ("task", "job")), meta)
+        return {"": _task(block, meta, 0)}
     tasks = {}
     offsets: dict[str, int] = {}
     for block in meta.iterfind("project/tasks/task"):
@@ -55,8 +56,7 @@ def _tasks(meta: Element) -> dict[str, Task]:
 
 def _task(block: Element, meta: Element, offset: int) -> Task:
     width, height = (
-        _text(block, f"original_size/{side}") or _text(meta, f"original_size/{side}")
-        for side in ("width", "height")
+        _text(block, f"original_size/{side}") or _text(meta, f"original_size/{side}") for side in ("width", "height")
     )
     mode = _text(block, "mode")
     return Task(

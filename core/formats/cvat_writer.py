@@ -65,6 +65,6 @@ def _svg(annotations: Annotations) -> str:
     return "".join(tostring(part, encoding="unicode", short_empty_elements=False) for part in lines + circles)
 
 
-def _fields(parent: Element, **fields: object) -> None:
+def _fields(parent: Element, /, **fields: object) -> None:
     for tag, value in fields.items():
         SubElement(parent, tag).text = str(value)

@@ -107,13 +107,5 @@ class Finished:
 
 
 Event = (
-    DeviceChosen
-    | Status
-    | Warned
-    | TrainProgress
-    | ModelReady
-    | PredictProgress
-    | PartReady
-    | FrameReady
-    | Finished
+    DeviceChosen | Status | Warned | TrainProgress | ModelReady | PredictProgress | PartReady | FrameReady | Finished
 )

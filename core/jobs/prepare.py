@@ -31,8 +31,7 @@ def prepare_training(project: Project, settings: TrainSettings, fresh: bool = Fa
         missing = [video.name for video in videos if video.id not in media]
         raise TleapError(
             f"{project.folder}: too few labels to train: {counted(usable, 'frame')} outside the test set, "
-            f"and at least {MIN_FRAMES} are needed."
-            + (f" Missing media: {listing(missing, 3)}." if missing else "")
+            f"and at least {MIN_FRAMES} are needed." + (f" Missing media: {listing(missing, 3)}." if missing else "")
         )
     split = make_split(videos, labels, retraining=parent is not None)
     if not any(_animal_frames(split, labels, Split.TRAIN)):

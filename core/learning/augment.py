@@ -3,12 +3,10 @@
 import cv2
 import numpy as np
 
-from core.nets.pyramid import X
 from core.pose.arrays import Image
 
 _LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None]
 _LUMA = np.array([0.299, 0.587, 0.114])
-P = X("PHOTO", 1.0)
 
 
 def relight(image: Image, rng: np.random.Generator) -> Image:
@@ -17,15 +15,15 @@ def relight(image: Image, rng: np.random.Generator) -> Image:
         mixing = np.eye(3)[rng.permutation(3)] if rng.random() < 0.2 else np.eye(3)
         saturation = rng.uniform(0, 1.5)
         image = cv2.transform(image, saturation * mixing + (1 - saturation) * _LUMA)
-    gamma, gain = np.exp(rng.uniform(-1, 1, 2) * (0.55 * P, 0.35 * P))
+    gamma, gain = np.exp(rng.uniform(-1, 1, 2) * (0.55, 0.35))
     curve = _LEVELS**gamma * gain * np.exp(rng.uniform(-0.07, 0.07, 3)) + rng.uniform(-0.06, 0.06)
-    if rng.random() < X("INV", 0.0):
-        curve = 1 - curve
     image = cv2.LUT(image, (255 * curve).clip(0, 255).astype(np.uint8)[None])
     if rng.random() < 0.25:
         image = cv2.GaussianBlur(image, (5, 5), rng.uniform(0.4, 1.3))
     if rng.random() < 0.2:
-        grain = cv2.resize(rng.integers(0, 256, (image.shape[0] // 2, image.shape[1] // 2, 3), np.uint8), image.shape[1::-1])
+        grain = cv2.resize(
+            rng.integers(0, 256, (image.shape[0] // 2, image.shape[1] // 2, 3), np.uint8), image.shape[1::-1]
+        )
         strength = rng.uniform(0, 0.1)
         image = cv2.addWeighted(image, 1, grain, strength, -128 * strength)
     return image

@@ -9,21 +9,25 @@ import torch
 from core.evaluation.pck import FrameKey
 from core.learning.augment import relight
 from core.learning.cropping import Window
+from core.learning.facing import keypoint_order
 from core.learning.samples import Patch, Samples, Scene
 from core.nets.interface import Network, Targets
-from core.nets.pyramid import X
 from core.pose.arrays import Floats, Image, Mask
 from core.pose.geometry import has_position
 from core.pose.models import Framing
 
-BATCH_SIZE = X("BS", 16)
-NEW_SHARE = X("NEWSHARE", 0.3)
+_BATCH_PIXELS = 150_000
+"""Within a time budget, many small steps teach more than few large ones."""
+_BATCH_LIMITS = (8, 16)
+NEW_SHARE = 0.3
 """In retraining, new labels make up this much of each batch, however many old ones there are."""
+_SCENE_SIZES = {"top": (96, 96), "side": (112, 80)}
+"""The locator learns on windows of the frame, which cost less than the whole."""
 _BACKGROUND_SHARE = 0.06
-_SIDE_ANGLE = math.radians(X("ANG", 12))
-_CROP_ZOOM, _SCENE_ZOOM = X("ZOOM", 0.2), 0.35
+_SIDE_ANGLE = math.radians(12)
+_CROP_ZOOM, _SCENE_ZOOM = 0.2, 0.35
 """Up to this much, in natural logarithms."""
-_CROP_SHIFT = X("SHIFT", 0.05)
+_CROP_SHIFT = 0.05
 """A standard deviation, in animal sizes: about how far off the locator is."""
 
 _Example = tuple[Image, Floats, Mask, Mask, Floats, bool]
@@ -31,27 +35,20 @@ _Example = tuple[Image, Floats, Mask, Mask, Floats, bool]
 
 
 class Batches:
-    def __init__(
-        self,
-        samples: Samples,
-        framing: Framing,
-        mirror_order: list[int] | None,
-        new: set[FrameKey],
-        rng: np.random.Generator,
-    ) -> None:
+    def __init__(self, samples: Samples, framing: Framing, new: set[FrameKey], rng: np.random.Generator) -> None:
         self._samples = samples
         self._framing = framing
-        self._mirror_order = mirror_order
         self._rng = rng
         self._animal_odds = _odds(samples.animals, new)
         self._scene_odds = _odds(samples.scenes, new)
         self._most_animals = max(len(scene.sizes) for scene in samples.scenes)
-        side = 16 * round(np.clip(3 * np.median(np.concatenate([s.sizes for s in samples.scenes])) / 1.25, 96, 112) / 16)
-        self._scene_size = (side, side if framing.view == "top" else side - 32)
+        self._scene_size = _SCENE_SIZES[framing.view]
 
     def draw(self, network: Network, device: str) -> tuple[Sequence[Image], Targets]:
         example = self._scene if network.input == "frame" else self._crop
-        images, *columns = zip(*(example() for _ in range(BATCH_SIZE)), strict=True)
+        size = self._scene_size if network.input == "frame" else self._framing.crop
+        count = int(np.clip(_BATCH_PIXELS / math.prod(size), *_BATCH_LIMITS))
+        images, *columns = zip(*(example() for _ in range(count)), strict=True)
         return images, Targets(*(_tensor(column, device) for column in columns))
 
     def _crop(self) -> _Example:
@@ -62,10 +59,13 @@ class Batches:
             patch = samples.animals[np.searchsorted(self._animal_odds, rng.random())]
         centre = np.array(patch.image.shape[1::-1]) / 2 + rng.normal(0, _CROP_SHIFT * patch.size, 2)
         scale = self._framing.animal_pixels / patch.size * math.exp(rng.uniform(-_CROP_ZOOM, _CROP_ZOOM))
-        mirror = self._mirror_order is not None and rng.random() < 0.5
+        mirror = self._framing.mirror_order is not None and rng.random() < 0.5
         window = Window.around(centre, scale, self._framing.crop, self._angle(), mirror)
-        order = self._mirror_order if mirror and self._mirror_order else slice(None)
+        # A mirror exchanges left and right, but not near and far.
+        order = keypoint_order(self._framing, patch.facing < 0 if self._framing.body_axis else mirror)
         xy = window.forward(patch.xy[order])
+        if not patch.facing:  # near or far cannot be told, so only unpaired points teach
+            xy[np.arange(len(xy)) != keypoint_order(self._framing, exchange=True)] = np.nan
         inside = _inside(xy, window)
         absent = patch.absent[order] | (has_position(xy) & ~inside)
         sizes = np.full(len(xy), patch.size * scale)

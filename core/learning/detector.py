@@ -9,6 +9,7 @@ import torch
 
 from core.learning.cropping import Window
 from core.learning.device import Device
+from core.learning.facing import facing, keypoint_order
 from core.nets.interface import Network
 from core.nets.model import Model
 from core.pose.arrays import Floats, Image
@@ -29,7 +30,6 @@ class Animal:
     size: float
     score: float
     """From 0 to 1: how sure both networks are that this is an animal."""
-    debug: tuple = ()
 
 
 class Detector:
@@ -44,7 +44,9 @@ class Detector:
         wholes = [Window.whole(frame, framing.locator_side, multiple=16) for frame in frames]
         places = [
             (number, whole.back(centre), float(size) / whole.scale, float(score))
-            for number, (whole, found) in enumerate(zip(wholes, self._run(self._model.locator, frames, wholes), strict=True))
+            for number, (whole, found) in enumerate(
+                zip(wholes, self._run(self._model.locator, frames, wholes), strict=True)
+            )
             for rank, (centre, score, size) in enumerate(zip(*found, strict=True))
             if score >= (_OTHER_CANDIDATE if rank else _BEST_CANDIDATE)
         ]
@@ -53,7 +55,8 @@ class Detector:
         animals: list[list[Animal]] = [[] for _ in frames]
         for (number, _, size, score), crop, (xy, confidence, in_view) in zip(places, crops, poses, strict=True):
             sure = float(np.sqrt(score * in_view.mean()))
-            animals[number].append(Animal(crop.back(xy), confidence, size, sure, (score, in_view.mean(), confidence.mean())))
+            order = keypoint_order(framing, facing(xy, framing, confidence) < 0)
+            animals[number].append(Animal(crop.back(xy[order]), confidence[order], size, sure))
         return [_distinct(found) for found in animals]
 
     @torch.inference_mode()
@@ -62,7 +65,7 @@ class Detector:
         by_size = defaultdict(list)
         for number, window in enumerate(windows):
             by_size[window.size].append(number)
-        results = {}
+        results: dict[int, tuple[Floats, ...]] = {}
         for numbers in by_size.values():
             output = self._device.run(network, [windows[n].cut(frames[n]) for n in numbers])
             rows = zip(*(values.cpu().numpy() for values in network.decode(output)), strict=True)

@@ -1,5 +1,7 @@
 """Where the networks run, and at what precision."""
 
+import ctypes
+import platform
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,6 +37,7 @@ def choose_device() -> Device:
         return Device("cuda", native, f"GPU ({torch.cuda.get_device_name()}, CUDA)")
     if torch.backends.mps.is_available():
         return Device("mps", False, "GPU (Apple MPS)")
+    _keep_freed_memory()
     capabilities = torch.cpu.get_capabilities()
     native = any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
     if not shutil.which("nvidia-smi"):
@@ -44,3 +47,12 @@ def choose_device() -> Device:
     else:
         reason = "PyTorch cannot use the NVIDIA driver"
     return Device("cpu", native, f"CPU ({torch.get_num_threads()} threads; {reason})")
+
+
+def _keep_freed_memory() -> None:
+    """glibc gives each large tensor back to the system, and faulting it in again costs a sixth of a step."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max = -1, -4  # the names of mallopt(3)'s parameters
+        libc = ctypes.CDLL(None)
+        libc.mallopt(trim_threshold, 1 << 29)
+        libc.mallopt(mmap_max, 0)

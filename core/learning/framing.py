@@ -2,25 +2,27 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
-from core.nets.pyramid import X
+from core.learning.facing import body_axis
 from core.pose.arrays import Floats
 from core.pose.geometry import bounds, diameter, has_position
 from core.pose.models import Framing
+from core.pose.naming import mirror_order
 from core.pose.skeleton import Skeleton
 
 MIN_ANIMAL = 16.0
 """Frame pixels. A single keypoint has no size of its own."""
-_TOLERANCE_PIXELS = X("TOL", 6.5)
+_TOLERANCE_PIXELS = 6.5
 """The PCK threshold spans this much of the crop, within the next limits."""
-_ANIMAL_PIXELS = (X("APMIN", 64), X("APMAX", 160))
+_ANIMAL_PIXELS = (64, 128)
 _MARGIN = 0.12
 _MARGIN_PIXELS = 8
 _LOCATOR_SIDE = 192
-_LOCATOR_ANIMAL = (X("LOCMIN", 16), X("LOCMAX", 48))
+_LOCATOR_ANIMAL = (16, 48)
 _MAX_LOCATOR_SIDE = 768
 
 
@@ -54,7 +56,17 @@ def choose_framing(
 
     share = float(np.median([animal_size(xy, usual) / frame_sides[id_] for id_ in poses for xy in poses[id_]]))
     seen = np.clip(share * _LOCATOR_SIDE, *_LOCATOR_ANIMAL)
-    return Framing(min(round(seen / share), _MAX_LOCATOR_SIDE), (width, height), pixels, view)
+    framing = Framing(min(round(seen / share), _MAX_LOCATOR_SIDE), (width, height), pixels, view, None, None)
+    return with_sides(framing, skeleton, every)
+
+
+def with_sides(framing: Framing, skeleton: Skeleton, poses: Sequence[Floats]) -> Framing:
+    """The framing for the skeleton's left/right pairs, which the user may have changed since it was made."""
+    order = mirror_order(skeleton)
+    if order == framing.mirror_order:
+        return framing
+    axis = body_axis(poses, order) if order and framing.view == "side" else None
+    return replace(framing, mirror_order=order, body_axis=axis)
 
 
 def _view(poses: Sequence[Floats]) -> Literal["side", "top"]:

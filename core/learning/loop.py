@@ -14,12 +14,13 @@ from core.learning.batches import Batches
 from core.learning.device import Device
 from core.nets.interface import Network
 from core.nets.model import Model
-from core.nets.pyramid import X
 
-_LEARNING_RATE = X("LR", 2e-3)
-_RETRAINING_RATE = X("RLR", 5e-4)
+_LEARNING_RATE = 4e-3
+_RETRAINING_RATE = 6e-4
 _WARM_UP_STEPS = 20
-_LOCATOR_SHARE = X("LOCSHARE", 0.16)
+_DECAY = 0.7
+"""The rate falls to zero over this last share of the time."""
+_LOCATOR_SHARE = 0.16
 """Of the training time."""
 _VALIDATIONS = 12
 _VALIDATION_SHARE = 0.04
@@ -61,19 +62,14 @@ class _Learner:
             for kept, live in zip(average.state_dict().values(), network.state_dict().values(), strict=True)
             if kept.is_floating_point()
         ]
-        if X("FREEZE", 0):
-            bb = network.pyramid.backbone
-            for m in [bb.conv1, bb.bn1, bb.layer1][: X("FREEZE", 0)]:
-                m.requires_grad_(False)
-        ps = [(n, p) for n, p in network.named_parameters() if p.requires_grad]
-        groups = [dict(params=[p for n, p in ps if "backbone" in n], k=X("BBK", 1.0)), dict(params=[p for n, p in ps if "backbone" not in n], k=1.0)]
-        self._optimiser = torch.optim.AdamW(groups, rate, betas=(0.9, X("B2", 0.99)), weight_decay=X("WD", 0.05), fused=True)
+        trainable = [parameter for parameter in network.parameters() if parameter.requires_grad]
+        self._optimiser = torch.optim.AdamW(trainable, rate, betas=(0.9, 0.99), weight_decay=0.05, fused=True)
 
     def step(self, batches: Batches, device: Device, progress: float) -> float:
         began = time.monotonic()
         self.steps += 1
         for group in self._optimiser.param_groups:
-            group["lr"] = group["k"] * self._rate * min(self.steps / _WARM_UP_STEPS, 1) * min(1, (1 - progress) / X("DECAY", 0.7))
+            group["lr"] = self._rate * min(self.steps / _WARM_UP_STEPS, 1) * min(1, (1 - progress) / _DECAY)
         images, targets = batches.draw(self.network, device.kind)
         loss = self.network.loss(device.run(self.network, images), targets)
         if not math.isfinite(value := loss.item()):
@@ -83,7 +79,7 @@ class _Learner:
         self._optimiser.zero_grad()
         if self.steps % 4 == 0 or self.steps < 4:
             # The average spans about the last twentieth of the steps so far.
-            weight = min(1, X("EMA", 80) / self.steps)
+            weight = min(1, 80 / self.steps)
             for kept, live in self._pairs:
                 kept.lerp_(live, weight)
         self.seconds += time.monotonic() - began

@@ -13,6 +13,7 @@ import psutil
 from core.errors import TleapError
 from core.evaluation.pck import FrameKey
 from core.learning.cropping import Window
+from core.learning.facing import facing
 from core.learning.framing import MIN_ANIMAL, animal_size, usual_size
 from core.pose.arrays import Floats, Image, Mask
 from core.pose.geometry import bounds
@@ -51,6 +52,7 @@ class Patch:
     """NaN for points that teach no position."""
     absent: Mask
     size: float
+    facing: int = 1
     certain: bool = False
 
 
@@ -163,7 +165,8 @@ class _Cutter:
         for pose, centre, size in zip(poses, centres, sizes, strict=True):
             if pose.trained.any():
                 window = Window.around(centre, pixels / size, self._patch_size)
-                yield Patch(key, window.cut(image), window.forward(pose.only(pose.trained)), pose.known_absent, pixels)
+                xy, way = window.forward(pose.only(pose.trained)), facing(pose.xy, self._framing)
+                yield Patch(key, window.cut(image), xy, pose.known_absent, pixels, way)
 
         if labels.empty or rng.random() < self._background_chance:
             places = rng.random((8, 2)) * image.shape[1::-1]
@@ -171,7 +174,7 @@ class _Cutter:
             for place in places[clear.all(axis=1)][: 4 if labels.empty else 1]:
                 nowhere = np.full((len(self._snapshot.skeleton), 2), np.nan)
                 patch = Window.around(place, pixels / usual, self._patch_size).cut(image)
-                yield Patch(key, patch, nowhere, np.isnan(nowhere[:, 0]), pixels, labels.empty)
+                yield Patch(key, patch, nowhere, np.isnan(nowhere[:, 0]), pixels, certain=labels.empty)
 
 
 class _PixelStore:

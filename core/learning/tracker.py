@@ -28,17 +28,20 @@ class Tracker:
     def follow(self, animals: Sequence[Animal]) -> tuple[Animal | None, bool]:
         """The frame's animal, and whether there are others. `animals` come surest first."""
         found = [animal for animal in animals if animal.score >= FOUND]
-        chosen = self._followed(animals)
-        if chosen is None:
-            # With no one else about, an animal far from the last one has simply moved fast.
-            chosen = next((animal for animal in found if not self._is_bystander(animal)), None)
-        self._others = [animal for animal in found if animal is not chosen] or (self._others if self._lost else [])
-        self._lost = 0 if chosen else self._lost + 1
-        if chosen and self._consecutive:
-            self._last = chosen.xy
-        elif self._lost >= _PATIENCE or not self._consecutive:
-            self._last, self._others = None, []
+        # With no one else about, an animal far from the last one has simply moved fast.
+        newcomer = next((animal for animal in found if not self._is_bystander(animal)), None)
+        chosen = self._followed(animals) or newcomer
+        if self._consecutive:
+            self._remember(chosen, [animal for animal in animals if animal is not chosen])
         return chosen, any(animal is not chosen for animal in found)
+
+    def _remember(self, chosen: Animal | None, others: list[Animal]) -> None:
+        if chosen:
+            self._last, self._others, self._lost = chosen.xy, others, 0
+        elif self._last is not None and self._lost < _PATIENCE:
+            self._others, self._lost = others or self._others, self._lost + 1
+        else:
+            self._last, self._others = None, []
 
     def _followed(self, animals: Sequence[Animal]) -> Animal | None:
         if self._last is None:

@@ -3,6 +3,7 @@
 import secrets
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime
 from functools import partial
 
@@ -14,7 +15,7 @@ from core.evaluation.pck import FrameKey, ReferenceLengths, measure_errors
 from core.learning.batches import Batches
 from core.learning.detector import BATCH_FRAMES, Detector
 from core.learning.device import Device, choose_device
-from core.learning.framing import choose_framing
+from core.learning.framing import choose_framing, with_sides
 from core.learning.loop import Progress, Validation, fit
 from core.learning.samples import Check, load_samples, poses_by_video
 from core.learning.tracker import Tracker
@@ -22,7 +23,6 @@ from core.learning.weights import load_model, load_pretrained, save_model
 from core.nets.model import Model
 from core.pose.arrays import Floats
 from core.pose.models import Framing, ModelCard, TrainSettings
-from core.pose.naming import mirror_order
 from core.project.model_store import ModelStore
 from core.project.records import checksum
 from core.project.snapshot import Snapshot
@@ -53,15 +53,21 @@ def train_model(
     torch.manual_seed(settings.seed)
     rng = np.random.default_rng(settings.seed)
     lengths = ReferenceLengths(skeleton, snapshot.train)
+    poses = poses_by_video(snapshot.train)
     if parent:
-        model, framing = load_model(parent, store.weights(parent.id)), parent.framing
+        settings = replace(settings, pretrained=parent.settings.pretrained)
+        model = load_model(parent, store.weights(parent.id))
+        framing = with_sides(parent.framing, skeleton, [xy for found in poses.values() for xy in found])
     else:
         model = Model(settings.model, len(skeleton))
         sides = {id_: max(media.info.width, media.info.height) for id_, media in snapshot.media.items()}
-        framing = choose_framing(skeleton, poses_by_video(snapshot.train), sides, lengths.median)
+        framing = choose_framing(skeleton, poses, sides, lengths.median)
         if settings.pretrained:
             say("Loading the pretrained weights")
             load_pretrained(model, settings.weights)
+
+    for pyramid in model.pyramids() if settings.pretrained else ():
+        pyramid.freeze_stem()
 
     history = {video: dict(frames) for video, frames in parent.trained_on.items()} if parent else {}
     checksums = {(id_, n): checksum(found) for id_, frames in snapshot.train.items() for n, found in frames.items()}
@@ -88,7 +94,7 @@ def train_model(
     say("Training")
     trained = fit(
         model,
-        Batches(samples, framing, mirror_order(skeleton), new, rng),
+        Batches(samples, framing, new, rng),
         device,
         partial(_validate, samples.checks, snapshot, lengths, framing, device),
         max(started + budget, time.monotonic() + _LEAST_TRAINING_SHARE * budget),

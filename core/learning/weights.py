@@ -18,7 +18,9 @@ def load_pretrained(model: Model, folder: str | None) -> None:
     """Fill the backbones from a folder, or else from Hugging Face."""
     path = Path(folder) / _FILE if folder else _download()
     try:
-        model.load_backbones(load_file(path))
+        weights = load_file(path)
+        for pyramid in model.pyramids():
+            pyramid.load_backbone(weights)
     except (OSError, SafetensorError, KeyError, RuntimeError) as error:
         cause = f"it is not the {_FILE} of {REPOSITORY}" if path.is_file() else "there is no such file"
         raise WeightsUnavailableError(f"{path}: {cause}.") from error

@@ -1,17 +1,17 @@
 """The default pose network: for each keypoint a heat map, and offsets for sub-pixel positions."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from core.nets.interface import Network, Points, Targets
-from core.nets.pyramid import Pyramid, X
+from core.nets.pyramid import Pyramid
 
-_SIGMA = X("SIGMA", 2.5)
+_SIGMA = 2.5
 """Of the target around a label, in crop pixels."""
 _WINDOW = 2
 """Cells on each side of the peak that vote on the position and make up the confidence."""
-_OFFSET_WEIGHT = X("OFFW", 1.0)
+_SURE = 0.98
 
 
 class HeatmapNet(Network):
@@ -22,10 +22,7 @@ class HeatmapNet(Network):
     def __init__(self, keypoints: int) -> None:
         super().__init__()
         self.keypoints = keypoints
-        self.pyramid = Pyramid((1, 2, 3), (X("W0", 48), X("W1", 64), X("W2", 128)), 3 * keypoints, attention=bool(X("ATT", 1)))
-        assert self.pyramid.head.bias is not None
-        nn.init.zeros_(self.pyramid.head.bias)
-        self.pyramid.head.bias.data[:keypoints] = -4
+        self.pyramid = Pyramid((1, 2, 3), (48, 64, 128), outputs=3 * keypoints, scores=keypoints)
 
     def forward(self, images: Tensor) -> Tensor:
         return self.pyramid(images)
@@ -37,9 +34,9 @@ class HeatmapNet(Network):
         wanted = torch.exp(-towards.square().sum(-1) / (2 * _SIGMA**2)) * inside
         wanted = wanted / wanted.sum(-1, keepdim=True).clamp(min=1e-9)
         miss = (self._offsets(output, cells) - towards).abs().sum(-1) / self.pyramid.stride
-        placed = (wanted * (_OFFSET_WEIGHT * miss - log_heat.gather(2, cells))).sum(-1)
+        placed = (wanted * (miss - log_heat.gather(2, cells))).sum(-1)
         # A background crop in which the network clearly sees an animal may hold an unlabelled one.
-        doubted = ~targets.certain & ~targets.present.any(1) & (log_absent.detach().exp().mean(1) < 0.02)
+        doubted = ~targets.certain & ~targets.present.any(1) & (log_absent.detach().exp().mean(1) < 1 - _SURE)
         absent = targets.absent & ~doubted[:, None]
         total = (placed * targets.present).sum() - (log_absent * absent).sum()
         return total / (targets.present | absent).sum().clamp(min=1)

@@ -3,11 +3,11 @@
 import math
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from core.nets.interface import Network, Points, Targets
-from core.nets.pyramid import Pyramid, X, cell_centres
+from core.nets.pyramid import Pyramid, cell_centres
 
 CANDIDATES = 3
 _USUAL_SIZE = 32.0
@@ -20,10 +20,7 @@ class Locator(Network):
 
     def __init__(self) -> None:
         super().__init__()
-        self.pyramid = Pyramid((2, 3), (64, 64), 4)
-        assert self.pyramid.head.bias is not None
-        nn.init.zeros_(self.pyramid.head.bias)
-        self.pyramid.head.bias.data[0] = -4
+        self.pyramid = Pyramid((2, 3), (64, 64), outputs=4, scores=1)
 
     def forward(self, images: Tensor) -> Tensor:
         return self.pyramid(images)
@@ -35,10 +32,11 @@ class Locator(Network):
         reach = (0.2 * size).clamp(min=0.8 * self.pyramid.stride)
         near = (apart <= reach) & targets.present[:, :, None]
         # Rows that are not `present` are animals cut by the picture's edge: neither animal nor background.
-        unclear = ((apart <= 1.75 * reach) | (apart <= 0.5 * size) & ~targets.present[:, :, None]) & (targets.size[:, :, None] > 0)
+        used = targets.size[:, :, None] > 0
+        unclear = used & (apart <= torch.where(targets.present[:, :, None], 1.75 * reach, 0.5 * size))
         chance = logits.detach().sigmoid()
         sure = functional.max_pool2d(chance.unflatten(1, output.shape[2:]), 3, 1, 1).flatten(1) > _SURE
-        on_animal = ((apart <= size) & (targets.size[:, :, None] > 0)).any(1)
+        on_animal = (used & (apart <= 0.7 * size)).any(1)
         background = ~unclear.any(1) & ~(sure & ~on_animal & ~targets.certain[:, None])
 
         share = near / near.sum(2, keepdim=True).clamp(min=1)

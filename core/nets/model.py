@@ -1,8 +1,8 @@
 """A whole model: the locator, and the pose network that a model name stands for."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
-from torch import Tensor, nn
+from torch import nn
 
 from core.nets.heatmap import HeatmapNet
 from core.nets.interface import Network
@@ -18,7 +18,6 @@ class Model(nn.Module):
         self.locator: Network = Locator()
         self.pose = _POSE_NETWORKS[name](keypoints)
 
-    def load_backbones(self, weights: Mapping[str, Tensor]) -> None:
-        for module in self.modules():
-            if isinstance(module, Pyramid):
-                module.load_backbone(weights)
+    def pyramids(self) -> list[Pyramid]:
+        """The parts that have a backbone to pretrain."""
+        return [module for module in self.modules() if isinstance(module, Pyramid)]

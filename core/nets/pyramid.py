@@ -1,6 +1,7 @@
 """A pretrained backbone with a small feature pyramid on top."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 
 import timm
 import torch
@@ -8,25 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 BACKBONE = "resnet18.a1_in1k"
-import os
-def X(n, d): return type(d)(os.environ.get(n, d))
-BACKBONE = X("BB", BACKBONE)
-
-
-class Attention(nn.Module):
-    """Lets every place see the whole animal: which leg is which depends on where the head is."""
-
-    def __init__(self, channels: int) -> None:
-        super().__init__()
-        self.position = nn.Conv2d(channels, channels, 5, padding=2, groups=channels)
-        self.layer = nn.TransformerEncoderLayer(
-            channels, 4, 2 * channels, dropout=0.0, batch_first=True, norm_first=True
-        )
-
-    def forward(self, features: Tensor) -> Tensor:
-        features = features + self.position(features)
-        tokens = self.layer(features.flatten(2).transpose(1, 2))
-        return tokens.transpose(1, 2).unflatten(2, features.shape[2:])
+_PRIOR_LOGIT = -4.0
 
 
 class Pyramid(nn.Module):
@@ -35,17 +18,19 @@ class Pyramid(nn.Module):
     mean: Tensor
     std: Tensor
 
-    def __init__(self, stages: tuple[int, ...], widths: tuple[int, ...], outputs: int, attention: bool = False) -> None:
+    def __init__(self, stages: tuple[int, ...], widths: tuple[int, ...], outputs: int, scores: int) -> None:
+        """The first `scores` of the outputs are logits, which start out low."""
         super().__init__()
         self.stride = 2 ** (stages[0] + 1)
         self.backbone = timm.create_model(BACKBONE, features_only=True, out_indices=stages, zero_init_last=False)
         channels = self.backbone.feature_info.channels()  # type: ignore[operator, union-attr]
         self.lateral = nn.ModuleList(_conv(a, b, 1) for a, b in zip(channels, widths, strict=True))
-        self.context = Attention(widths[-1]) if attention else nn.Identity()
-        self.narrow = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in zip(widths, widths[1:], strict=False))
+        self.narrow = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in pairwise(widths))
         self.merge = nn.ModuleList(nn.Sequential(_conv(width, width, 3), nn.ReLU(True)) for width in widths[:-1])
         self.head = nn.Conv2d(widths[0], outputs, 1)
         nn.init.normal_(self.head.weight, std=0.01)
+        self.head.bias = nn.Parameter(torch.zeros(outputs))
+        self.head.bias.data[:scores] = _PRIOR_LOGIT
         for name in ("mean", "std"):
             values = 255 * torch.tensor(self.backbone.pretrained_cfg[name])  # type: ignore[index]
             self.register_buffer(name, values.view(1, 3, 1, 1), persistent=False)
@@ -53,9 +38,14 @@ class Pyramid(nn.Module):
     def load_backbone(self, weights: Mapping[str, Tensor]) -> None:
         self.backbone.load_state_dict({name: weights[name] for name in self.backbone.state_dict()})
 
+    def freeze_stem(self) -> None:
+        """Pretrained edge filters need no training, and their backward pass is an eighth of a step."""
+        for name in ("conv1", "bn1"):
+            self.backbone.get_submodule(name).requires_grad_(False)
+
     def forward(self, images: Tensor) -> Tensor:
         stages = self.backbone((images - self.mean) / self.std)
-        merged = self.context(self.lateral[-1](stages[-1]))
+        merged = self.lateral[-1](stages[-1])
         for level in reversed(range(len(self.merge))):
             coarse = functional.interpolate(self.narrow[level](merged), size=stages[level].shape[2:])
             merged = self.merge[level](self.lateral[level](stages[level]) + coarse)

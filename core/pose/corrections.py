@@ -14,7 +14,13 @@ def with_prediction(labels: FrameLabels, predicted: Floats) -> tuple[FrameLabels
     them, so that training can find the whole animal around a single corrected point.
     """
     known = [pose.xy for pose in labels.poses]
-    near = [animal for animal, _ in pair_poses(known, [predicted]) if same_animal(known[animal], predicted)]
+    # A prediction that is being dragged far away, point by point, still belongs to the pose it began.
+    near = [
+        n
+        for n, pose in enumerate(labels.poses)
+        if np.isclose(pose.only(~pose.labelled), predicted, atol=0.01).all(axis=1).any()
+    ]
+    near += [animal for animal, _ in pair_poses(known, [predicted]) if same_animal(known[animal], predicted)]
     animal = near[0] if near else len(known)
     pose = labels.poses[animal] if near else Pose.blank(len(predicted))
     return labels.with_pose(animal, pose.changed(~pose.labelled, xy=predicted[~pose.labelled])), animal

@@ -41,6 +41,10 @@ class Framing:
     animal_pixels: float
     """The animal's size within the crop."""
     view: Literal["side", "top"]
+    mirror_order: tuple[int, ...] | None
+    """The keypoint order that exchanges left and right. Without it, samples are never mirrored."""
+    body_axis: tuple[float, ...] | None
+    """Each keypoint's place along an animal seen from the side, which tells the way it faces."""
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ def guess_skeleton(name: str, keypoints: Sequence[str], edges: Sequence[tuple[st
     return skeleton.with_reference(_guess_reference(skeleton))
 
 
-def mirror_order(skeleton: Skeleton) -> list[int] | None:
+def mirror_order(skeleton: Skeleton) -> tuple[int, ...] | None:
     """The keypoint order that exchanges left and right, or None where the pairs are not all known."""
     paired = {id_ for pair in skeleton.pairs for id_ in pair}
     unpaired = (keypoint.name for keypoint in skeleton.keypoints if keypoint.id not in paired)
@@ -33,7 +33,7 @@ def mirror_order(skeleton: Skeleton) -> list[int] | None:
     order = list(range(len(skeleton)))
     for left, right in skeleton.columns(skeleton.pairs):
         order[left], order[right] = right, left
-    return order
+    return tuple(order)
 
 
 def _words(name: str) -> list[str]:

@@ -33,5 +33,10 @@ class Membership:
     def of(self, frame: int) -> Split:
         return next((block.split for block in self.blocks if block.start <= frame < block.stop), self.split)
 
+    @property
+    def text(self) -> str:
+        """'train', 'test', or for a video with held-out blocks 'train + validation'."""
+        return " + ".join(split for split in Split if split != Split.GAP and self.holds(split))
+
     def holds(self, split: Split) -> bool:
         return self.split == split or any(block.split == split for block in self.blocks)

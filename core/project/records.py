@@ -24,7 +24,10 @@ class Video:
     path: str = ""
     """Relative to the project folder, with forward slashes. Empty while labels wait for their media."""
     absolute_path: str = ""
-    """Where it was at import: finds the media when the project moves without them."""
+    """Where it was at import: finds the media when the project moves without them.
+
+    While labels wait for their media, where those were expected.
+    """
     subject: str = ""
     tags: dict[str, str] = field(default_factory=dict)
     membership: Membership = field(default_factory=Membership)

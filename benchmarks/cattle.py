@@ -1,0 +1,29 @@
+"""cattle-chute: every point imports, and the score on passes that training never saw."""
+
+from benchmarks.common import DATA, add, benchmark, errors_of, share_without_animal
+from core.pose.labels import State
+from core.pose.splits import Split
+
+
+def main() -> None:
+    with benchmark(__doc__, minutes=5) as run, run.project() as project:
+        add(project, [DATA / "cattle-chute"])
+        poses = [pose for frames in project.labels().values() for found in frames.values() for pose in found.poses]
+        run.report("Points", sum(pose.positioned.sum() for pose in poses), least=5192, most=5192)
+        run.report("Occluded", sum((pose.state == State.OCCLUDED).sum() for pose in poses), least=454, most=454)
+        model = run.train(project)
+        test = [video for video in project.videos() if video.membership.split == Split.TEST]
+        passes = {video.subject for video in test}
+        seen = {video.subject for video in project.videos() if video.id in model.trained_on}
+        errors = errors_of(project, model)
+        print(f"Test set: {', '.join(sorted(passes))}; {len(errors.frames)} frames, {len(errors)} points")
+        run.report("Test passes that were trained on", len(passes & seen), most=0)
+        run.report("PCKh@0.2", errors.pck(0.2))
+        run.report("PCKh@0.2, visible points", errors.pck(0.2, ~errors.occluded))
+        run.report("PCKh@0.2, occluded points", errors.pck(0.2, errors.occluded))
+        run.report("PCKh@0.5", errors.pck(0.5))
+        run.report('Test frames with "no animal", %', share_without_animal(project, model, test), most=0.5)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,84 @@
+"""What the benchmarks share: the data, a scratch project, and how figures are printed."""
+
+import argparse
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from core.evaluation.pck import PointErrors
+from core.exchange.plan import apply_import
+from core.exchange.planning import plan_import
+from core.jobs import local
+from core.pose.models import ModelCard, TrainSettings
+from core.pose.splits import Split
+from core.project.project import Project
+from core.project.records import Video
+
+DATA = Path(os.environ.get("TLEAP_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
+
+
+class Run:
+    """One run of a benchmark, which has a scratch folder and counts its missed targets."""
+
+    def __init__(self, folder: Path, minutes: float) -> None:
+        self.folder = folder
+        self.minutes = minutes
+        self.missed = 0
+
+    def project(self, name: str = "project") -> Project:
+        return Project.create(self.folder / name)
+
+    def train(self, project: Project) -> ModelCard:
+        card = local.train(project, TrainSettings(minutes=self.minutes))
+        frames = sum(map(len, card.trained_on.values()))
+        print(f"Trained on {frames} frames for {card.seconds:.0f} s, {card.steps} steps, on {card.device}")
+        return card
+
+    def report(self, name: str, value: float, least: float | None = None, most: float | None = None) -> None:
+        met = (least is None or value >= least) and (most is None or value <= most)
+        limits = [f"{word} {limit:g}" for word, limit in (("at least", least), ("at most", most)) if limit is not None]
+        self.missed += not met
+        verdict = f"  ({' and '.join(limits)}: {'met' if met else 'MISSED'})" if limits else ""
+        print(f"{name}: {value:.4g}{verdict}", flush=True)
+
+
+@contextmanager
+def benchmark(description: str | None, minutes: float) -> Iterator[Run]:
+    """Exits with 1 if a target was missed."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--minutes", type=float, default=minutes, help="of training; the targets assume the default")
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="make the projects here, and keep them")
+    options = parser.parse_args()
+    with TemporaryDirectory() as scratch:
+        run = Run(options.keep or Path(scratch), options.minutes)
+        yield run
+    sys.exit(bool(run.missed))
+
+
+def add(project: Project, paths: Sequence[Path], split: Split | None = None) -> list[Video]:
+    plan = plan_import(project, paths)
+    if plan.problems:
+        sys.exit(plan.problems[0].message)
+    return apply_import(project, plan, split)
+
+
+def horses(numbers: Iterable[int], suffix: str = ".xml") -> list[Path]:
+    return [DATA / "horse-walk" / f"horse{number:02d}{suffix}" for number in numbers]
+
+
+def errors_of(project: Project, model: ModelCard) -> PointErrors:
+    """On the project's test set."""
+    held, (score,) = local.evaluate(project, [model])
+    if held.split != Split.TEST or score.seen_frames:
+        sys.exit("The score would not be on unseen test frames.")
+    return score.errors
+
+
+def share_without_animal(project: Project, model: ModelCard, videos: Sequence[Video]) -> float:
+    """The percentage of these videos' frames that get "no animal"."""
+    local.predict(project, videos, model)
+    parts = (found for video in videos for _, found in project.predictions.read_all(model.id, video))
+    return 100 * sum(int((~found.found[:, 0]).sum()) for found in parts) / sum(v.info.frames for v in videos)

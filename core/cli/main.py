@@ -1,0 +1,200 @@
+"""The commands. Each imports what it needs when it runs, so that `tleap --help` answers at once."""
+
+import json
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from core.errors import TleapError, WeightsUnavailableError, counted, describe
+from core.pose.models import DEFAULT_MINUTES, MODEL_NAMES, TrainSettings
+
+if TYPE_CHECKING:
+    from core.project.project import Project
+
+app = typer.Typer(
+    help="Label, predict and score animal keypoints in video. tleap-gui opens the window.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Folder = Annotated[Path, typer.Argument(metavar="PROJECT", help="The project's folder.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+
+
+class Part(StrEnum):
+    TRAIN = "train"
+    TEST = "test"
+
+
+class Format(StrEnum):
+    CSV = "csv"
+
+
+@app.command()
+def new(
+    folder: Folder,
+    skeleton: Annotated[
+        str | None, typer.Option(metavar="cow|mouse|FILE", help="Without it, the first import supplies one.")
+    ] = None,
+) -> None:
+    """Create an empty project."""
+    from core.pose.presets import load_skeleton
+    from core.project.project import Project
+
+    Project.create(folder, load_skeleton(skeleton) if skeleton else None).close()
+    print(f"Created {folder}")
+
+
+@app.command("import")
+def import_(
+    folder: Folder,
+    paths: Annotated[list[Path], typer.Argument(help="CVAT XML or zip files, videos, or folders.")],
+    split: Annotated[
+        Part | None, typer.Option(case_sensitive=False, help="Keep these for training, or make them the test set.")
+    ] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be imported.")] = False,
+    skip_bad: Annotated[bool, typer.Option("--skip-bad", help="Import the rest if some files fail.")] = False,
+) -> None:
+    """Import labels, videos and image folders."""
+    from core.cli.console import progress, say
+    from core.cli.reports import skeleton_lines
+    from core.exchange.plan import apply_import
+    from core.exchange.planning import plan_import
+    from core.pose.splits import Split
+
+    with _open(folder) as project:
+        with progress() as show:
+            plan = plan_import(project, paths, show.status)
+        if plan.errors and not (skip_bad and plan.entries):
+            raise ExceptionGroup("nothing was imported", [TleapError(message) for message in plan.errors])
+        for problem in plan.problems:
+            say(f"{'Skipped' if problem.level == 'error' else 'Warning'}: {problem.message}")
+        first_skeleton = plan.skeleton if project.skeleton() is None else None
+        if not dry_run:
+            apply_import(project, plan, Split(split) if split else None)
+        print(f"{'Would import' if dry_run else 'Imported'} {plan.summary()}.")
+        if first_skeleton:
+            print(*skeleton_lines(first_skeleton), sep="\n")
+
+
+@app.command()
+def info(
+    folder: Folder,
+    as_json: Json = False,
+    pairs: Annotated[str | None, typer.Option(metavar="LEFT:RIGHT,...|none", help="Set the left/right pairs.")] = None,
+    reference: Annotated[str | None, typer.Option(metavar="A:B|none", help="Set the reference length of PCK.")] = None,
+    threshold: Annotated[float | None, typer.Option(help="Set the PCK threshold, in reference lengths.")] = None,
+    current: Annotated[str | None, typer.Option(metavar="MODEL", help="Make this model current.")] = None,
+) -> None:
+    """Show the skeleton, videos and models, and change what was guessed."""
+    from core.cli.options import changed_skeleton
+    from core.cli.reports import print_project, project_facts
+
+    with _open(folder) as project:
+        if (pairs, reference, threshold) != (None, None, None):
+            project.set_skeleton(changed_skeleton(project.require_skeleton(), pairs, reference, threshold))
+        if current:
+            project.set_current_model(current)
+        if as_json:
+            print(json.dumps(project_facts(project), indent=2))
+        else:
+            print_project(project)
+
+
+@app.command()
+def train(
+    folder: Folder,
+    model: Annotated[str, typer.Option(help=f"One of: {', '.join(MODEL_NAMES)}.")] = MODEL_NAMES[0],
+    minutes: Annotated[float, typer.Option(help="The whole wait, start-up included.")] = DEFAULT_MINUTES,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Do not start from the current model.")] = False,
+    weights: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Pretrained weights, instead of the download.")
+    ] = None,
+    from_scratch: Annotated[
+        bool, typer.Option("--from-scratch", help="A new model without pretrained weights.")
+    ] = False,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+) -> None:
+    """Train a model, or retrain the current one. Ctrl+C stops and keeps the best so far."""
+    from core.cli.console import interruption, progress
+    from core.jobs import local
+
+    settings = TrainSettings(model, minutes, seed, str(weights) if weights else None, not from_scratch)
+    with _open(folder) as project, progress() as show, interruption() as interrupted:
+        card = local.train(project, settings, fresh or from_scratch, show.event, interrupted)
+    score = "" if card.validation_pck is None else f", validation PCK {card.validation_pck:.1f}%"
+    print(f"Model {card.id}{score}. It is now the current model.")
+
+
+@app.command()
+def predict(
+    folder: Folder,
+    videos: Annotated[
+        list[str] | None, typer.Argument(help="Names or paths. Default: all that are not yet done.")
+    ] = None,
+) -> None:
+    """Predict with the current model. A path that is new to the project is imported first."""
+    from core.cli.console import progress
+    from core.cli.options import named_videos
+    from core.jobs import local
+
+    with _open(folder) as project, progress(warnings=False) as show:
+        model = project.require_model()
+        chosen = named_videos(project, videos) if videos else project.videos()
+        failures = local.predict(project, chosen, model, show.event)
+        done = sum(project.predictions.frames_done(model.id, video) for video in chosen)
+    print(f"Model {model.id} has predicted {counted(done, 'frame')}.")
+    if failures:
+        raise ExceptionGroup("some videos were skipped", [TleapError(message) for message in failures])
+
+
+@app.command()
+def evaluate(folder: Folder, as_json: Json = False) -> None:
+    """Score the current model, and the one before it, on the held-out frames."""
+    from core.cli.console import progress
+    from core.cli.reports import print_scores, score_facts
+    from core.jobs import local
+
+    with _open(folder) as project, progress(warnings=False) as show:
+        held, scores = local.evaluate(project, listen=show.event)
+    if as_json:
+        print(json.dumps(score_facts(held, scores), indent=2))
+    else:
+        print_scores(held, scores)
+
+
+@app.command()
+def export(
+    folder: Folder,
+    out: Annotated[Path, typer.Argument(help="The file to write.")],
+    format_: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.CSV,
+    predictions: Annotated[
+        bool, typer.Option("--predictions", help="The current model's predictions instead of the labels.")
+    ] = False,
+) -> None:
+    """Export labels or predictions."""
+    from core.exchange.exporting import export_csv
+
+    with _open(folder) as project:
+        print(f"Wrote {counted(export_csv(project, out, predictions), 'point')} to {out}")
+
+
+def _open(folder: Path) -> "Project":
+    from core.project.project import Project
+
+    return Project(folder)
+
+
+def main() -> None:
+    try:
+        app()
+    except* (TleapError, OSError) as group:
+        for error in group.exceptions:
+            advice = " Give --weights FOLDER, or --from-scratch." * isinstance(error, WeightsUnavailableError)
+            print(f"Error: {describe(error)}{advice}", file=sys.stderr)
+        raise SystemExit(1) from None

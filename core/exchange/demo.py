@@ -1,0 +1,36 @@
+"""The demo project: synthetic cows, written as ordinary files and brought in by the ordinary importer."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from core.errors import TleapError
+from core.exchange.plan import apply_import
+from core.exchange.planning import plan_import
+from core.project.project import Project
+from core.project.publishing import publishing
+from core.synthetic.clips import Walk, write_walk
+
+DEMO_MINUTES = 1.5
+_CLIPS = 14
+_UNLABELLED = 2
+
+
+def fill_demo(project: Project, report: Callable[[str], None] = lambda _: None) -> None:
+    """Draw the clips into the project's folder and import them. The first ones have no labels."""
+    folder = project.folder / "synthetic-cows"
+    if not folder.exists():
+        with publishing(folder) as draft:
+            draft.mkdir()
+            for number in range(_CLIPS):
+                report(f"Drawing synthetic cows (clip {number + 1} of {_CLIPS})")
+                _write_clip(draft, number)
+    plan = plan_import(project, [folder], report)
+    if plan.errors:
+        raise TleapError(plan.errors[0])
+    apply_import(project, plan)
+
+
+def _write_clip(folder: Path, number: int) -> None:
+    labelled = number >= _UNLABELLED
+    walk = Walk(number, frames=50 if labelled else 110, companion=number % 3 == 1)
+    write_walk(walk, folder / f"synthetic-cow-{number + 1:02d}.mp4", 2 if labelled else None)

@@ -1,0 +1,123 @@
+"""A long-lived process that runs jobs, so that neither torch's load nor its crashes reach the caller."""
+
+import logging
+import multiprocessing
+import os
+import queue
+import signal
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from typing import Any
+
+import psutil
+
+from core.errors import TleapError, WeightsUnavailableError, describe
+from core.jobs.messages import Event, Finished, Job
+
+_Listener = Callable[[Job, Event], None]
+_CRASHED = "The worker stopped unexpectedly, perhaps for lack of memory. Your labels are safe. Try again."
+
+
+class Worker:
+    """Runs submitted jobs one after another. `listen` is called on a background thread.
+
+    A `background` worker runs at low priority on every core; any other answers quickly on one.
+    """
+
+    def __init__(self, listen: _Listener, background: bool) -> None:
+        self._listen = listen
+        self._background = background
+        self._context = multiprocessing.get_context("spawn")
+        # A plain shared byte: a process killed while it holds an Event's lock would block the next one.
+        self._stop = self._context.RawValue("b", 0)
+        self._jobs: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
+        self._process: Any = None
+        self._pipe: Any = None
+        self._closed = False
+        self._lock = threading.Lock()
+        self._thread = threading.Thread(target=self._drive, name="worker driver", daemon=True)
+        self._thread.start()
+
+    def start(self) -> None:
+        """Load torch ahead of the first job."""
+        self._jobs.put(None)
+
+    def submit(self, job: Job) -> None:
+        self._stop.value = 0
+        self._jobs.put(job)
+
+    def stop(self) -> None:
+        """Ask the submitted jobs to finish early, keeping what they have done."""
+        self._stop.value = 1
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            if self._process:
+                self._process.kill()
+        self._jobs.put(None)
+        self._thread.join()
+
+    def _drive(self) -> None:
+        while True:
+            job = self._jobs.get()
+            with self._lock:
+                if self._closed:
+                    break
+                if not (self._process and self._process.is_alive()):
+                    self._spawn()
+            if job:
+                self._relay(job)
+        if self._process:
+            self._process.join()
+
+    def _spawn(self) -> None:
+        self._pipe, theirs = self._context.Pipe()
+        self._process = self._context.Process(target=_serve, args=(theirs, self._stop, self._background), daemon=True)
+        self._process.start()
+        theirs.close()
+
+    def _relay(self, job: Job) -> None:
+        event: Event | None = None
+        try:
+            self._pipe.send(job)
+            while not isinstance(event, Finished):
+                event = self._pipe.recv()
+                assert event is not None
+                self._listen(job, event)
+        except (EOFError, OSError):
+            self._process.join()
+            if not self._closed:
+                self._listen(job, Finished(_CRASHED))
+
+
+def _serve(pipe: Connection, stop: Any, background: bool) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in a terminal is for the parent
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    if background:
+        with suppress(psutil.AccessDenied):
+            psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+    else:
+        os.environ["OMP_NUM_THREADS"] = "1"
+    from core.jobs.run import Runner
+
+    runner = Runner(pipe.send, lambda: bool(stop.value))
+    with suppress(EOFError, BrokenPipeError):
+        while True:
+            job = pipe.recv()
+            try:
+                runner.run(job)
+                pipe.send(Finished())
+            except Exception as error:
+                if not isinstance(error, TleapError | OSError):
+                    logging.getLogger(__name__).exception("A job failed")
+                pipe.send(Finished(describe(error), isinstance(error, WeightsUnavailableError)))
+
+
+def _exit_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)

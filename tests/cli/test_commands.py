@@ -1,0 +1,104 @@
+"""The installed command, run as people run it."""
+
+import csv
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from core.project.project import DATABASE
+from tests.helpers import image_xml, points_xml, write_images, write_numbered, write_xml
+
+
+@pytest.fixture
+def tleap(tmp_path):
+    def run(*arguments, status=0, **environment):
+        command = [shutil.which("tleap", path=Path(sys.executable).parent), *map(str, arguments)]
+        done = subprocess.run(
+            command, cwd=tmp_path, env=os.environ | environment, capture_output=True, text=True, check=False
+        )
+        assert done.returncode == status, done.stderr
+        return done.stderr if status else done.stdout
+
+    return run
+
+
+def rows(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+
+def test_labels_go_in_and_come_out(tleap, tmp_path):
+    write_images(tmp_path / "set" / "photos", ["a.png", "b.png"])
+    write_xml(tmp_path / "set" / "labels.xml", image_xml(0, points_xml(extra='occluded="1"'), name="b.png"))
+    tleap("new", "p")
+    assert "Would import 1 image folder, with 4 points" in tleap("import", "p", "set", "--dry-run")
+    assert json.loads(tleap("info", "p", "--json"))["videos"] == []
+    assert "left_ear / right_ear" in tleap("import", "p", "set", "--split", "test")
+    info = json.loads(tleap("info", "p", "--json", "--pairs", "none", "--reference", "Nose:tail base"))
+    assert (info["skeleton"]["pairs"], info["skeleton"]["reference"]) == ([], ["nose", "tail_base"])
+    assert info["videos"][0].items() >= {"name": "photos", "frames": 2, "labelled_frames": 1, "split": "test"}.items()
+    assert "nose to tail_base" in tleap("info", "p")
+    tleap("export", "p", "out.csv", "--format", "csv")
+    assert (tmp_path / "out.csv").read_text().splitlines()[:2] == [
+        "video,frame,image,animal,keypoint,x,y,state,confidence",
+        "photos,1,b.png,0,nose,10.00,5.00,occluded,",
+    ]
+
+
+def test_retrain_predict_evaluate_and_export(tleap, tmp_path, trained, cows):
+    shutil.copytree(trained, tmp_path / "p")
+    first = json.loads(tleap("info", "p", "--json"))["current_model"]
+    tleap("train", "p", "--minutes", "0.15")
+    assert "40 frames" in tleap("predict", "p", "cow0")
+    assert "10 frames" in tleap("predict", "p", write_numbered(tmp_path / "new.mp4"))
+    score = json.loads(tleap("evaluate", "p", "--json"))
+    assert (score["split"], score["previous"]["model"], len(score["keypoints"])) == ("test", first, 17)
+    assert score["points"] == sum(point["points"] for point in score["keypoints"].values()) == 17 * score["frames"]
+    assert "Nose to Forehead" in tleap("evaluate", "p")
+    tleap("export", "p", "out.csv", "--format", "csv", "--predictions")
+    cow = [row for row in rows(tmp_path / "out.csv") if (row["video"], row["frame"]) == ("cow0.mp4", "20")]
+    assert len(cow) == 17 and all(0 <= float(row["confidence"]) <= 1 for row in cow)
+    assert f"{first} (current)" in tleap("info", "p", "--current", first)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["import", "p", "good.mp4", "broken.xml"], "broken.xml: the XML is broken"),
+        (["import", "p", "good.mp4", "gone.mp4"], "gone.mp4: there is no such file"),
+        (["import", "p", "cut.mp4"], "cut.mp4: cannot be read: damaged, cut short"),
+        (["import", "p", "good.xml"], "good.xml: the skeleton does not match"),
+        (["train", "p"], "too few labels"),
+        (["train", "p", "--model", "slow"], "no model called 'slow'"),
+        (["predict", "p"], "no model yet"),
+        (["info", "p", "--reference", "Nose:Wing"], "No keypoint is called 'Wing'"),
+        (["info", "elsewhere"], "elsewhere: not a T-LEAP Studio project"),
+        (["new", "p"], "a project here already"),
+    ],
+)
+def test_bad_input_is_one_line_and_changes_nothing(tleap, tmp_path, arguments, message):
+    (tmp_path / "cut.mp4").write_bytes(write_numbered(tmp_path / "good.mp4").read_bytes()[:900])
+    (tmp_path / "broken.xml").write_text("<annotations><image>")
+    write_xml(tmp_path / "good.xml", image_xml(1), "good.mp4")
+    tleap("new", "p", "--skeleton", "cow")
+    before = (tmp_path / "p" / DATABASE).read_bytes()
+    (line,) = tleap(*arguments, status=1).splitlines()
+    assert message in line
+    assert (tmp_path / "p" / DATABASE).read_bytes() == before
+
+
+def test_without_weights_training_from_scratch_is_offered(tleap, tmp_path, cows):
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "cache")}
+    tleap("new", "p")
+    tleap("import", "p", cows)
+    assert "--from-scratch" in tleap("train", "p", status=1, **offline)
+    assert "current model" in tleap("train", "p", "--from-scratch", "--minutes", "0.05", **offline)
+
+
+def test_the_window_and_the_light_commands_do_not_load_torch():
+    script = "import sys, tleap_gui.window, core.cli.main, core.jobs.local; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

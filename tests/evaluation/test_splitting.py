@@ -1,0 +1,60 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from core.evaluation.splitting import GAP_FRAMES, assign_videos, frames_in, make_split
+from core.pose.splits import Split
+from tests.helpers import frames_of, video_record
+
+
+def herd(sizes, subjects=None):
+    subjects = subjects or [""] * len(sizes)
+    videos = [video_record(f"v{n}", size, subjects[n]) for n, size in enumerate(sizes)]
+    return videos, {video.id: frames_of(range(video.info.frames)) for video in videos}
+
+
+def count(videos, labels, split):
+    return sum(map(len, frames_in(videos, labels, split).values()))
+
+
+@given(st.lists(st.integers(12, 200), min_size=1, max_size=12))
+def test_held_out_frames_are_far_from_training_frames(sizes):
+    videos, labels = herd(sizes)
+    videos = make_split(videos, labels)
+    assert count(videos, labels, Split.VALIDATION) and count(videos, labels, Split.TRAIN) >= 0.2 * sum(sizes)
+    assert bool(count(videos, labels, Split.TEST)) == (sum(sizes) >= 50)
+    train = frames_in(videos, labels, Split.TRAIN)
+    for split in (Split.TEST, Split.VALIDATION):
+        for video, held in frames_in(videos, labels, split).items():
+            assert all(abs(a - b) > GAP_FRAMES for a in held for b in train[video])
+
+
+def test_a_subject_is_on_one_side_only_even_when_filmed_again_later():
+    videos, labels = herd([20] * 24, [f"cow{n % 8}" for n in range(24)])
+    videos = make_split(videos, labels)
+    assert len({(video.subject, video.membership) for video in videos}) == 8
+    tested = next(video.subject for video in videos if video.membership.split == Split.TEST)
+    later = make_split([*videos, video_record("new", 20, tested)], labels, retraining=True)
+    assert later[-1].membership.split == Split.TEST
+
+
+def test_the_test_set_is_frozen_as_labels_grow():
+    videos, labels = herd([30] * 20)
+    first = make_split(videos[:6], labels)
+    for retraining in (False, True):
+        second = make_split(first + videos[6:], labels, retraining)
+        tested = [{video.id for video in split if video.membership.holds(Split.TEST)} for split in (first, second)]
+        assert tested[0] and tested[0] == tested[1]
+
+
+def test_retraining_never_holds_out_new_corrections():
+    videos, labels = herd([20, 200])
+    first = make_split(videos[:1], labels)
+    assert make_split([*first, videos[1]], labels, retraining=True) == [*first, videos[1]]
+
+
+def test_a_chosen_test_set_replaces_the_automatic_one(project):
+    videos, labels = herd([30] * 8)
+    project.put_videos("Add", [*make_split(videos, labels), video_record("mine")])
+    assign_videos(project, ["mine"], Split.TEST, replace_test=True)
+    after = make_split(project.videos(), labels)
+    assert [video.id for video in after if video.membership.holds(Split.TEST)] == ["mine"]

@@ -1,0 +1,82 @@
+"""Small inputs written for the tests."""
+
+import av
+import cv2
+import numpy as np
+
+from core.exchange.plan import apply_import
+from core.exchange.planning import plan_import
+from core.media.source import MediaInfo
+from core.pose.labels import FrameLabels, Origin, Pose, State
+from core.project.records import Video
+
+SMALL = (480, 270)
+MOUSE = {"nose": (10, 5), "left_ear": (5, 15), "right_ear": (15, 15), "tail_base": (10, 45)}
+
+
+def imported(project, *paths, split=None):
+    plan = plan_import(project, paths)
+    assert not plan.errors
+    apply_import(project, plan, split)
+    return plan
+
+
+def pose(xy=None, origin=Origin.IMPORTED, shift=0):
+    """A visible pose, by default a mouse. Rows of NaN are unlabelled."""
+    xy = np.array(list(MOUSE.values()) if xy is None else xy, np.float32) + shift
+    known = np.isfinite(xy).all(axis=1)
+    return Pose(xy, (known * State.VISIBLE).astype(np.uint8), (known * origin).astype(np.uint8))
+
+
+def frames_of(numbers):
+    return {number: FrameLabels((pose(),)) for number in numbers}
+
+
+def video_record(id_, frames=100, subject=""):
+    return Video(id_, f"{id_}.mp4", MediaInfo("video", frames, 64, 48, 25, id_), subject=subject)
+
+
+def numbered_frame(number):
+    """64x48, with the number's bits as white and black stripes."""
+    bits = np.array([(number >> bit) & 1 for bit in range(8)], np.uint8) * 255
+    return np.ascontiguousarray(np.broadcast_to(bits.repeat(8)[None, :, None], (48, 64, 3)))
+
+
+def number_in(image):
+    return sum(int(image[24, 8 * bit + 4, 0] > 127) << bit for bit in range(8))
+
+
+def write_numbered(path, frames=10, codec="libx264", options=None, container_options=None, first=0):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with av.open(str(path), "w", options=container_options or {}) as container:
+        stream = container.add_stream(codec, 25, options=options or {})
+        stream.width, stream.height = 64, 48
+        for number in range(first, first + frames):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(numbered_frame(number), format="rgb24")))
+        container.mux(stream.encode())
+    return path
+
+
+def write_images(folder, names, first=0):
+    folder.mkdir(parents=True, exist_ok=True)
+    for number, name in enumerate(names, first):
+        (folder / name).write_bytes(cv2.imencode(".png", numbered_frame(number))[1].tobytes())
+    return folder
+
+
+def points_xml(points=MOUSE, extra=""):
+    return "".join(f'<points label="{name}" points="{x},{y}" {extra}/>' for name, (x, y) in points.items())
+
+
+def image_xml(number, shapes=None, name=None, extra=""):
+    shapes = f'<skeleton label="mouse">{points_xml()}</skeleton>' if shapes is None else shapes
+    return (
+        f'<image id="{number}" name="{name or f"frame_{number:06d}"}" width="64" height="48" {extra}>{shapes}</image>'
+    )
+
+
+def write_xml(path, body, source=None):
+    meta = f"<meta><task><mode>interpolation</mode><source>{source}</source></task></meta>" if source else ""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"<annotations><version>1.1</version>{meta}{body}</annotations>", "utf-8")
+    return path

@@ -1,0 +1,87 @@
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+
+from core.errors import TleapError, WeightsUnavailableError
+from core.evaluation.splitting import assign_videos
+from core.jobs import local, messages
+from core.jobs.prepare import prepare_training
+from core.pose import corrections
+from core.pose.labels import FrameLabels
+from core.pose.models import TrainSettings
+from core.pose.splits import Split
+from core.project.project import DATABASE, Project
+from core.synthetic.clips import Walk
+from tests.helpers import SMALL, image_xml, imported, write_numbered, write_xml
+
+
+@pytest.fixture
+def copy(trained, tmp_path):
+    with Project(shutil.copytree(trained, tmp_path / "copy")) as project:
+        yield project
+
+
+def test_the_model_finds_unseen_cows_and_none_in_an_empty_scene(copy, tmp_path):
+    held, (score,) = local.evaluate(copy)
+    assert (held.split, score.seen_frames) == (Split.TEST, 0)
+    assert score.errors.pck(1) > 80  # a floor that a slow machine reaches too; benchmarks/ has the targets
+    (tmp_path / "empty").mkdir()
+    cv2.imwrite(str(tmp_path / "empty" / "a.png"), Walk(50, size=SMALL).scene[..., ::-1])
+    video = imported(copy, tmp_path / "empty").entries[0].video
+    assert local.predict(copy) == []
+    assert not copy.predictions.read(score.model.id, video, range(1)).found.any()
+
+
+def test_test_frames_are_not_in_what_training_gets(copy):
+    snapshot = prepare_training(copy, TrainSettings()).snapshot
+    tested = {video.id for video in copy.videos() if video.membership.split == Split.TEST}
+    assert tested and not tested & {*snapshot.train, *snapshot.validation, *snapshot.media}
+
+
+def test_stopping_a_retraining_keeps_a_model_that_knows_its_ancestry(copy):
+    parent, video, events = copy.current_model(), copy.videos()[0], []
+    local.predict(copy, [video])
+    labels, _ = corrections.with_prediction(FrameLabels(), copy.predictions.read(parent.id, video, range(40)).xy[20, 0])
+    copy.put_labels("Correct", video.id, {20: FrameLabels((corrections.place(labels.poses[0], 0, (200, 230)),))})
+    moved = next(iter(parent.trained_on))
+    assign_videos(copy, [moved], Split.TEST)
+
+    def should_stop():
+        return any(isinstance(event, messages.TrainProgress) for event in events)
+
+    child = local.train(copy, TrainSettings(minutes=60), listen=events.append, should_stop=should_stop)
+    assert (child.parent, child.new_frames, copy.current_model()) == (parent.id, 1, child)
+    _, scores = local.evaluate(copy)
+    assert [score.seen_frames for score in scores] == [len(parent.trained_on[moved])] * 2
+    assert np.isfinite(scores[0].errors.pixels).any()
+
+
+def test_one_bad_video_does_not_stop_the_others(copy, tmp_path):
+    imported(copy, write_numbered(tmp_path / "a broken.mp4"))
+    (tmp_path / "a broken.mp4").write_bytes(b"gone")
+    (failure,) = local.predict(copy)
+    assert "a broken.mp4" in failure
+    assert not any(copy.predictions.missing(copy.current_model().id, video) for video in copy.videos()[1:])
+
+
+def test_too_few_labels_change_nothing(project, tmp_path):
+    imported(project, write_numbered(tmp_path / "a.mp4"), write_xml(tmp_path / "a.xml", image_xml(1), "a.mp4"))
+    before = (project.folder / DATABASE).read_bytes()
+    with pytest.raises(TleapError, match="too few labels to train: 1 frame"):
+        local.train(project)
+    assert (project.folder / DATABASE).read_bytes() == before
+
+
+def test_weights_come_from_a_folder_or_are_refused_by_name(copy, tmp_path):
+    from huggingface_hub import hf_hub_download
+
+    from core.learning.weights import REPOSITORY
+
+    settings = TrainSettings(minutes=0.02, weights=str(tmp_path))
+    (tmp_path / "model.safetensors").write_bytes(b"not weights")
+    with pytest.raises(WeightsUnavailableError, match=r"model\.safetensors"):
+        local.train(copy, settings, fresh=True)
+    shutil.copyfile(hf_hub_download(REPOSITORY, "model.safetensors"), tmp_path / "model.safetensors")
+    assert local.train(copy, settings, fresh=True).parent is None

@@ -1,0 +1,31 @@
+import numpy as np
+
+from core.learning.detector import Animal
+from core.learning.tracker import Tracker
+from tests.helpers import pose
+
+
+def track(frames, consecutive=True):
+    """Frames are lists of (x, score). Returns the x that is followed in each."""
+    tracker, path = Tracker(consecutive), []
+    for frame in frames:
+        animals = [Animal(pose().xy + (x - 10, 0), np.ones(4), 40, score) for x, score in frame]
+        chosen, _ = tracker.follow(sorted(animals, key=lambda animal: -animal.score))
+        path.append(chosen and chosen.xy[0, 0])
+    return path
+
+
+def test_it_stays_on_its_animal_when_another_is_surer():
+    frames = [[(10, 0.9), (200, 0.6)], [(15, 0.4), (200, 0.99)]]
+    assert track(frames) == [10, 15]
+    assert track(frames, consecutive=False) == [10, 200]
+
+
+def test_it_waits_for_a_hidden_animal_but_not_for_ever():
+    both, one = [(10, 0.9), (200, 0.6)], [(200, 0.9)]
+    assert track([both, one, one, one, both]) == [10, None, None, None, 10]
+    assert track([both, *[one] * 40])[-1] == 200
+
+
+def test_a_lone_animal_may_jump_and_a_faint_one_is_no_animal():
+    assert track([[(10, 0.1)], [(10, 0.9)], [(300, 0.9)], []]) == [None, 10, 300, None]

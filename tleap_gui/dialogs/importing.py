@@ -1,0 +1,175 @@
+"""Choosing what to import, and seeing what would happen before anything is written."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QFileDialog,
+    QListWidget,
+    QListWidgetItem,
+    QStackedWidget,
+    QTreeWidgetItem,
+    QWidget,
+)
+
+from core.errors import counted
+from core.exchange.plan import Entry, ImportPlan, apply_import
+from core.exchange.planning import plan_import
+from core.pose.skeleton import Skeleton
+from core.pose.splits import Split
+from tleap_gui import theme
+from tleap_gui.dialogs.preview import Preview
+from tleap_gui.dialogs.skeleton import SkeletonDialog
+from tleap_gui.state.session import Session
+from tleap_gui.state.tasks import Tasks
+from tleap_gui.widgets import STRETCH, button, column, dropped_paths, label, panel, row, table, tip
+
+_INVITATION = "Drop CVAT exports (XML or zip), videos, image folders, or one folder with them all."
+_USES = {"Training and testing (automatic)": None, "Training only": Split.TRAIN, "The test set": Split.TEST}
+
+
+class ImportDialog(QDialog):
+    def __init__(self, parent: QWidget, session: Session) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Import")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setAcceptDrops(True)
+        self._session = session
+        self._tasks = Tasks(session.project.folder)
+        self._paths: list[Path] = []
+        self._writing = False
+        self.plan: ImportPlan | None = None
+
+        self._message = label(_INVITATION, "drop", wrap=True, centred=True)
+        self.summary = label(role="heading", wrap=True)
+        self.entries = table(["Video or folder", "Frames", "Labelled", "State"])
+        self.entries.currentItemChanged.connect(self._show_entry)
+        self.preview = Preview()
+        self.skeleton_text = label(wrap=True)
+        self.skeleton_button = button("Change…", self._edit_skeleton, "small")
+        self.problems = QListWidget()
+        self.problems.setWordWrap(True)
+        self.problems.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self._message)
+        middle = row((self.entries, 2), (self.preview, 3))
+        skeleton = row((self.skeleton_text, 1), self.skeleton_button)
+        self._pages.addWidget(panel(column(self.summary, (middle, 1), skeleton, self.problems)))
+
+        self.use = QComboBox()
+        self.use.addItems(list(_USES))
+        self.import_button = button("Import", self._apply, "primary")
+        self.import_button.setEnabled(False)
+        adding = button("Add files…", self._choose_files), button("Add a folder…", self._choose_folder)
+        controls = row(*adding, STRETCH, label("Use for"), self.use, button("Cancel", self.reject), self.import_button)
+        self.setLayout(column((self._pages, 1), controls, margin=14))
+        self.resize(1040, 660)
+
+    def add_paths(self, paths: Sequence[Path]) -> None:
+        if not paths or self._writing:
+            return
+        self._paths += paths
+        self._wait("Looking for labels and media")
+        self._tasks.close()  # drop the answer for fewer paths
+        self._tasks = Tasks(self._session.project.folder)
+        work = partial(plan_import, paths=list(self._paths), report=self._tasks.reporter(self._message.setText))
+        self._tasks.run(work, self._show_plan, self._message.setText)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(bool(dropped_paths(event.mimeData())))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.add_paths(dropped_paths(event.mimeData()))
+
+    def done(self, result: int) -> None:
+        if not self._writing:
+            self._tasks.close()
+            self.preview.stop()
+            super().done(result)
+
+    def _choose_files(self) -> None:
+        names, _ = QFileDialog.getOpenFileNames(self, "CVAT exports and videos")
+        self.add_paths([Path(name) for name in names])
+
+    def _choose_folder(self) -> None:
+        if name := QFileDialog.getExistingDirectory(self, "A folder with exports, videos or images"):
+            self.add_paths([Path(name)])
+
+    def _wait(self, text: str) -> None:
+        self._message.setText(text)
+        self._pages.setCurrentIndex(0)
+        self.import_button.setEnabled(False)
+
+    def _show_plan(self, plan: ImportPlan) -> None:
+        self.plan = plan
+        self.summary.setText(f"Found {plan.summary()}." if plan.entries else "Nothing here can be imported.")
+        self.entries.clear()
+        for entry in plan.entries:
+            cells = [entry.video.name, f"{entry.video.info.frames:,}", f"{len(entry.frames):,}", _state(entry)]
+            QTreeWidgetItem(self.entries, cells).setToolTip(0, tip(str(entry.path or entry.video.name)))
+        first = next((n for n, entry in enumerate(plan.entries) if entry.frames and entry.path), 0)
+        if item := self.entries.topLevelItem(first):
+            self.entries.setCurrentItem(item)
+        self.problems.clear()
+        for problem in plan.problems:
+            failed = problem.level == "error"
+            picture = theme.icon(problem.level, theme.ERROR if failed else theme.WARNING)
+            QListWidgetItem(picture, "Left out: " * failed + problem.message, self.problems)
+        if not plan.problems:
+            QListWidgetItem(theme.icon("accept", theme.SURE), "No problems found.", self.problems)
+        self.problems.setMaximumHeight(110 if plan.problems else 30)
+        self._show_skeleton(plan.skeleton)
+        self.import_button.setText("Import the rest" if plan.errors and plan.entries else "Import")
+        self.import_button.setEnabled(bool(plan.entries))
+        self._pages.setCurrentIndex(1)
+
+    def _show_skeleton(self, skeleton: Skeleton | None) -> None:
+        assert self.plan is not None
+        self.plan = replace(self.plan, skeleton=skeleton)
+        self.skeleton_button.setVisible(skeleton is not None)
+        self.skeleton_text.setText(
+            f"Skeleton: {skeleton.name}, {counted(len(skeleton), 'keypoint')}. Reference length: "
+            f"{skeleton.reference_text}.\nLeft/right pairs: {skeleton.pairs_text}."
+            if skeleton
+            else ""
+        )
+        self._show_entry()
+
+    def _show_entry(self) -> None:
+        position = self.entries.currentIndex().row()
+        if self.plan:
+            entry = self.plan.entries[position] if 0 <= position < len(self.plan.entries) else None
+            self.preview.show_entry(entry, self.plan.skeleton)
+
+    def _edit_skeleton(self) -> None:
+        if self.plan and self.plan.skeleton:
+            SkeletonDialog(self, self.plan.skeleton, self._show_skeleton).open()
+
+    def _apply(self) -> None:
+        assert self.plan is not None
+        self._writing = True
+        self._wait("Importing")
+        work = partial(apply_import, plan=self.plan, split=_USES[self.use.currentText()])
+        self._tasks.run(work, self._applied, self._could_not_apply)
+
+    def _applied(self, _: None) -> None:
+        assert self.plan is not None
+        self._writing = False
+        self._session.reload()
+        self._session.open_video(self.plan.entries[0].video.id)
+        self._session.notice.emit(f"Imported {self.plan.summary()}.")
+        self.accept()
+
+    def _could_not_apply(self, message: str) -> None:
+        self._writing = False
+        self._message.setText(f"Nothing was imported.\n{message}")
+
+
+def _state(entry: Entry) -> str:
+    return "Media missing" if entry.path is None else "New" if entry.is_new else "In the project"

@@ -1,0 +1,57 @@
+"""Naming a new project and choosing its keypoints."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from platformdirs import user_documents_path
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QDialog, QFileDialog, QFormLayout, QLineEdit, QWidget
+
+from core.errors import TleapError, describe
+from core.pose.presets import PRESETS, load_skeleton
+from core.project.project import Project
+from tleap_gui.widgets import STRETCH, button, column, label, row
+
+
+class NewProjectDialog(QDialog):
+    def __init__(self, parent: QWidget, created: Callable[[Path], object]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("New project")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._created = created
+        self.name, self.place = QLineEdit("My project"), QLineEdit(str(user_documents_path()))
+        self.name.selectAll()
+        self.skeleton = QComboBox()
+        self.skeleton.addItem("Take them from my CVAT export", None)
+        for preset in PRESETS:
+            self.skeleton.addItem(f"{preset.capitalize()} ({len(load_skeleton(preset))} keypoints)", preset)
+        self._problem = label(role="warning", wrap=True)
+        self.create_button = button("Create", self._create, "primary")
+        self.create_button.setDefault(True)
+        form = QFormLayout()
+        form.addRow("Name", self.name)
+        form.addRow("Keep it in", row((self.place, 1), button("Choose…", self._choose, "small")))
+        form.addRow("Keypoints", self.skeleton)
+        note = label("The project holds labels and models. Your videos stay where they are.", "muted")
+        self.setLayout(
+            column(
+                form, note, self._problem, row(STRETCH, button("Cancel", self.reject), self.create_button), margin=14
+            )
+        )
+        self.setMinimumWidth(520)
+
+    def _choose(self) -> None:
+        if place := QFileDialog.getExistingDirectory(self, "Where to keep the project", self.place.text()):
+            self.place.setText(place)
+
+    def _create(self) -> None:
+        folder, preset = Path(self.place.text()).expanduser() / self.name.text().strip(), self.skeleton.currentData()
+        try:
+            if not self.name.text().strip():
+                raise TleapError("Give the project a name.")
+            Project.create(folder, load_skeleton(preset) if preset else None).close()
+        except (TleapError, OSError) as error:
+            self._problem.setText(describe(error))
+        else:
+            self.accept()
+            self._created(folder)

@@ -1,0 +1,172 @@
+"""The frame on screen as the labeler works on it: labels over predictions, a selection, and the edits."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from core.pose import corrections
+from core.pose.geometry import has_position
+from core.pose.labels import FrameLabels, Pose
+from core.pose.predictions import Predictions
+from core.pose.splits import Split
+from tleap_gui.state.player import Player
+from tleap_gui.state.predicted import Predicted
+from tleap_gui.state.session import Session
+
+
+class Spot(NamedTuple):
+    animal: int
+    point: int
+
+
+class Editor(QObject):
+    changed = Signal()
+
+    def __init__(self, session: Session, player: Player, predicted: Predicted) -> None:
+        super().__init__()
+        self._session = session
+        self._player = player
+        self._predicted = predicted
+        self.labels = FrameLabels()
+        """As stored, with the prediction on screen in the unlabelled points."""
+        self.prediction: Predictions | None = None
+        self.predicted_animal: int | None = None
+        self.show_predictions = True
+        self.animal = 0
+        self.selected: int | None = None
+        self.hovered: Spot | None = None
+        self._chosen = False
+        """The selection came from the list, so a click on the picture places it even if it is predicted."""
+        player.shown.connect(self._frame_shown)
+        session.labels_changed.connect(self._refresh)
+        predicted.changed.connect(self._refresh)
+
+    @property
+    def editable(self) -> bool:
+        picture = self._player.picture
+        return bool(self._session.skeleton and picture and picture.image)
+
+    @property
+    def split(self) -> Split:
+        video, picture = self._session.video, self._player.picture
+        return video.membership.of(picture.frame if picture else 0) if video else Split.TRAIN
+
+    @property
+    def pose(self) -> Pose:
+        """The animal being worked on."""
+        if self.animal < len(self.labels.poses):
+            return self.labels.poses[self.animal]
+        return Pose.blank(len(self._session.skeleton or ()))
+
+    @property
+    def to_place(self) -> int | None:
+        """The keypoint that a click on the picture would place."""
+        pose = self.pose
+        if not self.editable or self.labels.empty:
+            return None
+        if self._chosen:
+            return self.selected
+        waiting = np.flatnonzero(~pose.labelled & ~has_position(pose.xy)).tolist()
+        after = -1 if self.selected is None else self.selected
+        return next((point for point in waiting if point >= after), waiting[0] if waiting else None)
+
+    def select(self, spot: Spot | None, to_place: bool = False) -> None:
+        self.animal, self.selected = spot or (self.animal, None)
+        self._chosen = to_place and spot is not None
+        self.changed.emit()
+
+    def select_next(self, step: int) -> None:
+        start = next((point for point in (self.to_place, self.selected) if point is not None), -1 if step > 0 else 0)
+        self.select(Spot(self.animal, (start + step) % len(self.pose.state)), to_place=True)
+
+    def hover(self, spot: Spot | None) -> None:
+        if spot != self.hovered:
+            self.hovered = spot
+            self.changed.emit()
+
+    def set_show_predictions(self, show: bool) -> None:
+        self.show_predictions = show
+        self._refresh()
+
+    # Edits
+
+    def place(self, spot: Spot, xy: tuple[float, float], occluded: bool = False) -> None:
+        self._change_point("Place {}", spot, lambda pose, point: corrections.place(pose, point, xy, occluded))
+        # The pointer now rests on this point, but keys are meant for the next one until it moves.
+        self.hover(None)
+
+    def accept(self) -> None:
+        picture = self._player.picture
+        if picture and picture.image and has_position(self.pose.xy).any():
+            size = picture.image.width(), picture.image.height()
+            self._change("Accept the pose", self.animal, lambda pose: corrections.accept(pose, size))
+
+    def toggle_occluded(self) -> None:
+        spot = self.hovered or (None if self.selected is None else Spot(self.animal, self.selected))
+        self._change_point("Mark {} occluded or visible", spot, corrections.toggle_occluded)
+
+    def toggle_absent(self) -> None:
+        self._change_point("Mark {} absent or not", self._target(self.to_place), corrections.toggle_absent)
+
+    def remove_point(self) -> None:
+        self._change_point("Remove {}", self._target(None), corrections.remove)
+
+    def remove_pose(self) -> None:
+        if self.pose.labelled.any():
+            self._change("Remove the pose", self.animal, corrections.remove_all)
+
+    def toggle_empty(self) -> None:
+        if picture := self._player.picture:
+            self._player.pause()
+            with self._session.editing("Mark the frame empty or not", picture.frame) as labels:
+                labels[0] = FrameLabels(empty=not labels[0].empty)
+
+    def _target(self, preferred: int | None) -> Spot | None:
+        point = self.selected if preferred is None else preferred
+        return self.hovered or (None if point is None else Spot(self.animal, point))
+
+    def _change_point(self, title: str, spot: Spot | None, change: Callable[[Pose, int], Pose]) -> None:
+        if spot and self._session.skeleton:
+            self.selected, self._chosen = spot.point, False
+            name = self._session.skeleton.names[spot.point]
+            self._change(title.format(name), spot.animal, lambda pose: change(pose, spot.point))
+
+    def _change(self, title: str, animal: int, change: Callable[[Pose], Pose]) -> None:
+        self._player.pause()
+        assert self._player.picture is not None
+        with self._session.editing(title, self._player.picture.frame) as labels:
+            self._compose(labels[0])  # from what is on disk now, which a command may have changed
+            self.animal = min(animal, len(self.labels.poses))
+            labels[0] = labels[0].with_pose(self.animal, change(self.pose))
+            self.animal = min(self.animal, len(labels[0].poses) - 1)
+
+    def _frame_shown(self) -> None:
+        self.animal, self.selected, self.hovered, self._chosen = 0, None, None, False
+        self._refresh()
+
+    def _refresh(self) -> None:
+        video, picture = self._session.video, self._player.picture
+        self._compose(
+            self._session.project.frame_labels(video.id, picture.frame) if video and picture else FrameLabels()
+        )
+        poses = self.labels.poses
+        if self.animal >= len(poses) or not has_position(poses[self.animal].xy).any():
+            self.animal = next((n for n, pose in enumerate(poses) if has_position(pose.xy).any()), 0)
+        if self.hovered and self.hovered.animal >= len(poses):
+            self.hovered = None
+        self.changed.emit()
+
+    def _compose(self, stored: FrameLabels) -> None:
+        picture = self._player.picture
+        self.prediction = self._predicted.at(picture.frame) if picture and self.show_predictions else None
+        labels, self.predicted_animal = stored, None
+        if self.prediction and self.prediction.found[0, 0] and not stored.empty:
+            labels, self.predicted_animal = corrections.with_prediction(stored, self.prediction.xy[0, 0])
+        # Predictions stored with earlier edits are not on screen, so nothing may accept them.
+        poses = (
+            pose if animal == self.predicted_animal else pose.changed(~pose.labelled, xy=(np.nan, np.nan))
+            for animal, pose in enumerate(labels.poses)
+        )
+        self.labels = FrameLabels(tuple(poses), stored.empty)

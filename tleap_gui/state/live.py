@@ -1,0 +1,50 @@
+"""Predicting the frame on screen at once, while its video still waits in the queue or behind training."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject, QTimer
+
+from core.jobs.messages import Event, Finished, FrameJob, FrameReady, Job
+from core.jobs.worker import Worker
+from tleap_gui.state.player import Player
+from tleap_gui.state.predicted import Predicted
+from tleap_gui.state.session import Session
+
+_REST_MS = 60
+"""How long a frame must stay on screen: stored predictions usually load within it."""
+
+
+class LivePrediction(QObject):
+    def __init__(self, session: Session, player: Player, predicted: Predicted) -> None:
+        super().__init__()
+        self._session = session
+        self._player = player
+        self._predicted = predicted
+        self._worker = Worker(lambda *news: session.tasks.post(partial(self._heard, *news)), background=False)
+        self._busy = False
+        self._asked: FrameJob | None = None
+        self._timer = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._timer.timeout.connect(self._ask)
+        player.shown.connect(self._timer.start)
+        session.models_changed.connect(self._timer.start)
+
+    def close(self) -> None:
+        self._timer.stop()
+        self._worker.close()
+
+    def _ask(self) -> None:
+        session, picture = self._session, self._player.picture
+        if self._busy or self._player.playing or not (session.model and session.video and picture and picture.image):
+            return
+        weights = session.project.models.weights(session.model.id)
+        job = FrameJob(session.model, weights, session.video.id, picture.media, picture.frame)
+        if self._predicted.at(picture.frame) is None and job != self._asked:
+            self._busy, self._asked = True, job
+            self._worker.submit(job)
+
+    def _heard(self, _: Job, event: Event) -> None:
+        if isinstance(event, FrameReady):
+            self._predicted.add_frame(event)
+        elif isinstance(event, Finished):  # the queue's job for this video reports any error
+            self._busy = False
+            self._ask()

@@ -1,0 +1,110 @@
+"""Which frame is on screen, and playing."""
+
+import time
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from tleap_gui.state.frames import FrameSource, Picture
+from tleap_gui.state.session import Session
+
+SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
+_STILLS_PER_SECOND = 5
+_TICK_MS = 4
+
+
+class Player(QObject):
+    """`picture` is what the user sees, and so what edits apply to. `target` may be ahead of it."""
+
+    shown = Signal()
+    changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.picture: Picture | None = None
+        self.target = 0
+        self.speed = 1.0
+        self._awaited = False
+        self._began = (0.0, 0)
+        self._source = FrameSource()
+        self._source.ready.connect(self._arrived)
+        self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+        session.video_opened.connect(self._video_opened)
+        session.frame_wanted.connect(self.seek)
+
+    def close(self) -> None:
+        self._timer.stop()
+        self._source.ready.disconnect(self._arrived)
+        self._source.close()
+
+    @property
+    def playing(self) -> bool:
+        return self._timer.isActive()
+
+    @property
+    def frames(self) -> int:
+        return self._session.video.info.frames if self._session.video else 0
+
+    def seek(self, frame: int) -> None:
+        self._timer.stop()
+        self._request(frame)
+
+    def step(self, frames: int) -> None:
+        self.seek(self.target + frames)
+
+    def step_to_label(self, direction: int) -> None:
+        ahead = [frame for frame in self._session.marks if (frame - self.target) * direction > 0]
+        if ahead:
+            self.seek(min(ahead) if direction > 0 else max(ahead))
+
+    def pause(self) -> None:
+        """Stop on the frame that is on screen, not on one still being decoded."""
+        if self.playing:
+            self.seek(self.picture.frame if self.picture else self.target)
+
+    def toggle(self) -> None:
+        if self.playing:
+            self.pause()
+        elif self._session.media:
+            self._timer.start()
+            self._request(0 if self.target >= self.frames - 1 else self.target)
+            self._began = time.monotonic(), self.target
+
+    def set_speed(self, speed: float) -> None:
+        self.speed = speed
+        self._began = time.monotonic(), self.target
+        self.changed.emit()
+
+    def change_speed(self, steps: int) -> None:
+        self.set_speed(SPEEDS[min(max(SPEEDS.index(self.speed) + steps, 0), len(SPEEDS) - 1)])
+
+    def _tick(self) -> None:
+        assert self._session.video is not None
+        rate = self.speed * (self._session.video.info.fps or _STILLS_PER_SECOND)
+        due = self._began[1] + int((time.monotonic() - self._began[0]) * rate)
+        if due >= self.frames - 1:
+            self.seek(self.frames - 1)
+        elif due > self.target and not self._awaited:
+            self._request(due)
+
+    def _request(self, frame: int) -> None:
+        self.target = max(min(frame, self.frames - 1), 0)
+        if self._session.media:
+            self._awaited = True
+            self._source.request(self._session.media, self.target)
+        self.changed.emit()
+
+    def _arrived(self, picture: Picture) -> None:
+        if picture.media is not self._session.media:
+            return
+        self._awaited = picture.frame != self.target
+        if self._awaited and self.picture and self.picture.frame == self.target:
+            return  # decoded just as the user paused
+        self.picture = picture
+        self.shown.emit()
+
+    def _video_opened(self) -> None:
+        self.picture = None
+        self.seek(0)
+        self.shown.emit()

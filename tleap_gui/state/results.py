@@ -1,0 +1,105 @@
+"""The models' scores, kept up to date while they are on screen, and a tour of a keypoint's worst frames."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from core.evaluation.pck import FrameKey
+from core.evaluation.scoring import HeldOut, Score
+from core.project.project import Project
+from tleap_gui.state.jobs import Jobs
+from tleap_gui.state.session import Session
+
+_WORST_FRAMES = 20
+
+
+@dataclass(frozen=True)
+class Tour:
+    keypoint: int
+    stops: list[tuple[FrameKey, float]]
+    position: int = 0
+
+
+class Results(QObject):
+    changed = Signal()
+    tour_changed = Signal()
+
+    def __init__(self, session: Session, jobs: Jobs) -> None:
+        super().__init__()
+        self._session = session
+        self._jobs = jobs
+        self.held: HeldOut | None = None
+        self.scores: dict[str, Score] = {}
+        self.problem = ""
+        self.tour: Tour | None = None
+        self._watched = False
+        self._stale = True
+        self._timer = QTimer(self, singleShot=True, interval=100)
+        self._timer.timeout.connect(self._score)
+        session.labels_changed.connect(self._invalidate)
+        session.models_changed.connect(self._invalidate)
+        jobs.video_predicted.connect(self._predicted)
+
+    def watch(self, watched: bool) -> None:
+        self._watched = watched
+        if self._stale or self._waiting:
+            self._invalidate()
+
+    def start_tour(self, keypoint: int) -> None:
+        score = self.scores.get(self._session.model.id) if self._session.model else None
+        if score and (stops := score.errors.worst(keypoint, _WORST_FRAMES)):
+            self._go(Tour(keypoint, stops))
+
+    def step_tour(self, step: int) -> None:
+        if self.tour:
+            self._go(Tour(self.tour.keypoint, self.tour.stops, (self.tour.position + step) % len(self.tour.stops)))
+
+    def end_tour(self) -> None:
+        self.tour = None
+        self.tour_changed.emit()
+
+    def _go(self, tour: Tour) -> None:
+        self.tour = tour
+        self._session.open_video(*tour.stops[tour.position][0])
+        self.tour_changed.emit()
+
+    @property
+    def _waiting(self) -> bool:
+        return len(self.scores) < len(self._session.models)
+
+    def _predicted(self) -> None:
+        if self._waiting:
+            self._stale = True
+            if self._watched and not self._timer.isActive():
+                self._timer.start()
+
+    def _invalidate(self) -> None:
+        self._stale = True
+        if self._watched:
+            self._timer.start()
+
+    def _score(self) -> None:
+        self._stale = False
+        if self._session.models:
+            self._session.tasks.run(_score_all, self._scored, self._could_not_score)
+        else:
+            self._could_not_score("Train a model, and its score for each keypoint appears here.")
+
+    def _scored(self, outcome: tuple[HeldOut, dict[str, Score]]) -> None:
+        (self.held, self.scores), self.problem = outcome, ""
+        videos = [video.id for video in self.held.videos]
+        if lost := [video.name for video in self.held.videos if not self._session.project.locate(video)]:
+            self.problem = f"{lost[0]} is missing, so new models cannot be scored. Import it from its new place."
+        for card in reversed(self._session.models):
+            if card.id not in self.scores and card.keypoints == self.held.skeleton.ids:
+                self._jobs.predict(card, videos)
+        self.changed.emit()
+
+    def _could_not_score(self, message: str) -> None:
+        self.held, self.scores, self.problem = None, {}, message
+        self.changed.emit()
+
+
+def _score_all(project: Project) -> tuple[HeldOut, dict[str, Score]]:
+    held = HeldOut(project)
+    return held, {card.id: held.score(card) for card in project.models.cards() if not held.unpredicted(card.id)}

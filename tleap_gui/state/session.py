@@ -1,0 +1,136 @@
+"""An open project: its videos and models, and which video is open."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+
+from core.evaluation.splitting import assign_videos
+from core.media.opening import Media
+from core.pose.labels import FrameLabels, Mark
+from core.pose.models import ModelCard
+from core.pose.skeleton import Skeleton
+from core.pose.splits import Split
+from core.project.journal import Edit
+from core.project.project import LABELS, Project, video_titles
+from core.project.records import Video
+from tleap_gui.state.tasks import Tasks
+
+
+class Session(QObject):
+    project_changed = Signal()
+    """Videos, the split or the skeleton."""
+    video_opened = Signal()
+    labels_changed = Signal()
+    models_changed = Signal()
+    frame_wanted = Signal(int)
+    notice = Signal(str)
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self.project = Project(folder)
+        self.tasks = Tasks(self.project.folder)
+        self.skeleton: Skeleton | None = None
+        self.videos: dict[str, Video] = {}
+        self.titles: dict[str, str] = {}
+        self.labelled: Counter[str] = Counter()
+        self.models: list[ModelCard] = []
+        self.model: ModelCard | None = None
+        self.video: Video | None = None
+        self.media: Media | None = None
+        self.marks: dict[int, Mark] = {}
+        """Of the open video's labelled frames."""
+
+    def close(self) -> None:
+        self.tasks.close()
+        self.project.close()
+
+    def reload(self) -> None:
+        """Read everything but the models again, after a change that was more than one frame's labels."""
+        self.skeleton = self.project.skeleton()
+        videos = self.project.videos()
+        self.videos, self.titles = {video.id: video for video in videos}, video_titles(videos)
+        self.labelled = self.project.labelled_counts()
+        video = self.videos.get(self.video.id if self.video else "", videos[0] if videos else None)
+        if video and self.video and video.id == self.video.id and self.project.media(video) == self.media:
+            self.video, self.marks = video, self.project.marks(video.id)
+        else:
+            self._open(video)
+        self.project_changed.emit()
+        self.labels_changed.emit()
+
+    def reload_models(self) -> None:
+        self.models, self.model = self.project.models.cards(), self.project.current_model()
+        self.models_changed.emit()
+
+    def model_title(self, model: str) -> str:
+        ids = [card.id for card in self.models]
+        return f"Model {ids.index(model) + 1}" if model in ids else "a deleted model"
+
+    def make_current(self, model: str) -> None:
+        self.project.set_current_model(model)
+        self.reload_models()
+
+    def open_video(self, id_: str, frame: int | None = None) -> None:
+        if id_ not in self.videos:
+            return
+        if self.video is None or self.video.id != id_:
+            self._open(self.videos[id_])
+        if frame is not None:
+            self.frame_wanted.emit(frame)
+
+    def open_neighbour(self, step: int) -> None:
+        ids = list(self.videos)
+        if self.video and 0 <= (position := ids.index(self.video.id) + step) < len(ids):
+            self.open_video(ids[position])
+
+    @contextmanager
+    def editing(self, title: str, frame: int) -> Iterator[list[FrameLabels]]:
+        """Yields a list that holds the frame's labels; what it holds afterwards is stored."""
+        assert self.video is not None
+        id_ = self.video.id
+        with self.project.edit(title):
+            labels = [self.project.frame_labels(id_, frame)]
+            yield labels
+            self.project.put_labels(title, id_, {frame: labels[0]})
+        self._frame_changed(id_, frame)
+
+    def assign(self, ids: list[str], split: Split) -> None:
+        assign_videos(self.project, ids, split)
+        self.reload()
+
+    def set_skeleton(self, skeleton: Skeleton) -> None:
+        self.project.set_skeleton(skeleton)
+        self.reload()
+
+    def undo(self) -> None:
+        self._stepped("Undone", self.project.undo())
+
+    def redo(self) -> None:
+        self._stepped("Redone", self.project.redo())
+
+    def _stepped(self, verb: str, edit: Edit | None) -> None:
+        if edit is None:
+            return
+        kind, video, frame = edit.keys[0]
+        if len(edit.keys) == 1 and kind == LABELS and video in self.videos:
+            self.open_video(video, frame)  # show what was taken back
+            self._frame_changed(video, frame)
+        else:
+            self.reload()
+        self.notice.emit(f"{verb}: {edit.title}")
+
+    def _frame_changed(self, video: str, frame: int) -> None:
+        self.marks.pop(frame, None)
+        if mark := self.project.frame_labels(video, frame).mark:
+            self.marks[frame] = mark
+        self.labelled[video] = len(self.marks)
+        self.labels_changed.emit()
+
+    def _open(self, video: Video | None) -> None:
+        self.video = video
+        self.media = self.project.media(video) if video else None
+        self.marks = self.project.marks(video.id) if video else {}
+        self.video_opened.emit()

@@ -1,0 +1,72 @@
+"""Running short work on a background thread, with the answer delivered on the GUI thread."""
+
+import logging
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from core.errors import TleapError, describe
+from core.project.project import Project
+
+T = TypeVar("T")
+
+
+class Tasks(QObject):
+    """Work runs in the order given, so a later answer never arrives before an earlier one."""
+
+    failed = Signal(str)
+    _posted = Signal(object)
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self._folder = folder
+        self._pool = ThreadPoolExecutor(1, "task")
+        self._closed = False
+        self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    def run(
+        self, work: Callable[[Project], T], then: Callable[[T], object], on_error: Callable[[str], object] | None = None
+    ) -> None:
+        """`work` gets a connection of its own to the project."""
+
+        def task() -> None:
+            try:
+                with Project(self._folder) as project:
+                    self.post(partial(then, work(project)))
+            except Exception as error:
+                if not isinstance(error, TleapError | OSError):
+                    logging.getLogger(__name__).exception("A background task failed")
+                self.post(partial(on_error or self.failed.emit, describe(error)))
+
+        if not self._closed:
+            self._pool.submit(task)
+
+    def post(self, call: Callable[[], object]) -> None:
+        """From any thread, have `call` run on the GUI thread."""
+        self._posted.emit(call)
+
+    def reporter(self, show: Callable[[str], object]) -> Callable[[str], None]:
+        """A progress callback for the work. It also ends the work once nobody waits for it."""
+
+        def report(text: str) -> None:
+            if self._closed:
+                raise InterruptedWork
+            self.post(partial(show, text))
+
+        return report
+
+    def close(self) -> None:
+        self._closed = True
+        self._pool.shutdown(wait=False, cancel_futures=True)
+
+    def _call(self, call: Callable[[], object]) -> None:
+        if not self._closed:
+            call()
+
+
+class InterruptedWork(BaseException):
+    """Not an Exception, so that no handler for bad files takes it for one."""

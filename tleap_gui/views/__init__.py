@@ -1,0 +1,1 @@
+"""Widgets that show the state and turn clicks into calls on it."""

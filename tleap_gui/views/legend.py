@@ -1,0 +1,36 @@
+"""A line that says what the marks on the picture mean."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QPointF
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
+
+from tleap_gui import theme
+from tleap_gui.views.overlay import diamond, disc
+
+_MARKS: dict[str, Callable[[QPainter, QPointF], None]] = {
+    "Label": partial(disc, colour=theme.MIDDLE),
+    "Occluded label": partial(disc, colour=theme.MIDDLE, occluded=True),
+    "Prediction": partial(diamond, colour=theme.MIDDLE, confidence=1),
+    "Unsure prediction": partial(diamond, colour=theme.MIDDLE, confidence=0.45, scale=0.8),
+    "Left": partial(disc, colour=theme.LEFT),
+    "Right": partial(disc, colour=theme.RIGHT),
+}
+
+
+class Legend(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setFixedHeight(22)
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            x, middle, metrics = 10.0, self.height() / 2, self.fontMetrics()
+            for text, draw in _MARKS.items():
+                draw(painter, QPointF(x, middle))
+                painter.setPen(QColor(theme.MUTED))
+                painter.drawText(QPointF(x + 13, middle + metrics.capHeight() / 2), text)
+                x += metrics.horizontalAdvance(text) + 38

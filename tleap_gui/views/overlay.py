@@ -1,0 +1,109 @@
+"""Drawing poses over a picture. Labels are solid discs; predictions are diamonds, dashed between."""
+
+from collections.abc import Callable
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
+
+from core.pose.arrays import Floats, Mask
+from core.pose.geometry import has_position
+from core.pose.labels import Origin, Pose, State
+from core.pose.skeleton import Skeleton
+from tleap_gui import theme
+
+RADIUS = 4.5
+_DIAMOND = 6.0
+_INK = QColor(10, 10, 12, 210)
+
+
+class Overlay:
+    def __init__(self, painter: QPainter, skeleton: Skeleton, to_screen: Callable[[Floats], Floats]) -> None:
+        self._painter = painter
+        self._to_screen = to_screen
+        self._edges = skeleton.columns(skeleton.edges)
+        self._colours = theme.keypoint_colours(skeleton)
+
+    def pose(self, pose: Pose, confidence: Floats | None = None) -> None:
+        """The labels, and with `confidence` the predictions in its unlabelled points."""
+        predicted = ~pose.labelled & has_position(pose.xy) & (confidence is not None)
+        points = self._points(pose.xy)
+        self._lines(points, pose.positioned | predicted, pose.positioned)
+        for point in np.flatnonzero(predicted).tolist():
+            assert confidence is not None
+            diamond(self._painter, points[point], self._colours[point], float(confidence[point]))
+        for point in np.flatnonzero(pose.positioned).tolist():
+            occluded, small = pose.state[point] == State.OCCLUDED, pose.origin[point] == Origin.INTERPOLATED
+            disc(self._painter, points[point], self._colours[point], occluded, 0.65 * RADIUS if small else RADIUS)
+
+    def overruled(self, pose: Pose, predicted: Floats, confidence: Floats) -> None:
+        """Where the model disagrees with a label, show its answer, tied to the label by a thin line."""
+        labels, answers = self._points(pose.xy), self._points(predicted)
+        for point in np.flatnonzero(pose.positioned).tolist():
+            miss = QLineF(labels[point], answers[point])
+            if miss.length() > RADIUS:
+                self._painter.setOpacity(0.8)
+                self._painter.setPen(QPen(QColor(self._colours[point]), 1, Qt.PenStyle.DotLine))
+                self._painter.drawLine(miss)
+                diamond(self._painter, answers[point], self._colours[point], float(confidence[point]), 0.75)
+        self._painter.setOpacity(1)
+
+    def highlight(self, xy: Floats, text: str) -> None:
+        (centre,) = self._points(xy[None])
+        self._painter.setBrush(Qt.BrushStyle.NoBrush)
+        for colour, width in ((_INK, 3.5), (QColor("white"), 1.5)):
+            self._painter.setPen(QPen(colour, width))
+            self._painter.drawEllipse(centre, 11, 11)
+        caption(self._painter, centre + QPointF(14, -30), text)
+
+    def _points(self, xy: Floats) -> list[QPointF]:
+        return [QPointF(x, y) for x, y in np.nan_to_num(self._to_screen(xy)).tolist()]
+
+    def _lines(self, points: list[QPointF], shown: Mask, solid: Mask) -> None:
+        for a, b in self._edges:
+            if shown[a] and shown[b]:
+                colour = QColor(self._colours[a] if self._colours[a] != theme.MIDDLE else self._colours[b])
+                style = Qt.PenStyle.SolidLine if solid[a] and solid[b] else Qt.PenStyle.DashLine
+                for pen in (QPen(QColor(0, 0, 0, 80), 3), QPen(colour, 1.5, style)):
+                    self._painter.setPen(pen)
+                    self._painter.drawLine(points[a], points[b])
+
+
+def disc(painter: QPainter, centre: QPointF, colour: str, occluded: bool = False, radius: float = RADIUS) -> None:
+    """A label. An occluded one is half dark."""
+    painter.setPen(QPen(_INK, 1.2))
+    painter.setBrush(QColor(colour))
+    painter.drawEllipse(centre, radius + 0.5, radius + 0.5)
+    if occluded:
+        inner = radius - 1.2
+        painter.setBrush(_INK)
+        painter.drawPie(QRectF(centre.x() - inner, centre.y() - inner, 2 * inner, 2 * inner), 90 * 16, 180 * 16)
+
+
+def diamond(painter: QPainter, centre: QPointF, colour: str, confidence: float, scale: float = 1) -> None:
+    """A prediction. An unsure one gets a ring, which widens as the confidence falls."""
+    reach = scale * _DIAMOND
+    corners = QPolygonF([centre + QPointF(x, y) * reach for x, y in ((1, 0), (0, 1), (-1, 0), (0, -1))])
+    if confidence < theme.LOW_CONFIDENCE:
+        glow, radius = QColor(theme.UNSURE), reach + 3 + 7 * (1 - confidence / theme.LOW_CONFIDENCE)
+        painter.setPen(QPen(glow, 1.5))
+        glow.setAlpha(70)
+        painter.setBrush(glow)
+        painter.drawEllipse(centre, radius, radius)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for pen in (QPen(_INK, 3.4), QPen(QColor(colour), 1.7)):
+        painter.setPen(pen)
+        painter.drawPolygon(corners)
+
+
+def caption(painter: QPainter, corner: QPointF, text: str, colour: str = theme.TEXT) -> None:
+    """Text on a dark plate, kept inside the widget."""
+    metrics = painter.fontMetrics()
+    plate = QRectF(corner.x(), corner.y(), metrics.horizontalAdvance(text) + 14, metrics.height() + 6)
+    plate.moveLeft(max(min(plate.left(), painter.window().width() - plate.width()), 0))
+    plate.moveTop(max(plate.top(), 0))
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(_INK)
+    painter.drawRoundedRect(plate, 4, 4)
+    painter.setPen(QColor(colour))
+    painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, text)

@@ -1,0 +1,108 @@
+"""A picture that can be zoomed with the wheel and panned by dragging."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtWidgets import QApplication, QWidget
+
+from core.pose.arrays import Floats
+from tleap_gui import theme
+
+_MAX_SCALE = 40
+_SMOOTH_UP_TO = 6
+"""Beyond this scale, single pixels are shown as squares."""
+
+
+class PictureView(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setMinimumSize(320, 200)
+        self.image: QImage | None = None
+        self._message = ""
+        self._zoom = 1.0
+        self._centre: Floats = np.full(2, 0.5)
+        """The middle of the view, as a share of the picture's width and height."""
+        self._grip: QPointF | None = None
+        self.panned = False
+
+    def show_image(self, image: QImage | None, message: str = "") -> None:
+        """`message` stands in for a missing image."""
+        self.image, self._message = image, message
+        self.update()
+
+    def to_screen(self, xy: Floats) -> Floats:
+        return (xy - self._centre * self._extent) * self._scale + self._middle
+
+    def to_picture(self, position: QPointF) -> Floats:
+        return (np.array(position.toTuple()) - self._middle) / self._scale + self._centre * self._extent
+
+    def fit(self) -> None:
+        self._zoom = 1
+        self._look_at(np.full(2, 0.5))
+
+    def zoom_by(self, factor: float, anchor: QPointF | None = None) -> None:
+        anchor = QPointF(*self._middle) if anchor is None else anchor
+        before = self.to_picture(anchor)
+        self._zoom = max(1, self._zoom * min(factor, _MAX_SCALE / self._scale))
+        self._look_at(self._centre + (before - self.to_picture(anchor)) / self._extent)
+
+    def zoom_to(self, box: Floats) -> None:
+        """Fill most of the view with [[left, top], [right, bottom]]."""
+        if np.isfinite(box).all():
+            wanted = float((2 * self._middle / np.maximum(1.6 * (box[1] - box[0]), 120)).min())
+            self._zoom = max(1, self._zoom * wanted / self._scale)
+            self._look_at(box.mean(axis=0) / self._extent)
+
+    def paint_overlay(self, painter: QPainter) -> None:
+        """For subclasses: draw over the picture, in widget pixels."""
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme.BASE))
+            if self.image is None:
+                painter.setPen(QColor(theme.MUTED))
+                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+                painter.drawText(self.rect().adjusted(40, 0, -40, 0), flags, self._message)
+                return
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self._scale < _SMOOTH_UP_TO)
+            corners = self.to_screen(np.array([(0, 0), self._extent]))
+            painter.drawImage(QRectF(QPointF(*corners[0]), QPointF(*corners[1])), self.image)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self.paint_overlay(painter)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.zoom_by(1.25 ** (event.angleDelta().y() / 120), event.position())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._grip = None if event.button() == Qt.MouseButton.RightButton else event.position()
+        self.panned = False
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._grip is None:
+            return
+        moved = event.position() - self._grip
+        self.panned |= moved.manhattanLength() >= QApplication.startDragDistance()
+        if self.panned:
+            self._grip = event.position()
+            self._look_at(self._centre - np.array(moved.toTuple()) / self._scale / self._extent)
+
+    def mouseReleaseEvent(self, _: QMouseEvent) -> None:
+        self._grip = None
+
+    @property
+    def _extent(self) -> Floats:
+        return np.array(self.image.size().toTuple() if self.image else (1, 1), float)
+
+    @property
+    def _middle(self) -> Floats:
+        return np.array([self.width(), self.height()]) / 2
+
+    @property
+    def _scale(self) -> float:
+        return self._zoom * float((2 * self._middle / self._extent).min())
+
+    def _look_at(self, centre: Floats) -> None:
+        # Zooming out draws the picture back to the middle.
+        slack = 0.5 * min(self._zoom - 1, 1)
+        self._centre = centre.clip(0.5 - slack, 0.5 + slack)
+        self.update()

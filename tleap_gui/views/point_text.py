@@ -1,0 +1,24 @@
+"""A point's state in a few words."""
+
+from core.pose.labels import Origin, State
+from tleap_gui.state.editor import Editor, Spot
+
+
+def point_confidence(editor: Editor, spot: Spot) -> float | None:
+    """The model's confidence, for a point that is only predicted."""
+    if editor.prediction is None or spot.animal != editor.predicted_animal:
+        return None
+    labelled = editor.labels.poses[spot.animal].labelled[spot.point]
+    return None if labelled else float(editor.prediction.confidence[0, 0, spot.point])
+
+
+def point_status(editor: Editor, spot: Spot) -> str:
+    if (confidence := point_confidence(editor, spot)) is not None:
+        return f"Predicted {confidence:.0%}"
+    if spot.animal >= len(editor.labels.poses):
+        return "–"
+    pose = editor.labels.poses[spot.animal]
+    state = State(pose.state[spot.point])
+    if state == State.UNLABELLED:
+        return "–"
+    return (Origin(pose.origin[spot.point]) if state == State.VISIBLE else state).name.capitalize()

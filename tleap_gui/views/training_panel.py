@@ -1,0 +1,114 @@
+"""The train button with its time budget, and what the worker is doing."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QProgressBar, QWidget
+
+from core.errors import counted
+from core.jobs.messages import TrainProgress
+from core.pose.models import DEFAULT_MINUTES, TrainSettings
+from tleap_gui import theme
+from tleap_gui.state.studio import Studio
+from tleap_gui.views.plots import quiet_plot
+from tleap_gui.widgets import button, clock, column, label, panel, row, squeezable, tip
+
+_BUDGETS = {"30 s": 0.5, "1 min": 1, "2 min": 2, "5 min": 5, "10 min": 10, "30 min": 30, "1 hour": 60}
+_RETRAINING_MINUTES = 1
+
+
+class TrainingPanel(QWidget):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._session, self._jobs = studio.session, studio.jobs
+        self._budget_chosen = False
+        self._history: list[TrainProgress] = []
+        self.budget = QComboBox()
+        self.budget.setToolTip("How long you are willing to wait")
+        self.budget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        for text, minutes in _BUDGETS.items():
+            self.budget.addItem(text, float(minutes))
+        self.budget.activated.connect(lambda: setattr(self, "_budget_chosen", True))
+        self.train_button = button("", self.train, "primary")
+        self.stop_button = button("Stop", self._jobs.stop, "small")
+        self.status, self.device = squeezable(label(wrap=True)), squeezable(label(role="muted", wrap=True))
+        self._warning = squeezable(label(role="warning", wrap=True))
+        self._bar = QProgressBar(maximum=1000, textVisible=False)
+
+        self.loss_text, self.pck_text = squeezable(label(role="muted")), squeezable(label(role="muted"))
+        loss_plot, pck_plot = quiet_plot(), quiet_plot()
+        for plot in (loss_plot, pck_plot):
+            plot.setFixedHeight(62)
+            plot.hideAxis("bottom")
+            plot.getAxis("left").setWidth(28)
+        pck_plot.setYRange(0, 100, padding=0.14)
+        pck_plot.getAxis("left").setTicks([[(0, "0"), (100, "100")]])
+        self._plots = loss_plot, pck_plot
+        self._loss = loss_plot.plot(pen={"color": theme.LEFT, "width": 1.5})
+        self._pck = pck_plot.plot(pen=theme.SURE, symbol="o", symbolSize=5, symbolPen=None, symbolBrush=theme.SURE)
+        charts = column(self.loss_text, loss_plot, self.pck_text, pck_plot)
+        charts.setSpacing(2)
+        self._charts = panel(charts)
+        self._charts.hide()
+
+        controls = row((self.train_button, 1), self.budget)
+        activity = row((self.status, 1), self.stop_button)
+        self.setLayout(column(controls, activity, self._bar, self._charts, self.device, self._warning))
+        self._jobs.changed.connect(self._update)
+        self._jobs.training_began.connect(self._began)
+        self._jobs.trained_on.connect(self._add)
+        self._session.models_changed.connect(self._update)
+        self._session.labels_changed.connect(self._update)
+
+    def train(self, fresh: bool = False) -> None:
+        self._jobs.train(TrainSettings(minutes=self.budget.currentData()), fresh)
+
+    def _began(self) -> None:
+        self._history = []
+        self._draw()
+
+    def _add(self, progress: TrainProgress) -> None:
+        self._history.append(progress)
+        self._draw()
+        self._update()
+
+    def _draw(self) -> None:
+        history = self._history
+        checks = [point for point in history if point.validation_pck is not None]
+        shown = history[:: len(history) // 300 + 1]
+        self._loss.setData([point.seconds for point in shown], [point.loss for point in shown])
+        self._pck.setData([point.seconds for point in checks], [point.validation_pck for point in checks])
+        self.loss_text.setText(f"Loss: {history[-1].loss:.2f}" if history else "")
+        self.pck_text.setText("Validation PCK: " + (f"{checks[-1].validation_pck:.1f}%" if checks else "soon"))
+        self._charts.setVisible(bool(history))
+        for plot in self._plots if history else ():
+            plot.setXRange(0, history[-1].seconds + history[-1].seconds_left)
+
+    def _update(self) -> None:
+        jobs, model = self._jobs, self._session.model
+        if not self._budget_chosen and not jobs.training:
+            self.budget.setCurrentIndex(self.budget.findData(float(_RETRAINING_MINUTES if model else DEFAULT_MINUTES)))
+        self.train_button.setText("Training…" if jobs.training else "Retrain on corrections" if model else "Train")
+        self.train_button.setEnabled(not jobs.training and bool(self._session.labelled.total()))
+        self.budget.setVisible(not jobs.training)
+        self.stop_button.setVisible(jobs.busy)
+        self.stop_button.setEnabled(not jobs.stopping)
+        self.stop_button.setToolTip("Keeps the best model so far" if jobs.training else "Keeps what is finished")
+        self._bar.setVisible(jobs.busy)
+        self._bar.setValue(round(1000 * jobs.progress))
+        self.status.setText(self._status())
+        self.device.setText(jobs.device)
+        self.device.setVisible(bool(jobs.device))
+        self._warning.setText(f"{counted(len(jobs.warnings), 'warning')}: point here to read")
+        self._warning.setToolTip(tip("\n".join(jobs.warnings[:20])))
+        self._warning.setVisible(bool(jobs.warnings))
+
+    def _status(self) -> str:
+        jobs, session = self._jobs, self._session
+        if jobs.stopping:
+            return "Stopping"
+        if jobs.training and self._history:
+            return f"{clock(self._history[-1].seconds_left)} left. Keep working."
+        if jobs.status or jobs.busy:
+            return jobs.status or "Loading the model"
+        if session.model:
+            return f"Showing the predictions of {session.model_title(session.model.id)}."
+        return f"No model yet; {counted(session.labelled.total(), 'labelled frame')}."

@@ -1,0 +1,101 @@
+"""The project's videos, each with its state."""
+
+from functools import partial
+
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QSize, Qt
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from core.pose.splits import Split
+from core.project.records import Video
+from tleap_gui import theme
+from tleap_gui.state.studio import Studio
+from tleap_gui.widgets import tip
+
+STATE, BADGE, _ID = (Qt.ItemDataRole.UserRole + offset for offset in range(3))
+
+
+class VideoList(QListWidget):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._session, self._predicted = studio.session, studio.predicted
+        self._items: dict[str, QListWidgetItem] = {}
+        self.setItemDelegate(_TwoLines(self))
+        self.setUniformItemSizes(True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.customContextMenuRequested.connect(self._show_menu)
+        self.currentItemChanged.connect(lambda item: self._session.open_video(item.data(_ID) if item else ""))
+        self._session.project_changed.connect(self._fill)
+        self._session.video_opened.connect(self._update_open)
+        self._session.labels_changed.connect(self._update_open)
+        self._predicted.progress_changed.connect(self._update_all)
+
+    def _fill(self) -> None:
+        session, scrolled = self._session, self.verticalScrollBar().value()
+        self.blockSignals(True)
+        self.clear()
+        self._items = {id_: QListWidgetItem(title, self) for id_, title in session.titles.items()}
+        for id_, item in self._items.items():
+            video = session.videos[id_]
+            path, split = session.project.locate(video), video.membership
+            part = "" if split.text == Split.TRAIN else "part held out" if split.blocks else split.text
+            item.setData(_ID, id_)
+            item.setData(BADGE, part if path else "missing")
+            subject = f"\nSubject: {video.subject}" if video.subject else ""
+            item.setToolTip(tip(f"{path or video.name}\n{video.info.frames:,} frames: {split.text}{subject}"))
+        self.blockSignals(False)
+        self._update_all()
+        self.verticalScrollBar().setValue(scrolled)
+        self._update_open()
+
+    def _update_all(self) -> None:
+        for video in self._session.videos.values():
+            self._update(video)
+
+    def _update_open(self) -> None:
+        if (video := self._session.video) and video.id in self._items:
+            self._update(video)
+            self.setCurrentItem(self._items[video.id])
+
+    def _update(self, video: Video) -> None:
+        labelled, done, frames = (
+            self._session.labelled[video.id],
+            self._predicted.done.get(video.id, 0),
+            video.info.frames,
+        )
+        predicted = "" if not done else " · predicted" if done == frames else f" · {done * 100 // frames}% predicted"
+        if item := self._items.get(video.id):
+            item.setData(STATE, f"{labelled:,} of {frames:,} labelled{predicted}")
+
+    def _show_menu(self, position: QPoint) -> None:
+        if item := self.itemAt(position):
+            menu, assign = QMenu(self), partial(self._session.assign, [item.data(_ID)])
+            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            menu.addAction("Move to training", lambda: assign(Split.TRAIN))
+            menu.addAction("Move to the test set", lambda: assign(Split.TEST))
+            menu.popup(self.viewport().mapToGlobal(position))
+
+
+class _TwoLines(QStyledItemDelegate):
+    def sizeHint(self, option: QStyleOptionViewItem, _: QModelIndex | QPersistentModelIndex) -> QSize:
+        return QSize(0, 2 * option.fontMetrics.height() + 10)
+
+    def paint(
+        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
+    ) -> None:
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(option.rect, QColor(theme.SELECTED))
+        area, badge, align = option.rect.adjusted(8, 4, -8, -4), index.data(BADGE), Qt.AlignmentFlag
+        room = area.width() - option.fontMetrics.horizontalAdvance(f"{badge}  ")
+        for text, colour, where in (
+            (
+                option.fontMetrics.elidedText(index.data(), Qt.TextElideMode.ElideMiddle, room),
+                theme.TEXT,
+                align.AlignTop,
+            ),
+            (badge, theme.ERROR if badge == "missing" else theme.WARNING, align.AlignTop | align.AlignRight),
+            (index.data(STATE), theme.MUTED, align.AlignBottom),
+        ):
+            painter.setPen(QColor(colour))
+            painter.drawText(area, where, text)

@@ -1,0 +1,111 @@
+"""Small factories for the widgets that every view uses. All of them show users' text as plain text."""
+
+import html
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QMimeData, Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QHBoxLayout,
+    QHeaderView,
+    QLabel,
+    QLayout,
+    QMessageBox,
+    QPushButton,
+    QSizePolicy,
+    QTreeWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+STRETCH = None
+Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+"""A widget or layout, one with its stretch factor, or empty space."""
+
+
+def label(text: str = "", role: str = "", wrap: bool = False, centred: bool = False) -> QLabel:
+    """`role` picks a style from the theme."""
+    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget.setProperty("role", role)
+    if centred:
+        widget.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    return widget
+
+
+def squeezable(widget: QLabel) -> QLabel:
+    """Let a label be cut off, rather than have a long name widen the window."""
+    widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    return widget
+
+
+def button(text: str, on_click: Callable[[], object], role: str = "") -> QPushButton:
+    widget = QPushButton(text, autoDefault=False)
+    widget.setProperty("role", role)
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    widget.clicked.connect(lambda: on_click())
+    return widget
+
+
+def table(headings: Sequence[str]) -> QTreeWidget:
+    """Rows of text. The first column takes the spare width."""
+    widget = QTreeWidget()
+    widget.setRootIsDecorated(False)
+    widget.setUniformRowHeights(True)
+    widget.setHeaderLabels(headings)
+    widget.header().setStretchLastSection(False)
+    widget.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+    widget.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+    return widget
+
+
+def row(*parts: Part, margin: int = 0) -> QBoxLayout:
+    return _filled(QHBoxLayout(), parts, margin)
+
+
+def column(*parts: Part, margin: int = 0) -> QBoxLayout:
+    return _filled(QVBoxLayout(), parts, margin)
+
+
+def panel(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+def tip(text: str) -> str:
+    """A tool tip. Qt takes anything that looks like markup for markup."""
+    return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>"
+
+
+def ask(parent: QWidget, text: str, detail: str = "", choices: dict[str, Callable[[], object]] | None = None) -> None:
+    """Show a message without waiting for the answer. Each choice is a button and what it does."""
+    box = QMessageBox(QMessageBox.Icon.NoIcon, "T-LEAP Studio", f"{text}\n\n{detail}".strip(), parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    for title, action in (choices or {}).items():
+        box.addButton(title, QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda _=False, act=action: act())
+    box.addButton(QMessageBox.StandardButton.Cancel if choices else QMessageBox.StandardButton.Ok)
+    box.open()
+
+
+def dropped_paths(data: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+
+
+def clock(seconds: float) -> str:
+    return f"{int(seconds) // 60}:{int(seconds) % 60:02d}"
+
+
+def _filled(layout: QBoxLayout, parts: Sequence[Part], margin: int) -> QBoxLayout:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(6)
+    for part in parts:
+        item, stretch = part if isinstance(part, tuple) else (part, 0)
+        if item is None:
+            layout.addStretch(1)
+        elif isinstance(item, QLayout):
+            layout.addLayout(item, stretch)
+        else:
+            layout.addWidget(item, stretch)
+    return layout

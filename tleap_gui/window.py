@@ -1,0 +1,248 @@
+"""The main window: menus from the command table, and opening and closing projects."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from platformdirs import user_data_path
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtWidgets import QFileDialog, QMainWindow
+
+from core.errors import TleapError, counted, describe
+from core.exchange.demo import DEMO_MINUTES, fill_demo
+from core.exchange.exporting import export_csv
+from core.pose.models import TrainSettings
+from core.project.project import Project, is_project
+from tleap_gui import theme
+from tleap_gui.commands import MENUS, MOUSE, Command
+from tleap_gui.dialogs.importing import ImportDialog
+from tleap_gui.dialogs.keys import keys_text, show_keys
+from tleap_gui.dialogs.new_project import NewProjectDialog
+from tleap_gui.dialogs.skeleton import SkeletonDialog
+from tleap_gui.state.editor import Editor
+from tleap_gui.state.player import Player
+from tleap_gui.state.session import Session
+from tleap_gui.state.studio import Studio
+from tleap_gui.views.canvas import Canvas
+from tleap_gui.views.welcome import welcome_page
+from tleap_gui.views.workspace import Workspace
+from tleap_gui.widgets import ask, dropped_paths, label, tip
+
+TITLE = "T-LEAP Studio"
+_NOTICE_MS = 8000
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setWindowTitle(TITLE)
+        self.setAcceptDrops(True)
+        self.resize(1366, 768)
+        self.undo_title: str | None = None
+        self.redo_title: str | None = None
+        self._workspace: Workspace | None = None
+        self._after_training: Callable[[], object] | None = None
+        self.commands: dict[str, QAction] = {}
+        for title, commands in MENUS.items():
+            menu = self.menuBar().addMenu(title)
+            for command in commands:
+                menu.addAction(self._action(command)) if command else menu.addSeparator()
+        self._saved = label("Every edit is saved at once  ", "muted")
+        self.statusBar().addPermanentWidget(self._saved)
+        self.setCentralWidget(welcome_page(self.commands))
+        self._update_commands()
+
+    # What commands act on
+
+    @property
+    def has_project(self) -> bool:
+        return self._workspace is not None
+
+    @property
+    def workspace(self) -> Workspace:
+        assert self._workspace is not None
+        return self._workspace
+
+    @property
+    def studio(self) -> Studio:
+        return self.workspace.studio
+
+    @property
+    def session(self) -> Session:
+        return self.studio.session
+
+    @property
+    def player(self) -> Player:
+        return self.studio.player
+
+    @property
+    def editor(self) -> Editor:
+        return self.studio.editor
+
+    @property
+    def canvas(self) -> Canvas:
+        return self.workspace.video_page.canvas
+
+    # Projects
+
+    def new_project(self, then_import: Sequence[Path] = ()) -> None:
+        NewProjectDialog(self, partial(self.open_project, then=lambda: self.import_paths(then_import))).open()
+
+    def choose_project(self) -> None:
+        if folder := QFileDialog.getExistingDirectory(self, "Open a project's folder"):
+            self.open_project(Path(folder))
+
+    def open_project(self, folder: Path, then: Callable[[], object] = lambda: None) -> None:
+        if self._training_first(partial(self.open_project, folder, then)):
+            return
+        try:
+            studio = Studio(folder)
+        except (TleapError, OSError) as error:
+            self.complain(describe(error))
+            return
+        self._close_project()
+        self._workspace = Workspace(studio, self.commands)
+        self.setCentralWidget(self._workspace)
+        self._workspace.show()
+        self.setWindowTitle(f"{studio.session.project.folder.name} – {TITLE}")
+        studio.session.notice.connect(self._notify)
+        studio.session.tasks.failed.connect(self.complain)
+        studio.session.labels_changed.connect(self._history_changed)
+        studio.jobs.failed.connect(self.complain)
+        studio.jobs.weights_needed.connect(self._offer_weights)
+        studio.jobs.changed.connect(self._jobs_changed)
+        for signal in (studio.editor.changed, studio.results.tour_changed, self._workspace.tabs.currentChanged):
+            signal.connect(self._update_commands)
+        studio.load()
+        self.canvas.setFocus()
+        then()
+
+    def open_demo(self, folder: Path | None = None) -> None:
+        folder = folder or user_data_path("tleap", appauthor=False) / "Synthetic cows (demo)"
+        if not is_project(folder):
+            Project.create(folder).close()
+        self.open_project(folder, self._fill_demo)
+
+    def import_paths(self, paths: Sequence[Path]) -> None:
+        self.player.pause()
+        dialog = ImportDialog(self, self.session)
+        dialog.add_paths(paths)
+        dialog.open()
+
+    def export(self, predictions: bool) -> None:
+        suggestion = self.session.project.folder / ("predictions.csv" if predictions else "labels.csv")
+        name, _ = QFileDialog.getSaveFileName(self, "Export", str(suggestion), "CSV (*.csv)")
+        if name:
+            work = partial(export_csv, path=name, predictions=predictions)
+            self.session.tasks.run(work, lambda points: self._notify(f"Wrote {counted(points, 'point')} to {name}"))
+
+    def edit_skeleton(self) -> None:
+        SkeletonDialog(self, self.session.project.require_skeleton(), self.session.set_skeleton).open()
+
+    def show_keys(self) -> None:
+        show_keys(self, MOUSE, self.commands.values())
+
+    def complain(self, message: str) -> None:
+        ask(self, message)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(bool(dropped_paths(event.mimeData())))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = dropped_paths(event.mimeData())
+        if len(paths) == 1 and is_project(paths[0]):
+            self.open_project(paths[0])
+        elif self.has_project:
+            self.import_paths(paths)
+        else:
+            self.new_project(then_import=paths)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self._training_first(self.close):
+            event.ignore()
+        else:
+            self._close_project()
+
+    def _fill_demo(self) -> None:
+        session, jobs = self.session, self.studio.jobs
+
+        def train(_: None = None) -> None:
+            session.reload()
+            if session.model is None:
+                jobs.train(TrainSettings(minutes=DEMO_MINUTES))
+
+        if session.videos:
+            train()
+        else:
+            jobs.warm_up()
+            session.tasks.run(partial(fill_demo, report=session.tasks.reporter(self.workspace.show_progress)), train)
+
+    def _close_project(self) -> None:
+        if self._workspace:
+            self.studio.close()
+            self._workspace = None
+
+    # Training
+
+    def _training_first(self, leave: Callable[[], object]) -> bool:
+        """If a model is training, offer to stop it and then `leave`."""
+        if not (self.has_project and self.studio.jobs.training):
+            return False
+
+        def stop() -> None:
+            self._after_training = leave
+            self.studio.jobs.stop()
+
+        ask(self, "A model is still training.", "Your labels are saved.", {"Stop and keep the best model": stop})
+        return True
+
+    def _jobs_changed(self) -> None:
+        self._update_commands()
+        if self._after_training and not self.studio.jobs.training:
+            self.session.tasks.post(self._after_training)
+            self._after_training = None
+
+    def _offer_weights(self, message: str, settings: TrainSettings) -> None:
+        train = partial(self.studio.jobs.train, fresh=True)
+
+        def from_folder() -> None:
+            if folder := QFileDialog.getExistingDirectory(self, "The folder with model.safetensors"):
+                train(replace(settings, weights=folder))
+
+        ask(
+            self,
+            message,
+            "Go online and train again, or choose a folder that holds their model.safetensors. "
+            "Training from scratch also works, but needs more time and labels for the same accuracy.",
+            {"Choose a folder…": from_folder, "Train from scratch": lambda: train(replace(settings, pretrained=False))},
+        )
+
+    # Commands
+
+    def _action(self, command: Command) -> QAction:
+        action = QAction(command.text, self, checkable=command.checkable, iconText=command.short)
+        action.setShortcuts([QKeySequence(keys) for keys in command.keys])
+        action.setToolTip(f"{command.text} ({keys_text(action)})")
+        if command.icon:
+            action.setIcon(theme.icon(command.icon))
+            action.setIconVisibleInMenu(not command.checkable)
+        action.triggered.connect(lambda: command.run(self))
+        self.commands[command.name] = action
+        return action
+
+    def _update_commands(self) -> None:
+        for command in filter(None, (command for menu in MENUS.values() for command in menu)):
+            self.commands[command.name].setEnabled(command.enabled(self))
+        self.commands["show_predictions"].setChecked(not self.has_project or self.editor.show_predictions)
+        self._saved.setVisible(self.has_project)
+
+    def _history_changed(self) -> None:
+        project = self.session.project
+        self.undo_title, self.redo_title = project.undo_title(), project.redo_title()
+        for name, title in (("undo", self.undo_title), ("redo", self.redo_title)):
+            self.commands[name].setToolTip(tip(f"{name.capitalize()}: {title}") if title else "")
+        self._update_commands()
+
+    def _notify(self, text: str) -> None:
+        self.statusBar().showMessage(text, _NOTICE_MS)
