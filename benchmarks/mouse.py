@@ -12,8 +12,8 @@ from core.pose.splits import Split
 from core.project.project import Project
 from core.project.records import Video
 
-FEWEST_IMAGES = 3
-"""The median of fewer images still shows the mouse."""
+FEWEST_IMAGES = 10
+"""Two recordings have only one and four test images, and their medians still show the mouse."""
 
 
 def write_backgrounds(project: Project, test: Video, folder: Path) -> None:

@@ -67,8 +67,8 @@ def _accept(window: "MainWindow") -> None:
     window.editor.accept()
     if window.studio.results.tour:
         window.studio.results.step_tour(1)
-    else:
-        window.player.step(1)
+    elif picture := window.player.picture:
+        window.player.seek(picture.frame + 1)  # a held key must not run ahead of the frames it accepts
 
 
 # fmt: off

@@ -114,7 +114,7 @@ class MainWindow(QMainWindow):
         studio.jobs.changed.connect(self._jobs_changed)
         for signal in (studio.editor.changed, studio.results.tour_changed, self._workspace.tabs.currentChanged):
             signal.connect(self._update_commands)
-        studio.load()
+        studio.session.reload()
         self.canvas.setFocus()
         then()
 

@@ -57,7 +57,7 @@ def project_facts(project: Project) -> Facts:
                 "device": card.device,
                 "validation_pck": card.validation_pck,
             }
-            for card in project.models.cards()
+            for card in project.model_cards()
         ],
         "current_model": current and current.id,
     }

@@ -55,7 +55,11 @@ class HeldOut:
 
     def unpredicted(self, model: str) -> list[Video]:
         """The videos that a model must predict before it can be scored."""
-        return [video for video in self.videos if self._predictions.missing(model, video)]
+        return [
+            video
+            for video in self.videos
+            if any((video.id, frame) in self.labels for gap in self._predictions.missing(model, video) for frame in gap)
+        ]
 
     def score(self, model: ModelCard) -> Score:
         if waiting := self.unpredicted(model.id):

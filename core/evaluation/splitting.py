@@ -2,11 +2,11 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 
 from core.errors import counted
-from core.pose.labels import Labels
+from core.pose.labels import Labels, Mark
 from core.pose.splits import Block, Membership, Split
 from core.project.project import Project
 from core.project.records import Video
@@ -29,22 +29,30 @@ def make_split(videos: Sequence[Video], labels: Labels, retraining: bool = False
     """The videos with their parts in the split. A test set, once there, is never drawn again.
 
     A new model gets a new validation set. Retraining keeps the split as it is, so that fresh
-    corrections train, and draws only a validation set that has gone missing.
+    corrections train, and replaces only a validation set that has gone.
     """
-    result = {video.id: video for video in videos}
+    result = _follow_subjects(videos)
     if not retraining:
         result = {id_: _without(video, Split.VALIDATION) for id_, video in result.items()}
-    result = _follow_subjects(result)
-    for split in (Split.VALIDATION,) if retraining else (Split.TEST, Split.VALIDATION):
-        if any(frames_in(result.values(), labels, split).values()):
-            continue
-        if split == Split.TEST and any(video.membership.holds(split) for video in videos):
-            continue
-        free = [v for v in result.values() if split == Split.VALIDATION or not v.membership.chosen]
-        pool = {id_: frames for id_, frames in frames_in(free, labels, Split.TRAIN).items() if frames}
-        if split == Split.VALIDATION or sum(map(len, pool.values())) >= MIN_FRAMES_FOR_TEST:
-            result |= _whole_units(result, pool, split) or _blocks(result, pool, split)
-    return list(result.values())
+
+    def pool(eligible: Callable[[Video], bool]) -> Frames:
+        found = frames_in([video for video in result.values() if eligible(video)], labels, Split.TRAIN)
+        return {id_: frames for id_, frames in found.items() if frames}
+
+    def hold_out(frames: Frames, split: Split) -> None:
+        result.update(_whole_units(result, frames, split) or _blocks(result, frames, split))
+
+    def is_free(video: Video) -> bool:
+        corrected = retraining and any(found.mark >= Mark.EDITED for found in labels.get(video.id, {}).values())
+        return not video.membership.chosen and not corrected
+
+    has_test = any(video.membership.holds(Split.TEST) for video in videos)
+    if not retraining and not has_test and _size(free := pool(is_free)) >= MIN_FRAMES_FOR_TEST:
+        hold_out(free, Split.TEST)
+    if not any(frames_in(result.values(), labels, Split.VALIDATION).values()):
+        free, every = pool(is_free), pool(lambda _: True)
+        hold_out(free if retraining or 2 * _size(free) > _size(every) else every, Split.VALIDATION)
+    return [replace(video, membership=replace(video.membership, settled=True)) for video in result.values()]
 
 
 def frames_in(videos: Collection[Video], labels: Labels, split: Split) -> dict[str, list[int]]:
@@ -66,15 +74,16 @@ def assign_videos(project: Project, ids: Collection[str], split: Split, replace_
         videos = project.videos()
         if replace_test:
             videos = [video if video.membership.chosen else _without(video, Split.TEST) for video in videos]
-        chosen = Membership(split, chosen=True)
-        project.put_videos(title, (replace(v, membership=chosen) if v.id in ids else v for v in videos))
+        chosen = Membership(split, chosen=True, settled=True)
+        project.put_split(title, (replace(v, membership=chosen) if v.id in ids else v for v in videos))
 
 
 def _without(video: Video, split: Split) -> Video:
     old = video.membership
     kept = [block for block in old.blocks if block.split not in (split, Split.GAP)]
-    whole = Split.TRAIN if old.split == split else old.split
-    return replace(video, membership=Membership(whole, _with_gaps(video, kept), old.chosen))
+    released = old.split == split or (old.split, split) == (Split.GAP, Split.TEST)
+    whole = Split.TRAIN if released else old.split
+    return replace(video, membership=replace(old, split=whole, blocks=_with_gaps(video, kept)))
 
 
 def _with_gaps(video: Video, blocks: Sequence[Block]) -> tuple[Block, ...]:
@@ -82,25 +91,28 @@ def _with_gaps(video: Video, blocks: Sequence[Block]) -> tuple[Block, ...]:
     return (*blocks, *(Block(block.start - gap, block.stop + gap, Split.GAP) for block in blocks))
 
 
-def _follow_subjects(videos: dict[str, Video]) -> dict[str, Video]:
-    """A later video of a held-out animal is held out with it, unless the user said otherwise."""
-    held = {
-        video.subject: split
-        for split in (Split.VALIDATION, Split.TEST)
-        for video in videos.values()
-        if video.subject and video.membership.split == split
-    }
-    return {
-        id_: replace(video, membership=Membership(held[video.subject]))
-        if video.subject in held and not video.membership.chosen
-        else video
-        for id_, video in videos.items()
-    }
+def _follow_subjects(videos: Sequence[Video]) -> dict[str, Video]:
+    """A later video of an animal that was held out never trains, nor does it change the test set."""
+    splits: dict[str, set[Split]] = defaultdict(set)
+    for video in videos:
+        if video.subject and video.membership.settled:
+            splits[video.subject].add(Split.TRAIN if video.membership.chosen else video.membership.split)
+    result = {video.id: video for video in videos}
+    for video in videos:
+        held = splits[video.subject]
+        if held and Split.TRAIN not in held and not video.membership.settled:
+            split = Split.VALIDATION if held == {Split.VALIDATION} else Split.GAP
+            result[video.id] = replace(video, membership=Membership(split))
+    return result
+
+
+def _size(frames: Frames) -> int:
+    return sum(map(len, frames.values()))
 
 
 def _whole_units(videos: dict[str, Video], pool: Frames, split: Split) -> dict[str, Video]:
     """Hold out whole subjects if there are enough, else whole videos, else nothing."""
-    total = sum(map(len, pool.values()))
+    total = _size(pool)
     for by_subject in (True, False):
         units: dict[str, list[Video]] = defaultdict(list)
         for video in videos.values():
@@ -113,12 +125,12 @@ def _whole_units(videos: dict[str, Video], pool: Frames, split: Split) -> dict[s
         count, wanted = 0, SHARES[split] * total
         # In an order that looks random but is the same every time. Oversized units come last.
         for name in sorted(units, key=lambda name: (sizes[name] > 2 * wanted, _shuffled(name))):
-            pinned = split == Split.TEST and any(video.membership.chosen for video in units[name])
+            pinned = any(video.id not in pool and video.membership.chosen for video in units[name])
             usable = 0 < sizes[name] <= MAX_UNIT_SHARE * total and not pinned
             if usable and (count + sizes[name] / 2 <= wanted or count < wanted / 2):
                 count += sizes[name]
                 held |= {v.id: replace(v, membership=replace(v.membership, split=split)) for v in units[name]}
-        if count >= wanted / 2:
+        if held and count >= wanted / 2:
             return held
     return {}
 

@@ -10,7 +10,7 @@ from core.project.project import Project
 from core.project.publishing import publishing
 from core.synthetic.clips import Walk, write_walk
 
-DEMO_MINUTES = 1.5
+DEMO_MINUTES = 1.0
 _CLIPS = 14
 _UNLABELLED = 2
 

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -83,9 +83,7 @@ def apply_import(project: Project, plan: ImportPlan, split: Split | None = None)
     with project.edit(title):
         if plan.skeleton:
             project.set_skeleton(plan.skeleton)
-        # The split may have changed since the plan was made.
-        now = {video.id: video for video in project.videos()}
-        project.put_videos(title, (replace(v, membership=now.get(v.id, v).membership) for v in videos))
+        project.put_videos(title, videos)
         for entry in (entry for entry in plan.entries if entry.frames):
             old = project.video_labels(entry.video.id)
             merged = {n: merge(old[n], new.poses) if n in old else new for n, new in entry.frames.items()}

@@ -18,6 +18,7 @@ from core.exchange.sources import LabelSource, Sources, find_sources
 from core.formats.annotations import Annotations, Clip
 from core.formats.cvat import NotCvatError, read_cvat
 from core.formats.video_table import read_video_table
+from core.media.images import probe_folder
 from core.media.source import MediaInfo
 from core.pose.labels import FrameLabels, Mark
 from core.pose.skeleton import Skeleton
@@ -178,9 +179,11 @@ class _Planner:
         images = (*info.images, *unknown)
         positions = image_positions(images)
         numbers = {frame: n for frame, name in names.items() if (n := find_image(positions, name)) is not None}
-        first = next((frame for frame, number in numbers.items() if number == 0), None)
-        if first is not None and info.fingerprint:
-            check_fit(source.shown_as, clip.image_sizes.get(first), 0, images[0], info)
+        there = set(self._finder.images(entry.path)) if entry.path else set()
+        sample = next((frame for frame, number in numbers.items() if images[number] in there), None)
+        if entry.path and sample is not None:
+            name = images[numbers[sample]]
+            check_fit(source.shown_as, clip.image_sizes.get(sample), 0, name, probe_folder(entry.path, [name]))
         unbroken = clip.from_video and max(clip.images) - min(clip.images) + 1 == len(images)
         info = replace(info, frames=len(images), images=images, consecutive=info.consecutive or unbroken)
         entry.video = replace(entry.video, info=info)

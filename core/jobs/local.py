@@ -60,7 +60,8 @@ def evaluate(
         models = [current, *filter(None, [project.previous_model(current)])]
     held = HeldOut(project)
     for model in models:
-        if failures := predict(project, held.videos, model, listen):
+        failures = predict(project, held.unpredicted(model.id), model, listen)
+        if failures and held.unpredicted(model.id):
             raise TleapError(failures[0])
     return held, [held.score(model) for model in models]
 

@@ -21,7 +21,7 @@ def prepare_training(project: Project, settings: TrainSettings, fresh: bool = Fa
     asked = time.time()
     skeleton, videos = project.require_skeleton(), project.videos()
     parent = None if fresh else project.current_model()
-    if parent and (parent.settings.model, parent.keypoints) != (settings.model, skeleton.ids):
+    if parent and parent.settings.model != settings.model:
         parent = None
     media = {video.id: found for video in videos if (found := project.media(video))}
     labels = {id_: project.video_labels(id_) for id_ in media}
@@ -39,7 +39,7 @@ def prepare_training(project: Project, settings: TrainSettings, fresh: bool = Fa
             f"{project.folder}: too few labels to train: they lie so close together that none is left "
             "beside the validation frames. Label some frames further apart."
         )
-    project.put_videos("Hold out frames", (new for new, old in zip(split, videos, strict=True) if new != old))
+    project.freeze_split(new for new, old in zip(split, videos, strict=True) if new != old)
     train, validation = (
         {id_: {n: labels[id_][n] for n in frames} for id_, frames in frames_in(split, labels, part).items() if frames}
         for part in (Split.TRAIN, Split.VALIDATION)
@@ -50,15 +50,9 @@ def prepare_training(project: Project, settings: TrainSettings, fresh: bool = Fa
 
 def prepare_prediction(project: Project, model: ModelCard, videos: Sequence[Video]) -> PredictJob:
     """A job for those of the videos that have media and are not yet done."""
-    check_model_fits(project, model)
     todo = [(video, project.media(video)) for video in videos if project.predictions.missing(model.id, video)]
     found = tuple((video, media) for video, media in todo if media)
     return PredictJob(model, project.models.weights(model.id), found, project.predictions)
-
-
-def check_model_fits(project: Project, model: ModelCard) -> None:
-    if model.keypoints != project.require_skeleton().ids:
-        raise TleapError(f"{project.models.folder / model.id}: this model was trained for another skeleton.")
 
 
 def _animal_frames(videos: Sequence[Video], labels: Labels, *parts: Split) -> list[list[int]]:

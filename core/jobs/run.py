@@ -1,7 +1,7 @@
 """Carrying out jobs. Importing this module loads torch."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -70,22 +70,39 @@ class Runner:
         for video, media in job.videos:
             try:
                 with media.open() as reader:
-                    for part in todo[video.id]:
-                        found = Predictions.none(len(part), len(job.model.keypoints))
-                        for count in predict_frames(detector, _resumed(job, video, part), reader, part, found):
-                            self._emit(messages.PredictProgress(video.name, done + count, total))
-                            if self._should_stop():
-                                return
-                        job.predictions.write(job.model.id, video, part.start, found)
-                        self._emit(messages.PartReady(job.model.id, video.id))
-                        done += len(part)
+                    for count in self._predict_video(job, detector, video, reader, todo[video.id]):
+                        done += count
+                        self._emit(messages.PredictProgress(video.name, done, total))
+                        if self._should_stop():
+                            return
             except TleapError as error:  # one bad video does not stop the others
                 self._emit(messages.Warned(str(error)))
+
+    def _predict_video(
+        self, job: PredictJob, detector: Detector, video: Video, reader: Reader, parts: list[range]
+    ) -> Iterator[int]:
+        """Yields the size of each batch. What precedes an unreadable frame is kept."""
+        while parts:
+            part, done = parts.pop(0), 0
+            found = Predictions.none(len(part), len(job.model.keypoints))
+            try:
+                for count in predict_frames(detector, _resumed(job, video, part), reader, part, found):
+                    yield count - done
+                    done = count
+            except TleapError as error:
+                self._emit(messages.Warned(str(error)))
+                # A folder goes on after a bad image. In a video, the frames that follow depend on it.
+                parts = list(filter(None, [part[done + 1 :], *parts])) if video.info.images else []
+            if done:
+                job.predictions.write(job.model.id, video, part.start, found[:done])
+                self._emit(messages.PartReady(job.model.id, video.id))
 
     def _predict_frame(self, job: FrameJob) -> None:
         found = Predictions.none(1, len(job.model.keypoints))
         detector, frames = self._detector(job.model, job.weights), range(job.frame, job.frame + 1)
-        for _ in predict_frames(detector, Tracker(consecutive=False), self._reader(job.media), frames, found):
+        for _ in predict_frames(
+            detector, Tracker(job.model.presence, consecutive=False), self._reader(job.media), frames, found
+        ):
             self._emit(messages.FrameReady(job.model.id, job.video, job.frame, found))
 
     def _detector(self, card: ModelCard, weights: Path) -> Detector:
@@ -99,4 +116,4 @@ def _resumed(job: PredictJob, video: Video, part: range) -> Tracker:
     store, model = job.predictions, job.model.id
     before = next((other for other in store.parts(model, video) if other.stop == part.start), None)
     poses = store.read(model, video, before).poses(-1) if before and video.info.consecutive else []
-    return Tracker(video.info.consecutive, poses[0] if poses else None)
+    return Tracker(job.model.presence, video.info.consecutive, poses[0] if poses else None)

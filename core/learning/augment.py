@@ -10,15 +10,15 @@ _LUMA = np.array([0.299, 0.587, 0.114])
 
 
 def relight(image: Image, rng: np.random.Generator) -> Image:
-    if rng.random() < 0.5:
+    if rng.random() < 0.2:
         # Coats differ in colour between animals far more than in shape.
         mixing = np.eye(3)[rng.permutation(3)] if rng.random() < 0.2 else np.eye(3)
         saturation = rng.uniform(0, 1.5)
         image = cv2.transform(image, saturation * mixing + (1 - saturation) * _LUMA)
-    gamma, gain = np.exp(rng.uniform(-1, 1, 2) * (0.55, 0.35))
+    gamma, gain = np.exp(rng.uniform(-1, 1, 2) * (0.45, 0.3))
     curve = _LEVELS**gamma * gain * np.exp(rng.uniform(-0.07, 0.07, 3)) + rng.uniform(-0.06, 0.06)
     image = cv2.LUT(image, (255 * curve).clip(0, 255).astype(np.uint8)[None])
-    if rng.random() < 0.25:
+    if rng.random() < 0.12:
         image = cv2.GaussianBlur(image, (5, 5), rng.uniform(0.4, 1.3))
     if rng.random() < 0.2:
         grain = cv2.resize(

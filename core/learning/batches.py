@@ -25,9 +25,9 @@ _SCENE_SIZES = {"top": (96, 96), "side": (112, 80)}
 """The locator learns on windows of the frame, which cost less than the whole."""
 _BACKGROUND_SHARE = 0.06
 _SIDE_ANGLE = math.radians(12)
-_CROP_ZOOM, _SCENE_ZOOM = 0.2, 0.35
+_CROP_ZOOM, _SCENE_ZOOM = 0.15, 0.35
 """Up to this much, in natural logarithms."""
-_CROP_SHIFT = 0.05
+_CROP_SHIFT = 0.04
 """A standard deviation, in animal sizes: about how far off the locator is."""
 
 _Example = tuple[Image, Floats, Mask, Mask, Floats, bool]
@@ -45,9 +45,10 @@ class Batches:
         self._scene_size = _SCENE_SIZES[framing.view]
 
     def draw(self, network: Network, device: str) -> tuple[Sequence[Image], Targets]:
-        example = self._scene if network.input == "frame" else self._crop
-        size = self._scene_size if network.input == "frame" else self._framing.crop
-        count = int(np.clip(_BATCH_PIXELS / math.prod(size), *_BATCH_LIMITS))
+        if network.input == "frame":
+            example, count = self._scene, _BATCH_LIMITS[0]
+        else:
+            example, count = self._crop, int(np.clip(_BATCH_PIXELS / math.prod(self._framing.crop), *_BATCH_LIMITS))
         images, *columns = zip(*(example() for _ in range(count)), strict=True)
         return images, Targets(*(_tensor(column, device) for column in columns))
 

@@ -12,6 +12,7 @@ import torch
 from core.errors import TleapError
 from core.learning.batches import Batches
 from core.learning.device import Device
+from core.learning.validation import Validation
 from core.nets.interface import Network
 from core.nets.model import Model
 
@@ -27,12 +28,6 @@ _VALIDATION_SHARE = 0.04
 _REPORT_SECONDS = 0.5
 _TOLERANCE = 1.05
 """A later model is preferred unless its validation error is this much higher: small sets are noisy."""
-
-
-class Validation(NamedTuple):
-    pck: float
-    error: float
-    """Smoother than PCK, so the best model is chosen by it."""
 
 
 class Progress(NamedTuple):

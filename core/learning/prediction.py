@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 
+from core.errors import TleapError
 from core.learning.detector import BATCH_FRAMES, Detector
 from core.learning.tracker import Tracker
 from core.media.source import Reader
@@ -32,7 +33,12 @@ def predict_frames(
 def _read_batch(reader: Reader, frames: range) -> list[Image]:
     images: list[Image] = []
     for frame in frames[:BATCH_FRAMES]:
-        images.append(reader.read(frame))
+        try:
+            images.append(reader.read(frame))
+        except TleapError:
+            if images:  # these are predicted first; the next batch begins with the bad frame
+                break
+            raise
         if sum(image.nbytes for image in images) > _BATCH_BYTES:
             break
     return images

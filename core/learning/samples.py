@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 import psutil
 
@@ -159,8 +160,9 @@ class _Cutter:
         poses = [pose for pose in labels.poses if pose.positioned.any()]
         centres = np.array([bounds(pose.xy).mean(axis=0) for pose in poses]).reshape(-1, 2)
         sizes = np.array([animal_size(pose.xy, usual) for pose in poses])
-        window = Window.whole(image, _DETAIL * self._framing.locator_side)
-        yield Scene(key, window.cut(image), window.forward(centres), sizes * window.scale, labels.empty)
+        whole = Window.whole(image, _DETAIL * self._framing.locator_side)
+        scene = whole.cut(image)
+        yield Scene(key, scene, whole.forward(centres), sizes * whole.scale, labels.empty)
 
         for pose, centre, size in zip(poses, centres, sizes, strict=True):
             if pose.trained.any():
@@ -169,12 +171,21 @@ class _Cutter:
                 yield Patch(key, window.cut(image), xy, pose.known_absent, pixels, way)
 
         if labels.empty or rng.random() < self._background_chance:
-            places = rng.random((8, 2)) * image.shape[1::-1]
+            places = whole.back(_blobs(scene, usual * whole.scale, rng))
             clear = np.linalg.norm(places[:, None] - centres, axis=-1) > 0.75 * sizes + 0.6 * usual
             for place in places[clear.all(axis=1)][: 4 if labels.empty else 1]:
                 nowhere = np.full((len(self._snapshot.skeleton), 2), np.nan)
                 patch = Window.around(place, pixels / usual, self._patch_size).cut(image)
                 yield Patch(key, patch, nowhere, np.isnan(nowhere[:, 0]), pixels, certain=labels.empty)
+
+
+def _blobs(image: Image, size: float, rng: np.random.Generator) -> Floats:
+    """Random places, most of them on spots of about this size: plain floor is never taken for an animal."""
+    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    near, far = (cv2.blur(grey, (side, side)) for side in (int(size / 3) | 1, int(size) | 1))
+    odds = np.abs(near - far).ravel().astype(float) + 1
+    rows, columns = np.divmod(rng.choice(odds.size, 16, p=odds / odds.sum()), grey.shape[1])
+    return np.column_stack([columns, rows]) + 0.5
 
 
 class _PixelStore:

@@ -2,12 +2,16 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from core.learning.detector import Animal
 from core.pose.arrays import Floats
 from core.pose.geometry import pose_distance
 
-FOUND = 0.45
-"""The score from which there is an animal."""
+DEFAULT_PRESENCE = 0.45
+_PRESENCE_MARGIN = 0.75
+_LEAST_PRESENCE = 0.3
+_FEWEST_TO_CALIBRATE = 16
 _KEPT = 0.25
 """The score that is enough where the followed animal was a moment ago."""
 _REACH = 0.5
@@ -16,10 +20,20 @@ _PATIENCE = 8
 """Frames for which a lost animal is awaited before one that stood beside it takes its place."""
 
 
+def calibrate_presence(scores: Sequence[float]) -> float:
+    """The score from which there is an animal: well below what the model gives held-out animals.
+
+    A well-trained model is sure of real animals, so it can afford to doubt a stain on the floor.
+    """
+    low = _PRESENCE_MARGIN * float(np.percentile(scores, 2)) if scores else DEFAULT_PRESENCE
+    return max(low if len(scores) >= _FEWEST_TO_CALIBRATE else min(low, DEFAULT_PRESENCE), _LEAST_PRESENCE)
+
+
 class Tracker:
     """Give it a video's frames in order. With `consecutive` off, each frame stands alone."""
 
-    def __init__(self, consecutive: bool, last: Floats | None = None) -> None:
+    def __init__(self, presence: float, consecutive: bool, last: Floats | None = None) -> None:
+        self._presence = presence
         self._consecutive = consecutive
         self._last = last
         self._others: list[Animal] = []
@@ -27,7 +41,7 @@ class Tracker:
 
     def follow(self, animals: Sequence[Animal]) -> tuple[Animal | None, bool]:
         """The frame's animal, and whether there are others. `animals` come surest first."""
-        found = [animal for animal in animals if animal.score >= FOUND]
+        found = [animal for animal in animals if animal.score >= self._presence]
         # With no one else about, an animal far from the last one has simply moved fast.
         newcomer = next((animal for animal in found if not self._is_bystander(animal)), None)
         chosen = self._followed(animals) or newcomer

@@ -11,18 +11,18 @@ import numpy as np
 import torch
 
 from core.errors import TleapError, counted
-from core.evaluation.pck import FrameKey, ReferenceLengths, measure_errors
+from core.evaluation.pck import ReferenceLengths
 from core.learning.batches import Batches
-from core.learning.detector import BATCH_FRAMES, Detector
-from core.learning.device import Device, choose_device
+from core.learning.detector import Detector
+from core.learning.device import choose_device
 from core.learning.framing import choose_framing, with_sides
-from core.learning.loop import Progress, Validation, fit
-from core.learning.samples import Check, load_samples, poses_by_video
-from core.learning.tracker import Tracker
+from core.learning.loop import Progress, fit
+from core.learning.samples import load_samples, poses_by_video
+from core.learning.tracker import DEFAULT_PRESENCE
+from core.learning.validation import validate
 from core.learning.weights import load_model, load_pretrained, save_model
 from core.nets.model import Model
-from core.pose.arrays import Floats
-from core.pose.models import Framing, ModelCard, TrainSettings
+from core.pose.models import ModelCard, TrainSettings
 from core.project.model_store import ModelStore
 from core.project.records import checksum
 from core.project.snapshot import Snapshot
@@ -96,7 +96,7 @@ def train_model(
         model,
         Batches(samples, framing, new, rng),
         device,
-        partial(_validate, samples.checks, snapshot, lengths, framing, device),
+        lambda model: validate(Detector(model, framing, device), samples.checks, snapshot, lengths),
         max(started + budget, time.monotonic() + _LEAST_TRAINING_SHARE * budget),
         parent is not None,
         report,
@@ -108,6 +108,7 @@ def train_model(
         created=created,
         settings=settings,
         framing=framing,
+        presence=trained.validation.presence if trained.validation else DEFAULT_PRESENCE,
         keypoints=skeleton.ids,
         parent=parent.id if parent else None,
         device=device.description,
@@ -119,21 +120,3 @@ def train_model(
     )
     store.add(card, partial(save_model, trained.model))
     return card
-
-
-def _validate(
-    checks: list[Check], snapshot: Snapshot, lengths: ReferenceLengths, framing: Framing, device: Device, model: Model
-) -> Validation | None:
-    """Whole frames go in, as in prediction: the locator's mistakes count too."""
-    detector = Detector(model, framing, device)
-    predicted: dict[FrameKey, list[Floats]] = {}
-    for start in range(0, len(checks), BATCH_FRAMES):
-        batch = checks[start : start + BATCH_FRAMES]
-        for check, animals in zip(batch, detector.detect([check.image for check in batch]), strict=True):
-            animal, _ = Tracker(consecutive=False).follow(animals)
-            predicted[check.key] = [check.window.back(animal.xy)] if animal else []
-    errors = measure_errors({key: snapshot.validation[key[0]][key[1]] for key in predicted}, predicted, lengths)
-    if not len(errors) or not lengths.median > 0:
-        return None
-    threshold = snapshot.skeleton.threshold
-    return Validation(errors.pck(threshold), float(errors.relative.clip(max=2 * threshold).mean()))

@@ -7,10 +7,11 @@ from torch.nn import functional
 from core.nets.interface import Network, Points, Targets
 from core.nets.pyramid import Pyramid
 
-_SIGMA = 2.5
+_SIGMA = 2.2
 """Of the target around a label, in crop pixels."""
 _WINDOW = 2
 """Cells on each side of the peak that vote on the position and make up the confidence."""
+_OFFSET_WEIGHT = 1.5
 _SURE = 0.98
 
 
@@ -34,7 +35,7 @@ class HeatmapNet(Network):
         wanted = torch.exp(-towards.square().sum(-1) / (2 * _SIGMA**2)) * inside
         wanted = wanted / wanted.sum(-1, keepdim=True).clamp(min=1e-9)
         miss = (self._offsets(output, cells) - towards).abs().sum(-1) / self.pyramid.stride
-        placed = (wanted * (miss - log_heat.gather(2, cells))).sum(-1)
+        placed = (wanted * (_OFFSET_WEIGHT * miss - log_heat.gather(2, cells))).sum(-1)
         # A background crop in which the network clearly sees an animal may hold an unlabelled one.
         doubted = ~targets.certain & ~targets.present.any(1) & (log_absent.detach().exp().mean(1) < 1 - _SURE)
         absent = targets.absent & ~doubted[:, None]

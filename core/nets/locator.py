@@ -11,7 +11,7 @@ from core.nets.pyramid import Pyramid, cell_centres
 
 CANDIDATES = 3
 _USUAL_SIZE = 32.0
-_SURE = 0.6
+_SURE = 0.85
 """A place that scores above this may be an animal that nobody labelled, so it is not taught as background."""
 
 

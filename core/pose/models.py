@@ -53,6 +53,8 @@ class ModelCard:
     created: datetime
     settings: TrainSettings
     framing: Framing
+    presence: float
+    """The score, from 0 to 1, below which the answer is "no animal"."""
     keypoints: tuple[int, ...]
     """The skeleton's ids, in the order of the model's outputs."""
     parent: str | None

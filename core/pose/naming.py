@@ -1,6 +1,7 @@
 """What keypoint names tell about a skeleton: its sides, its head, and whether it may be mirrored."""
 
 import re
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -14,7 +15,9 @@ _LEG_PARTS = ("hoof", "fetlock", "hock", "knee", "withers", "carp", "tars", "elb
 
 def guess_skeleton(name: str, keypoints: Sequence[str], edges: Sequence[tuple[str, str]] = ()) -> Skeleton:
     """A skeleton with left/right pairs and a reference length guessed from the keypoints' names."""
-    ids = {keypoint: id_ for id_, keypoint in enumerate(keypoints, 1)}
+    # Ids follow from the names, so that a model for other keypoints is never taken for one of these.
+    first = 1000 * (1 + zlib.crc32("/".join(keypoints).encode()) % 9999)
+    ids = {keypoint: id_ for id_, keypoint in enumerate(keypoints, first)}
     skeleton = Skeleton(
         name,
         tuple(Keypoint(id_, keypoint) for keypoint, id_ in ids.items()),

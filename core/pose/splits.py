@@ -9,7 +9,7 @@ class Split(StrEnum):
     VALIDATION = "validation"
     TEST = "test"
     GAP = "gap"
-    """Too close in time to held-out frames to be trained on."""
+    """Neither trained on nor scored: too close in time to held-out frames, or a test animal filmed again."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class Membership:
     blocks: tuple[Block, ...] = ()
     chosen: bool = False
     """The user put the video here, so the automatic test set leaves it alone."""
+    settled: bool = False
+    """The video was there when the split was last made."""
 
     def of(self, frame: int) -> Split:
         return next((block.split for block in self.blocks if block.start <= frame < block.stop), self.split)
@@ -36,7 +38,7 @@ class Membership:
     @property
     def text(self) -> str:
         """'train', 'test', or for a video with held-out blocks 'train + validation'."""
-        return " + ".join(split for split in Split if split != Split.GAP and self.holds(split))
+        return " + ".join(split for split in Split if split != Split.GAP and self.holds(split)) or "held back"
 
     def holds(self, split: Split) -> bool:
         return self.split == split or any(block.split == split for block in self.blocks)

@@ -4,7 +4,7 @@ Saving and undo are one mechanism. An edit is one transaction, so it is on disk 
 """
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -108,6 +108,12 @@ class Journal:
             *(self._edit, *key, before, value),
         )
         self._write(key, value)
+
+    def put_for_good(self, records: Mapping[Key, str]) -> None:
+        """Set records outside the history, where undo cannot take them back."""
+        with self._transaction():
+            for key, value in records.items():
+                self._write(key, value)
 
     def next_title(self, undone: bool) -> str | None:
         """What undo would take back, or with `undone` what redo would bring back."""

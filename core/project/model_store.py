@@ -25,12 +25,6 @@ class ModelStore:
         cards = (_read_card(path, path.stat().st_mtime_ns) for path in paths)
         return sorted(cards, key=lambda card: card.created)
 
-    def card(self, model: str) -> ModelCard:
-        found = next((card for card in self.cards() if card.id == model), None)
-        if found is None:
-            raise TleapError(f"{self.folder}: there is no model '{model}'.")
-        return found
-
     def weights(self, model: str) -> Path:
         return self.folder / model / _WEIGHTS
 

@@ -16,13 +16,14 @@ from core.media.opening import Media
 from core.pose.labels import FrameLabels, Labels, Mark
 from core.pose.models import ModelCard
 from core.pose.skeleton import Skeleton
+from core.pose.splits import Membership
 from core.project.journal import Edit, Journal, Key
 from core.project.model_store import ModelStore
 from core.project.prediction_store import PredictionStore
-from core.project.records import Video, decode_labels, encode_labels
+from core.project.records import Video, decode_labels, decode_video, encode_labels, encode_video
 
 DATABASE = "labels.sqlite"
-LABELS, VIDEO, SKELETON = "labels", "video", "skeleton"
+LABELS, VIDEO, SPLIT, SKELETON = "labels", "video", "split", "skeleton"
 """The kinds of record."""
 
 
@@ -45,7 +46,7 @@ class Project:
         Path(folder).mkdir(parents=True, exist_ok=True)
         journal = Journal(Path(folder) / DATABASE, create=True)
         if skeleton:  # outside the history: undo must not take away the skeleton that a project began with
-            journal.query("INSERT INTO records VALUES (?, ?, ?, ?)", *Key(SKELETON), _json(skeleton))
+            journal.put_for_good({Key(SKELETON): _json(skeleton)})
         journal.close()
         return cls(folder)
 
@@ -100,8 +101,9 @@ class Project:
     def videos(self) -> list[Video]:
         from natsort import natsorted, ns
 
-        rows = self._journal.query("SELECT value FROM records WHERE kind = ?", VIDEO)
-        videos = (msgspec.json.decode(text, type=Video) for (text,) in rows)
+        sql = "SELECT name, value FROM records WHERE kind = ?"
+        splits = dict(self._journal.query(sql, SPLIT))
+        videos = (decode_video(text, splits.get(id_)) for id_, text in self._journal.query(sql, VIDEO))
         return natsorted(videos, key=lambda video: (video.name, video.path), alg=ns.IGNORECASE)
 
     def find_videos(self, name: str) -> list[Video]:
@@ -113,9 +115,19 @@ class Project:
         ]
 
     def put_videos(self, title: str, videos: Iterable[Video]) -> None:
+        """Store all but their parts in the split."""
         with self.edit(title):
             for video in videos:
-                self._journal.put(Key(VIDEO, video.id), _json(video))
+                self._journal.put(Key(VIDEO, video.id), encode_video(video))
+
+    def put_split(self, title: str, videos: Iterable[Video]) -> None:
+        with self.edit(title):
+            for video in videos:
+                self._journal.put(Key(SPLIT, video.id), _json(video.membership))
+
+    def freeze_split(self, videos: Iterable[Video]) -> None:
+        """Store the automatic split. It is no edit: undoing a correction must not release the test set."""
+        self._journal.put_for_good({Key(SPLIT, video.id): _json(video.membership) for video in videos})
 
     def locate(self, video: Video) -> Path | None:
         """Where the media are now, if they can be found."""
@@ -168,9 +180,14 @@ class Project:
 
     # Models
 
+    def model_cards(self) -> list[ModelCard]:
+        """The models for this project's keypoints, oldest first."""
+        skeleton = self.skeleton()
+        return [card for card in self.models.cards() if skeleton and card.keypoints == skeleton.ids]
+
     def current_model(self) -> ModelCard | None:
         """The chosen model, else the newest."""
-        cards, chosen = self.models.cards(), self._journal.state("current_model")
+        cards, chosen = self.model_cards(), self._journal.state("current_model")
         return next((card for card in cards if card.id == chosen), cards[-1] if cards else None)
 
     def require_model(self) -> ModelCard:
@@ -180,11 +197,13 @@ class Project:
         return card
 
     def set_current_model(self, model: str) -> None:
-        self._journal.set_state("current_model", self.models.card(model).id)
+        if model not in (card.id for card in self.model_cards()):
+            raise TleapError(f"{self.models.folder}: there is no model '{model}' for this project's keypoints.")
+        self._journal.set_state("current_model", model)
 
     def previous_model(self, card: ModelCard) -> ModelCard | None:
         """The model that this one was retrained from, else the one trained before it."""
-        earlier = [other for other in self.models.cards() if other.created < card.created]
+        earlier = [other for other in self.model_cards() if other.created < card.created]
         return next((other for other in earlier if other.id == card.parent), earlier[-1] if earlier else None)
 
 
@@ -208,5 +227,5 @@ def _decode_skeleton(text: str) -> Skeleton:
     return msgspec.json.decode(text, type=Skeleton)
 
 
-def _json(record: Skeleton | Video) -> str:
+def _json(record: Skeleton | Membership) -> str:
     return msgspec.json.encode(record).decode()

@@ -1,7 +1,7 @@
 """The project's records, and their JSON form in the database."""
 
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import nan
 
 import msgspec
@@ -31,6 +31,18 @@ class Video:
     subject: str = ""
     tags: dict[str, str] = field(default_factory=dict)
     membership: Membership = field(default_factory=Membership)
+
+
+def encode_video(video: Video) -> str:
+    """Without its membership, which is a record of its own."""
+    fields = msgspec.to_builtins(video)
+    del fields["membership"]
+    return msgspec.json.encode(fields).decode()
+
+
+def decode_video(text: str, membership: str | None) -> Video:
+    video = msgspec.json.decode(text, type=Video)
+    return replace(video, membership=msgspec.json.decode(membership, type=Membership)) if membership else video
 
 
 class _StoredPose(msgspec.Struct):

@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 from hypothesis import given
 from hypothesis import strategies as st
 
 from core.evaluation.splitting import GAP_FRAMES, assign_videos, frames_in, make_split
-from core.pose.splits import Split
+from core.pose.splits import Membership, Split
 from tests.helpers import frames_of, video_record
 
 
@@ -34,7 +36,7 @@ def test_a_subject_is_on_one_side_only_even_when_filmed_again_later():
     assert len({(video.subject, video.membership) for video in videos}) == 8
     tested = next(video.subject for video in videos if video.membership.split == Split.TEST)
     later = make_split([*videos, video_record("new", 20, tested)], labels, retraining=True)
-    assert later[-1].membership.split == Split.TEST
+    assert later[:-1] == videos and later[-1].membership.split == Split.GAP
 
 
 def test_the_test_set_is_frozen_as_labels_grow():
@@ -49,12 +51,33 @@ def test_the_test_set_is_frozen_as_labels_grow():
 def test_retraining_never_holds_out_new_corrections():
     videos, labels = herd([20, 200])
     first = make_split(videos[:1], labels)
-    assert make_split([*first, videos[1]], labels, retraining=True) == [*first, videos[1]]
+    second = make_split([*first, videos[1]], labels, retraining=True)
+    assert second[0] == first[0] and second[1].membership.text == "train"
+
+
+def test_one_animal_filmed_many_times_keeps_its_split():
+    videos, labels = herd([20] * 10, ["Bella"] * 10)
+    first = make_split(videos, labels)
+    assert count(first, labels, Split.TEST) and make_split(first, labels, retraining=True) == first
+
+
+def test_a_video_moved_to_training_is_not_drawn_for_validation_again():
+    videos, labels = herd([20] * 6)
+    moved = Membership(chosen=True, settled=True)
+    videos = [
+        replace(v, membership=moved) if v.membership.split == Split.VALIDATION else v
+        for v in make_split(videos, labels)
+    ]
+    for retraining in (False, True):
+        after = make_split(videos, labels, retraining)
+        assert count(after, labels, Split.VALIDATION) and moved in [video.membership for video in after]
 
 
 def test_a_chosen_test_set_replaces_the_automatic_one(project):
     videos, labels = herd([30] * 8)
-    project.put_videos("Add", [*make_split(videos, labels), video_record("mine")])
+    project.put_videos("Add", [*videos, video_record("mine")])
+    project.freeze_split(make_split(videos, labels))
+    assert project.undo_title() == "Add" and count(project.videos(), labels, Split.TEST)
     assign_videos(project, ["mine"], Split.TEST, replace_test=True)
     after = make_split(project.videos(), labels)
     assert [video.id for video in after if video.membership.holds(Split.TEST)] == ["mine"]

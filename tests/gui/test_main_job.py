@@ -51,9 +51,9 @@ def import_and_play(window, hands, project, cows):
 
 def train(window, hands):
     panel, jobs = window.workspace.training, window.studio.jobs
-    panel.budget.setFocus()
-    for _ in range(2):
-        hands.qtbot.keyClick(panel.budget, Key.Key_Up)
+    hands.click(panel.budget)
+    for key in (Key.Key_Up, Key.Key_Up, Key.Key_Return):
+        hands.qtbot.keyClick(panel.budget.view(), key)
     assert (panel.train_button.text(), panel.budget.currentData()) == ("Train", 1)
     hands.click(panel.train_button)
     hands.wait(lambda: "%" in panel.pck_text.text(), 120)

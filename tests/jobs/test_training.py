@@ -14,7 +14,7 @@ from core.pose.models import TrainSettings
 from core.pose.splits import Split
 from core.project.project import DATABASE, Project
 from core.synthetic.clips import Walk
-from tests.helpers import SMALL, image_xml, imported, write_numbered, write_xml
+from tests.helpers import SMALL, image_xml, imported, write_images, write_numbered, write_xml
 
 
 @pytest.fixture
@@ -64,6 +64,22 @@ def test_one_bad_video_does_not_stop_the_others(copy, tmp_path):
     (failure,) = local.predict(copy)
     assert "a broken.mp4" in failure
     assert not any(copy.predictions.missing(copy.current_model().id, video) for video in copy.videos()[1:])
+
+
+def test_one_bad_image_does_not_stop_its_folder(copy, tmp_path):
+    folder = write_images(tmp_path / "photos", [f"{number}.png" for number in range(20)])
+    (folder / "5.png").write_bytes(b"damaged")
+    imported(copy, folder)
+    (video,) = copy.find_videos("photos")
+    (failure,) = local.predict(copy, [video])
+    assert "5.png" in failure and copy.predictions.missing(copy.current_model().id, video) == [range(5, 6)]
+
+
+def test_undo_and_redo_leave_the_test_set_frozen(copy):
+    before = copy.videos()
+    assert copy.undo().title.startswith("Import") and copy.videos() == []
+    copy.redo()
+    assert copy.videos() == before
 
 
 def test_too_few_labels_change_nothing(project, tmp_path):

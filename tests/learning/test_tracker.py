@@ -1,13 +1,13 @@
 import numpy as np
 
 from core.learning.detector import Animal
-from core.learning.tracker import Tracker
+from core.learning.tracker import Tracker, calibrate_presence
 from tests.helpers import pose
 
 
 def track(frames, consecutive=True):
     """Frames are lists of (x, score). Returns the x that is followed in each."""
-    tracker, path = Tracker(consecutive), []
+    tracker, path = Tracker(0.5, consecutive), []
     for frame in frames:
         animals = [Animal(pose().xy + (x - 10, 0), np.ones(4), 40, score) for x, score in frame]
         chosen, _ = tracker.follow(sorted(animals, key=lambda animal: -animal.score))
@@ -29,3 +29,9 @@ def test_it_waits_for_a_hidden_animal_but_not_for_ever():
 
 def test_a_lone_animal_may_jump_and_a_faint_one_is_no_animal():
     assert track([[(10, 0.1)], [(10, 0.9)], [(300, 0.9)], []]) == [None, 10, 300, None]
+
+
+def test_only_a_model_that_is_sure_of_many_animals_may_be_strict():
+    assert calibrate_presence([0.98] * 100) > 0.7
+    assert calibrate_presence([0.98] * 3) < 0.5
+    assert calibrate_presence([0.98] * 90 + [0.5] * 10) < 0.5

@@ -23,6 +23,7 @@ from core.exchange.plan import Entry, ImportPlan, apply_import
 from core.exchange.planning import plan_import
 from core.pose.skeleton import Skeleton
 from core.pose.splits import Split
+from core.project.records import Video
 from tleap_gui import theme
 from tleap_gui.dialogs.preview import Preview
 from tleap_gui.dialogs.skeleton import SkeletonDialog
@@ -158,11 +159,11 @@ class ImportDialog(QDialog):
         work = partial(apply_import, plan=self.plan, split=_USES[self.use.currentText()])
         self._tasks.run(work, self._applied, self._could_not_apply)
 
-    def _applied(self, _: None) -> None:
+    def _applied(self, videos: list[Video]) -> None:
         assert self.plan is not None
         self._writing = False
         self._session.reload()
-        self._session.open_video(self.plan.entries[0].video.id)
+        self._session.open_video(videos[0].id)
         self._session.notice.emit(f"Imported {self.plan.summary()}.")
         self.accept()
 

@@ -12,6 +12,7 @@ from core.media.opening import Media
 from core.media.source import Reader
 
 _CACHE_BYTES = 400 * 2**20
+_CACHE_FRAMES = 300
 _AHEAD = 6
 _BEHIND = 24
 """Stepping back decodes from a keyframe, so it keeps the frames that the next steps will want."""
@@ -84,11 +85,11 @@ class FrameSource(QObject):
         except (TleapError, OSError) as error:
             return Picture(media, frame, None, error=describe(error))
         self._cache.move_to_end(frame)
-        while (
-            len(self._cache) > 2 and sum(p.image.sizeInBytes() for p in self._cache.values() if p.image) > _CACHE_BYTES
-        ):
+        picture = self._cache[frame]
+        assert picture.image is not None
+        while len(self._cache) > min(_CACHE_FRAMES, 1 + _CACHE_BYTES // picture.image.sizeInBytes()):
             self._cache.popitem(last=False)
-        return self._cache[frame]
+        return picture
 
     def _release(self) -> None:
         if self._open:

@@ -87,8 +87,8 @@ class Jobs(QObject):
         self._advance()
 
     def _predict_open_video(self) -> None:
-        model, video, skeleton = self._session.model, self._session.video, self._session.skeleton
-        if model and video and skeleton and model.keypoints == skeleton.ids:
+        model, video = self._session.model, self._session.video
+        if model and video:
             self.predict(model, [video.id], first=True)
 
     def _prepared(self, job: TrainJob) -> None:

@@ -99,8 +99,8 @@ class Player(QObject):
         if picture.media is not self._session.media:
             return
         self._awaited = picture.frame != self.target
-        if self._awaited and self.picture and self.picture.frame == self.target:
-            return  # decoded just as the user paused
+        if self.picture and self.picture.image and self.picture.frame == self.target:
+            return  # after a pause, the frame on screen stays, and a drag on it goes on
         self.picture = picture
         self.shown.emit()
 

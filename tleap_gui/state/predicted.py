@@ -52,9 +52,8 @@ class Predicted(QObject):
                 self._load()
 
     def _load(self) -> None:
-        model, video, skeleton = self._session.model, self._session.video, self._session.skeleton
-        fits = model and skeleton and model.keypoints == skeleton.ids
-        key = (model.id, video.id, video.info.frames) if model and video and fits else None
+        model, video = self._session.model, self._session.video
+        key = (model.id, video.id, video.info.frames) if model and video else None
         if key != self._key:
             self._key, self._parts, self._single = key, {}, {}
             self.confidence = np.full(key[2] if key else 0, np.nan)
@@ -70,6 +69,8 @@ class Predicted(QObject):
             self.changed.emit()
 
     def _count_all(self) -> None:
+        if self._session.model is None:
+            self._counted(dict.fromkeys(self.done, 0))
         self._count(list(self._session.videos.values()))
 
     def _count(self, videos: list[Video]) -> None:

@@ -91,7 +91,7 @@ class Results(QObject):
         if lost := [video.name for video in self.held.videos if not self._session.project.locate(video)]:
             self.problem = f"{lost[0]} is missing, so new models cannot be scored. Import it from its new place."
         for card in reversed(self._session.models):
-            if card.id not in self.scores and card.keypoints == self.held.skeleton.ids:
+            if card.id not in self.scores:
                 self._jobs.predict(card, videos)
         self.changed.emit()
 
@@ -102,4 +102,4 @@ class Results(QObject):
 
 def _score_all(project: Project) -> tuple[HeldOut, dict[str, Score]]:
     held = HeldOut(project)
-    return held, {card.id: held.score(card) for card in project.models.cards() if not held.unpredicted(card.id)}
+    return held, {card.id: held.score(card) for card in project.model_cards() if not held.unpredicted(card.id)}

@@ -48,22 +48,21 @@ class Session(QObject):
         self.project.close()
 
     def reload(self) -> None:
-        """Read everything but the models again, after a change that was more than one frame's labels."""
+        """Read everything again, after a change that was more than one frame's labels."""
         self.skeleton = self.project.skeleton()
         videos = self.project.videos()
         self.videos, self.titles = {video.id: video for video in videos}, video_titles(videos)
         self.labelled = self.project.labelled_counts()
+        models_changed = self._read_models()
         video = self.videos.get(self.video.id if self.video else "", videos[0] if videos else None)
         if video and self.video and video.id == self.video.id and self.project.media(video) == self.media:
             self.video, self.marks = video, self.project.marks(video.id)
         else:
             self._open(video)
         self.project_changed.emit()
+        if models_changed:
+            self.models_changed.emit()
         self.labels_changed.emit()
-
-    def reload_models(self) -> None:
-        self.models, self.model = self.project.models.cards(), self.project.current_model()
-        self.models_changed.emit()
 
     def model_title(self, model: str) -> str:
         ids = [card.id for card in self.models]
@@ -71,7 +70,8 @@ class Session(QObject):
 
     def make_current(self, model: str) -> None:
         self.project.set_current_model(model)
-        self.reload_models()
+        self._read_models()
+        self.models_changed.emit()
 
     def open_video(self, id_: str, frame: int | None = None) -> None:
         if id_ not in self.videos:
@@ -110,6 +110,12 @@ class Session(QObject):
 
     def redo(self) -> None:
         self._stepped("Redone", self.project.redo())
+
+    def _read_models(self) -> bool:
+        """Returns whether they have changed."""
+        before = self.models, self.model
+        self.models, self.model = self.project.model_cards(), self.project.current_model()
+        return before != (self.models, self.model)
 
     def _stepped(self, verb: str, edit: Edit | None) -> None:
         if edit is None:

@@ -12,7 +12,7 @@ from tleap_gui.state.session import Session
 
 
 class Studio:
-    """Make the views, then call `load`."""
+    """Make the views, then call `session.reload`."""
 
     def __init__(self, folder: Path) -> None:
         self.session = Session(folder)
@@ -22,10 +22,6 @@ class Studio:
         self.jobs = Jobs(self.session, self.predicted)
         self.results = Results(self.session, self.jobs)
         self._live = LivePrediction(self.session, self.player, self.predicted)
-
-    def load(self) -> None:
-        self.session.reload()
-        self.session.reload_models()
 
     def close(self) -> None:
         self.results.watch(False)

@@ -28,7 +28,9 @@ class KeypointBars(QWidget):
         self.plot.invertY(True)
         self.plot.setXRange(0, 100, padding=0)
         self.plot.showAxis("right")
-        self.plot.getAxis("right").setPen(theme.BASE)
+        self.plot.getAxis("right").setPen(theme.LINE)
+        self.plot.getAxis("right").setStyle(tickLength=3)
+        self.plot.getAxis("bottom").setStyle(hideOverlappingLabels=False)
         self.plot.getAxis("right").setTextPen(theme.TEXT)
         self.plot.getAxis("left").setTextPen(theme.TEXT)
         self.plot.getAxis("bottom").setTicks([[(value, f"{value}%") for value in range(0, 101, 25)]])
@@ -82,7 +84,7 @@ class ThresholdCurve(QWidget):
             self.plot.plot(steps, [score.errors.pck(step) for step in steps], pen={"color": colour, "width": 2})
         self.plot.addItem(pg.InfiniteLine(threshold, pen={"color": theme.MUTED, "style": Qt.PenStyle.DashLine}))
         self.plot.setXRange(0, steps[-1], padding=0.02)
-        self.plot.setLabel("bottom", html.escape(f"Threshold, as a share of {held.lengths.text}"))
+        self.plot.setLabel("bottom", html.escape(f"Threshold, as a share of {held.lengths.text}"), color=theme.MUTED)
 
 
 def _figures(values: Sequence[tuple[float, int]]) -> str:

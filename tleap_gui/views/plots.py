@@ -19,6 +19,7 @@ def quiet_plot() -> Any:
     plot.getPlotItem().layout.setContentsMargins(4, 8, 8, 4)
     for side in ("left", "bottom"):
         plot.getAxis(side).setPen(theme.LINE)
-        plot.getAxis(side).setStyle(maxTickLevel=0)
+        plot.getAxis(side).setTextPen(theme.MUTED)
+        plot.getAxis(side).setStyle(maxTickLevel=0, tickLength=3)
         plot.getAxis(side).enableAutoSIPrefix(False)
     return plot

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QStackedWidget, QTreeWi
 from core.errors import counted
 from core.evaluation.scoring import Score
 from core.pose.models import ModelCard
+from core.pose.splits import Split
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.pck_charts import COLOURS, KeypointBars, ThresholdCurve
@@ -50,6 +51,7 @@ class ResultsPage(QWidget):
         self._results.changed.connect(self._draw)
         self._session.models_changed.connect(self._models_changed)
         self._session.project_changed.connect(self._reset_threshold)
+        self._models_changed()
 
     def showEvent(self, _: QShowEvent) -> None:
         self._results.watch(True)
@@ -115,7 +117,7 @@ class ResultsPage(QWidget):
     def _fill_models(self) -> None:
         selected, held = self._selected(), self._results.held
         self.models.clear()
-        self.models.headerItem().setText(4, held.split.capitalize() if held and held.split == "test" else "Score")
+        self.models.headerItem().setText(4, "Test" if held and held.split == Split.TEST else "Score")
         for card in reversed(self._session.models):
             item = QTreeWidgetItem(self.models, self._cells(card))
             item.setData(0, _ID, card.id)

@@ -18,7 +18,7 @@ from tleap_gui.widgets import button, column, label, panel, row, squeezable
 _HELD_OUT = {
     Split.TEST: "Test frame: labels here score models and never train them.",
     Split.VALIDATION: "Validation frame: labels here pick the best model and never train it.",
-    Split.GAP: "Next to held-out frames: labels here never train.",
+    Split.GAP: "Too like the held-out frames: labels here never train.",
 }
 
 
@@ -52,6 +52,7 @@ class VideoPage(QWidget):
             self.canvas.addAction(action)
         studio.editor.changed.connect(self._update_header)
         studio.results.tour_changed.connect(self._update_tour)
+        studio.results.tour_changed.connect(self._point_at_worst)
         studio.player.shown.connect(self._point_at_worst)
 
     def _move_to_training(self) -> None:
