@@ -76,7 +76,8 @@ class Detector:
 def _distinct(animals: list[Animal]) -> list[Animal]:
     """Two places on one animal give the same pose twice."""
     kept: list[Animal] = []
-    for animal in sorted(animals, key=lambda animal: -animal.score * animal.confidence.mean()):
+    for animal in sorted(animals, key=lambda animal: -animal.score):
         if all(pose_distance(animal.xy, other.xy) > SAME_ANIMAL / 2 * other.size for other in kept):
             kept.append(animal)
-    return kept
+    # An animal that is only partly in view has unsure points, which puts it behind a whole one.
+    return sorted(kept, key=lambda animal: -animal.score * animal.confidence.mean())

@@ -9,7 +9,7 @@ from core.pose.arrays import Floats
 from core.pose.geometry import pose_distance
 
 DEFAULT_PRESENCE = 0.45
-_PRESENCE_MARGIN = 0.75
+_PRESENCE_MARGIN = 0.65
 _LEAST_PRESENCE = 0.3
 _FEWEST_TO_CALIBRATE = 16
 _KEPT = 0.25

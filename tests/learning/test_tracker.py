@@ -32,6 +32,6 @@ def test_a_lone_animal_may_jump_and_a_faint_one_is_no_animal():
 
 
 def test_only_a_model_that_is_sure_of_many_animals_may_be_strict():
-    assert calibrate_presence([0.98] * 100) > 0.7
+    assert calibrate_presence([0.98] * 100) > 0.6
     assert calibrate_presence([0.98] * 3) < 0.5
     assert calibrate_presence([0.98] * 90 + [0.5] * 10) < 0.5
