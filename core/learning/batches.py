@@ -25,9 +25,9 @@ _SCENE_SIZES = {"top": (96, 96), "side": (112, 80)}
 """The locator learns on windows of the frame, which cost less than the whole."""
 _BACKGROUND_SHARE = 0.06
 _SIDE_ANGLE = math.radians(12)
-_CROP_ZOOM, _SCENE_ZOOM = 0.15, 0.35
+_CROP_ZOOM, _SCENE_ZOOM = 0.25, 0.35
 """Up to this much, in natural logarithms."""
-_CROP_SHIFT = 0.04
+_CROP_SHIFT = 0.06
 """A standard deviation, in animal sizes: about how far off the locator is."""
 
 _Example = tuple[Image, Floats, Mask, Mask, Floats, bool]

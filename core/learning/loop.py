@@ -16,7 +16,7 @@ from core.learning.validation import Validation
 from core.nets.interface import Network
 from core.nets.model import Model
 
-_LEARNING_RATE = 4e-3
+_LEARNING_RATE = 3e-3
 _RETRAINING_RATE = 6e-4
 _WARM_UP_STEPS = 20
 _DECAY = 0.7

@@ -26,7 +26,10 @@ class HeatmapNet(Network):
         self.pyramid = Pyramid((1, 2, 3), (48, 64, 128), outputs=3 * keypoints, scores=keypoints)
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.pyramid(images)
+        # The logarithm brings out ears on dark fur, and turns a change of light into a shift that cancels.
+        tones = (images + 8).log()
+        spread, mean = torch.std_mean(tones, dim=(1, 2, 3), keepdim=True)
+        return self.pyramid((tones - mean) / (spread + 0.1))
 
     def loss(self, output: Tensor, targets: Targets) -> Tensor:
         log_heat, log_absent = self._log_probabilities(output)

@@ -23,7 +23,8 @@ class Locator(Network):
         self.pyramid = Pyramid((2, 3), (64, 64), outputs=4, scores=1)
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.pyramid(images)
+        # One fixed scale: it learns on windows and runs on whole frames, whose statistics differ.
+        return self.pyramid((images - 115) / 58)
 
     def loss(self, output: Tensor, targets: Targets) -> Tensor:
         logits, centres, log_sizes = self._read(output)

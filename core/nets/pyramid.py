@@ -15,9 +15,6 @@ _PRIOR_LOGIT = -4.0
 class Pyramid(nn.Module):
     """Merges backbone stages, from the last down to the first. Stage n has a stride of 2 ** (n + 1)."""
 
-    mean: Tensor
-    std: Tensor
-
     def __init__(self, stages: tuple[int, ...], widths: tuple[int, ...], outputs: int, scores: int) -> None:
         """The first `scores` of the outputs are logits, which start out low."""
         super().__init__()
@@ -31,9 +28,6 @@ class Pyramid(nn.Module):
         nn.init.normal_(self.head.weight, std=0.01)
         self.head.bias = nn.Parameter(torch.zeros(outputs))
         self.head.bias.data[:scores] = _PRIOR_LOGIT
-        for name in ("mean", "std"):
-            values = 255 * torch.tensor(self.backbone.pretrained_cfg[name])  # type: ignore[index]
-            self.register_buffer(name, values.view(1, 3, 1, 1), persistent=False)
 
     def load_backbone(self, weights: Mapping[str, Tensor]) -> None:
         self.backbone.load_state_dict({name: weights[name] for name in self.backbone.state_dict()})
@@ -44,7 +38,8 @@ class Pyramid(nn.Module):
             self.backbone.get_submodule(name).requires_grad_(False)
 
     def forward(self, images: Tensor) -> Tensor:
-        stages = self.backbone((images - self.mean) / self.std)
+        """`images` are already scaled to a mean of about 0 and a spread of about 1."""
+        stages = self.backbone(images)
         merged = self.lateral[-1](stages[-1])
         for level in reversed(range(len(self.merge))):
             coarse = functional.interpolate(self.narrow[level](merged), size=stages[level].shape[2:])
