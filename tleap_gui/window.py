@@ -116,6 +116,8 @@ class MainWindow(QMainWindow):
             signal.connect(self._update_commands)
         studio.session.reload()
         self.canvas.setFocus()
+        if problems := studio.session.project.models.problems():
+            self.complain("\n".join(problems.values()))
         then()
 
     def open_demo(self, folder: Path | None = None) -> None:

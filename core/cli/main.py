@@ -92,6 +92,7 @@ def info(
     current: Annotated[str | None, typer.Option(metavar="MODEL", help="Make this model current.")] = None,
 ) -> None:
     """Show the skeleton, videos and models, and change what was guessed."""
+    from core.cli.console import say
     from core.cli.options import changed_skeleton
     from core.cli.reports import print_project, project_facts
 
@@ -100,6 +101,8 @@ def info(
             project.set_skeleton(changed_skeleton(project.require_skeleton(), pairs, reference, threshold))
         if current:
             project.set_current_model(current)
+        for problem in project.models.problems().values():
+            say(f"Warning: {problem}")
         if as_json:
             print(json.dumps(project_facts(project), indent=2))
         else:

@@ -119,10 +119,7 @@ class _Finder:
                 archive.extractall(folder)
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
             raise TleapError(f"{path}: the zip cannot be unpacked: {error}.") from error
-        before = len(self.sources.labels) + len(self.sources.videos) + len(self.sources.folders)
         self._add_folder(folder)
-        if before == len(self.sources.labels) + len(self.sources.videos) + len(self.sources.folders):
-            raise TleapError(f'{path}: it holds no CVAT XML. Export the task as "CVAT for video 1.1".')
 
 
 def _check_zip(path: Path, members: list[zipfile.ZipInfo]) -> None:
@@ -134,3 +131,7 @@ def _check_zip(path: Path, members: list[zipfile.ZipInfo]) -> None:
         name = PureWindowsPath(member.filename)  # understands both kinds of slash, and drives
         if name.anchor or ".." in name.parts:
             raise TleapError(f"{path}: refused: '{member.filename}' points outside the zip.")
+    suffixes = {Path(member.filename).suffix.casefold() for member in members}
+    other_labels = suffixes & {".json", ".yaml"}
+    if ".xml" not in suffixes and (other_labels or not suffixes & (IMAGE_SUFFIXES | VIDEO_SUFFIXES)):
+        raise TleapError(f'{path}: it holds no CVAT XML. Export the task as "CVAT for video 1.1".')

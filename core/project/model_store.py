@@ -20,10 +20,13 @@ class ModelStore:
     folder: Path
 
     def cards(self) -> list[ModelCard]:
-        """Oldest first."""
-        paths = self.folder.glob(f"[!.]*/{_CARD}")
-        cards = (_read_card(path, path.stat().st_mtime_ns) for path in paths)
+        """Oldest first. A model that cannot be read must not keep anyone from their labels."""
+        cards = (card for card in self._read().values() if isinstance(card, ModelCard))
         return sorted(cards, key=lambda card: card.created)
+
+    def problems(self) -> dict[str, str]:
+        """Why a model's folder cannot be used, by its name."""
+        return {name: problem for name, problem in self._read().items() if isinstance(problem, str)}
 
     def weights(self, model: str) -> Path:
         return self.folder / model / _WEIGHTS
@@ -34,20 +37,22 @@ class ModelStore:
             write_weights(draft / _WEIGHTS)
             (draft / _CARD).write_bytes(msgspec.json.encode(card))
 
+    def _read(self) -> dict[str, ModelCard | str]:
+        paths = self.folder.glob(f"[!.]*/{_CARD}")
+        return {path.parent.name: _read_card(path, path.stat().st_mtime_ns) for path in paths}
+
 
 class _Version(msgspec.Struct):
     version: int
 
 
 @lru_cache(maxsize=256)
-def _read_card(path: Path, _modified: int) -> ModelCard:
+def _read_card(path: Path, _modified: int) -> ModelCard | str:
     data = path.read_bytes()
     try:
         if msgspec.json.decode(data, type=_Version).version > MODEL_FORMAT:
-            raise TleapError(f"{path}: made by a newer T-LEAP Studio. Update the app to use it.")
+            return f"{path}: made by a newer T-LEAP Studio. Update the app to use it."
         card = msgspec.json.decode(data, type=ModelCard)
-    except msgspec.DecodeError as error:
-        raise TleapError(f"{path}: the model's description is damaged: {error}") from error
-    if card.id != path.parent.name:
-        raise TleapError(f"{path.parent}: this model's folder must be called {card.id}.")
-    return card
+    except (msgspec.DecodeError, TleapError) as error:
+        return f"{path}: the model's description is damaged: {error}"
+    return card if card.id == path.parent.name else f"{path.parent}: this model's folder must be called {card.id}."

@@ -191,6 +191,8 @@ class Project:
         return next((card for card in cards if card.id == chosen), cards[-1] if cards else None)
 
     def require_model(self) -> ModelCard:
+        if problem := self.models.problems().get(self._journal.state("current_model") or ""):
+            raise TleapError(problem)  # rather than answer with another model
         card = self.current_model()
         if card is None:
             raise TleapError(f"{self.folder}: the project has no model yet. Train one first.")

@@ -159,6 +159,12 @@ def test_a_file_with_an_error_adds_no_labels(project, study, body, cause):
     assert not any(entry.frames for entry in plan.entries)
 
 
+def test_an_export_in_another_format_is_not_taken_for_bare_images(project, tmp_path):
+    (write_images(tmp_path / "coco", ["a.png"]) / "person_keypoints.json").write_text("{}")
+    plan = plan_import(project, [shutil.make_archive(str(tmp_path / "coco"), "zip", tmp_path / "coco")])
+    assert "coco.zip: it holds no CVAT XML" in plan.errors[0] and not plan.entries
+
+
 @pytest.mark.parametrize(("name", "size"), [("../outside.xml", 1), ("annotations.xml", 60_000_000)])
 def test_hostile_zips_are_refused(project, tmp_path, name, size):
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:

@@ -82,6 +82,13 @@ def test_undo_and_redo_leave_the_test_set_frozen(copy):
     assert copy.videos() == before
 
 
+def test_a_damaged_model_is_named_and_does_not_lock_the_project(copy):
+    (copy.models.folder / copy.current_model().id / "model.json").write_text("{")
+    assert copy.model_cards() == [] and prepare_training(copy, TrainSettings()).parent is None
+    with pytest.raises(TleapError, match=r"model\.json.*damaged"):
+        local.predict(copy)
+
+
 def test_too_few_labels_change_nothing(project, tmp_path):
     imported(project, write_numbered(tmp_path / "a.mp4"), write_xml(tmp_path / "a.xml", image_xml(1), "a.mp4"))
     before = (project.folder / DATABASE).read_bytes()

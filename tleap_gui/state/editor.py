@@ -1,7 +1,7 @@
 """The frame on screen as the labeler works on it: labels over predictions, a selection, and the edits."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -37,8 +37,8 @@ class Editor(QObject):
         self.animal = 0
         self.selected: int | None = None
         self.hovered: Spot | None = None
-        self._chosen = False
-        """The selection came from the list, so a click on the picture places it even if it is predicted."""
+        self._chosen: Literal["list", "picture"] | None = None
+        """Where the user chose the selection; None if it is merely the point last edited."""
         player.shown.connect(self._frame_shown)
         session.labels_changed.connect(self._refresh)
         predicted.changed.connect(self._refresh)
@@ -66,15 +66,20 @@ class Editor(QObject):
         pose = self.pose
         if not self.editable or self.labels.empty:
             return None
-        if self._chosen:
+        if self._chosen == "list":
             return self.selected
         waiting = np.flatnonzero(~pose.labelled & ~has_position(pose.xy)).tolist()
         after = -1 if self.selected is None else self.selected
         return next((point for point in waiting if point >= after), waiting[0] if waiting else None)
 
+    @property
+    def target(self) -> Spot | None:
+        """The point that keys act on."""
+        return self.hovered or (None if self.selected is None else Spot(self.animal, self.selected))
+
     def select(self, spot: Spot | None, to_place: bool = False) -> None:
         self.animal, self.selected = spot or (self.animal, None)
-        self._chosen = to_place and spot is not None
+        self._chosen = None if spot is None else "list" if to_place else "picture"
         self.changed.emit()
 
     def select_next(self, step: int) -> None:
@@ -104,14 +109,16 @@ class Editor(QObject):
             self._change("Accept the pose", self.animal, lambda pose: corrections.accept(pose, size))
 
     def toggle_occluded(self) -> None:
-        spot = self.hovered or (None if self.selected is None else Spot(self.animal, self.selected))
-        self._change_point("Mark {} occluded or visible", spot, corrections.toggle_occluded)
+        self._change_point("Mark {} occluded or visible", self.target, corrections.toggle_occluded)
 
     def toggle_absent(self) -> None:
-        self._change_point("Mark {} absent or not", self._target(self.to_place), corrections.toggle_absent)
+        # While clicking through, this skips the point that is asked for.
+        asked = None if self.hovered or self._chosen else self.to_place
+        spot = self.target if asked is None else Spot(self.animal, asked)
+        self._change_point("Mark {} absent or not", spot, corrections.toggle_absent)
 
     def remove_point(self) -> None:
-        self._change_point("Remove {}", self._target(None), corrections.remove)
+        self._change_point("Remove {}", self.target, corrections.remove)
 
     def remove_pose(self) -> None:
         if self.pose.labelled.any():
@@ -123,15 +130,13 @@ class Editor(QObject):
             with self._session.editing("Mark the frame empty or not", picture.frame) as labels:
                 labels[0] = FrameLabels(empty=not labels[0].empty)
 
-    def _target(self, preferred: int | None) -> Spot | None:
-        point = self.selected if preferred is None else preferred
-        return self.hovered or (None if point is None else Spot(self.animal, point))
-
     def _change_point(self, title: str, spot: Spot | None, change: Callable[[Pose, int], Pose]) -> None:
         if spot and self._session.skeleton:
-            self.selected, self._chosen = spot.point, False
+            self.selected, self._chosen = spot.point, None
             name = self._session.skeleton.names[spot.point]
             self._change(title.format(name), spot.animal, lambda pose: change(pose, spot.point))
+        else:
+            self._session.notice.emit("Click a keypoint first, or rest the pointer on it.")
 
     def _change(self, title: str, animal: int, change: Callable[[Pose], Pose]) -> None:
         self._player.pause()
@@ -143,7 +148,7 @@ class Editor(QObject):
             self.animal = min(self.animal, len(labels[0].poses) - 1)
 
     def _frame_shown(self) -> None:
-        self.animal, self.selected, self.hovered, self._chosen = 0, None, None, False
+        self.animal, self.selected, self.hovered, self._chosen = 0, None, None, None
         self._refresh()
 
     def _refresh(self) -> None:

@@ -52,9 +52,7 @@ class Canvas(PictureView):
                 overlay.pose(pose, prediction.confidence[0, 0])
             else:
                 overlay.pose(pose)
-        spot = (
-            self._held or editor.hovered or (None if editor.selected is None else Spot(editor.animal, editor.selected))
-        )
+        spot = self._held or editor.target
         if spot and spot.animal < len(poses) and has_position(xy := poses[spot.animal].xy[spot.point]):
             status = "" if self._dragged_to is not None else f": {point_status(editor, spot).lower()}"
             overlay.highlight(xy, skeleton.names[spot.point] + status)
