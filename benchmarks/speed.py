@@ -18,6 +18,7 @@ from core.formats.annotations import Annotations, Clip
 from core.formats.cvat_writer import write_cvat
 from core.jobs.prepare import prepare_training
 from core.media.writing import write_video
+from core.pose.labels import Pose
 from core.pose.models import TrainSettings
 from core.pose.presets import load_skeleton
 from core.project.project import Project
@@ -43,7 +44,7 @@ def write_study(folder: Path, videos: int) -> None:
     walk, first = Walk(0, FRAMES, (1920, 1080)), folder.parent / "clip.mp4"
     if not first.exists():
         write_video(first, (image for image, _ in walk), FPS)
-    small = {frame: (poses[0],) for frame, (_, poses) in enumerate(Walk(0, FRAMES, (480, 270)))}
+    small: dict[int, tuple[Pose, ...]] = {frame: (poses[0],) for frame, (_, poses) in enumerate(Walk(0, FRAMES, (480, 270)))}
     cow = load_skeleton("cow")
     for number in range(videos):
         path = folder / f"cow{number}.mp4"

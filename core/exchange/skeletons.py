@@ -12,7 +12,10 @@ from core.pose.skeleton import Skeleton, name_key
 
 def skeleton_from(kinds: Sequence[Annotations]) -> Skeleton:
     """A preset, else a guess: the most labelled kind, with what files of the same animal add to it."""
-    main = max(kinds, key=lambda kind: kind.points)
+    points: Counter[frozenset[str]] = Counter()
+    for kind in kinds:
+        points[frozenset(kind.keypoints)] += kind.points
+    main = max(kinds, key=lambda kind: points[frozenset(kind.keypoints)])
     names = list(main.keypoints)
     for kind in kinds:
         known = set(map(name_key, names))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import (
     QComboBox,
@@ -56,6 +56,7 @@ class ImportDialog(QDialog):
         self.skeleton_button = button("Change…", self._edit_skeleton, "small")
         self.problems = QListWidget()
         self.problems.setWordWrap(True)
+        self.problems.setIconSize(QSize(16, 16))
         self.problems.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._pages = QStackedWidget()
         self._pages.addWidget(self._message)

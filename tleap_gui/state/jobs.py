@@ -60,8 +60,8 @@ class Jobs(QObject):
             return
         self.training, self.stopping, self.warnings = True, False, []
         self._worker.start()
-        self._show("Getting ready", 0)
         self.training_began.emit()
+        self._show("Getting ready", 0)
         work = partial(prepare_training, settings=settings, fresh=fresh)
         self._session.tasks.run(work, self._prepared, self._could_not_prepare)
 
