@@ -44,7 +44,9 @@ def write_study(folder: Path, videos: int) -> None:
     walk, first = Walk(0, FRAMES, (1920, 1080)), folder.parent / "clip.mp4"
     if not first.exists():
         write_video(first, (image for image, _ in walk), FPS)
-    small: dict[int, tuple[Pose, ...]] = {frame: (poses[0],) for frame, (_, poses) in enumerate(Walk(0, FRAMES, (480, 270)))}
+    small: dict[int, tuple[Pose, ...]] = {
+        frame: (poses[0],) for frame, (_, poses) in enumerate(Walk(0, FRAMES, (480, 270)))
+    }
     cow = load_skeleton("cow")
     for number in range(videos):
         path = folder / f"cow{number}.mp4"
