@@ -3,11 +3,13 @@
 import os
 import time
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from PySide6.QtWidgets import QApplication
 
+from core.exchange.demo import demo_walk
 from core.pose.models import TrainSettings
 from tleap_gui.state.editor import Spot
 from tleap_gui.theme import apply_theme
@@ -42,8 +44,9 @@ def main() -> None:
             go_to(frame)
             window.editor.accept()
         go_to(44)
+        _, (truth,) = next(islice(demo_walk(0), 44, None))
         for point in (3, 4, 5):
-            window.editor.place(Spot(0, point), tuple(window.editor.pose.xy[point]))
+            window.editor.place(Spot(0, point), tuple(truth.xy[point]))
         window.canvas.zoom_to_animal()
         wait(lambda: True)
         window.grab().save(str(IMAGES / "demo.png"))

@@ -1,7 +1,6 @@
 """The demo project: synthetic cows, written as ordinary files and brought in by the ordinary importer."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from core.errors import TleapError
 from core.exchange.plan import apply_import
@@ -23,14 +22,13 @@ def fill_demo(project: Project, report: Callable[[str], None] = lambda _: None) 
             draft.mkdir()
             for number in range(_CLIPS):
                 report(f"Drawing synthetic cows (clip {number + 1} of {_CLIPS})")
-                _write_clip(draft, number)
+                video = draft / f"synthetic-cow-{number + 1:02d}.mp4"
+                write_walk(demo_walk(number), video, None if number < _UNLABELLED else 2)
     plan = plan_import(project, [folder], report)
     if plan.errors:
         raise TleapError(plan.errors[0])
     apply_import(project, plan)
 
 
-def _write_clip(folder: Path, number: int) -> None:
-    labelled = number >= _UNLABELLED
-    walk = Walk(number, frames=50 if labelled else 110, companion=number % 3 == 1)
-    write_walk(walk, folder / f"synthetic-cow-{number + 1:02d}.mp4", 2 if labelled else None)
+def demo_walk(number: int) -> Walk:
+    return Walk(number, frames=110 if number < _UNLABELLED else 50, companion=number % 3 == 1)

@@ -39,7 +39,7 @@ class TrainingPanel(QWidget):
             plot.setFixedHeight(62)
             plot.hideAxis("bottom")
             plot.getAxis("left").setWidth(28)
-        pck_plot.setYRange(0, 100, padding=0.14)
+        pck_plot.setYRange(0, 100, padding=0.22)
         pck_plot.getAxis("left").setTicks([[(0, "0"), (100, "100")]])
         self._plots = loss_plot, pck_plot
         self._loss = loss_plot.plot(pen={"color": theme.LEFT, "width": 1.5})
