@@ -1,5 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that `tleap --help` answers at once."""
 
+import io
 import json
 import sys
 from enum import StrEnum
@@ -194,6 +195,8 @@ def _open(folder: Path) -> "Project":
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot encode every name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except* (TleapError, OSError) as group:

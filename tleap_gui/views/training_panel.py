@@ -38,7 +38,7 @@ class TrainingPanel(QWidget):
         for plot in (loss_plot, pck_plot):
             plot.setFixedHeight(62)
             plot.hideAxis("bottom")
-            plot.getAxis("left").setWidth(28)
+            plot.getAxis("left").setWidth(36)
         pck_plot.setYRange(0, 100, padding=0.22)
         pck_plot.getAxis("left").setTicks([[(0, "0"), (100, "100")]])
         self._plots = loss_plot, pck_plot
