@@ -42,6 +42,8 @@ class Display:
                 self._bar.update(self._task, description=text, completed=seconds, total=seconds + left)
                 if pck is not None:
                     say(f"Validation PCK {pck:.1f}%, {text}")
+            case messages.RunBegan(title, number, total):
+                say(f"Run {number} of {total}, {title}")
             case messages.PredictProgress(video, done, total):
                 self._bar.update(self._task, description=f"Predicting {video}", completed=done, total=total)
 

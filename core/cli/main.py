@@ -5,15 +5,13 @@ import json
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from core.cli import training
+from core.cli.common import Folder, Json, open_project
 from core.errors import TleapError, WeightsUnavailableError, counted, describe
-from core.pose.models import DEFAULT_MINUTES, MODEL_NAMES, TrainSettings
-
-if TYPE_CHECKING:
-    from core.project.project import Project
 
 app = typer.Typer(
     help="Label, predict and score animal keypoints in video. tleap-gui opens the window.",
@@ -22,9 +20,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-Folder = Annotated[Path, typer.Argument(metavar="PROJECT", help="The project's folder.")]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
 
 
 class Part(StrEnum):
@@ -54,7 +49,7 @@ def new(
 @app.command("import")
 def import_(
     folder: Folder,
-    paths: Annotated[list[Path], typer.Argument(help="CVAT XML or zip files, videos, or folders.")],
+    paths: Annotated[list[Path], typer.Argument(help="Label files, zips, videos, or folders.")],
     split: Annotated[
         Part | None, typer.Option(case_sensitive=False, help="Keep these for training, or make them the test set.")
     ] = None,
@@ -68,7 +63,7 @@ def import_(
     from core.exchange.planning import plan_import
     from core.pose.splits import Split
 
-    with _open(folder) as project:
+    with open_project(folder) as project:
         with progress() as show:
             plan = plan_import(project, paths, show.status)
         if plan.errors and not (skip_bad and plan.entries):
@@ -97,7 +92,7 @@ def info(
     from core.cli.options import changed_skeleton
     from core.cli.reports import print_project, project_facts
 
-    with _open(folder) as project:
+    with open_project(folder) as project:
         if (pairs, reference, threshold) != (None, None, None):
             project.set_skeleton(changed_skeleton(project.require_skeleton(), pairs, reference, threshold))
         if current:
@@ -110,29 +105,7 @@ def info(
             print_project(project)
 
 
-@app.command()
-def train(
-    folder: Folder,
-    model: Annotated[str, typer.Option(help=f"One of: {', '.join(MODEL_NAMES)}.")] = MODEL_NAMES[0],
-    minutes: Annotated[float, typer.Option(help="The whole wait, start-up included.")] = DEFAULT_MINUTES,
-    fresh: Annotated[bool, typer.Option("--fresh", help="Do not start from the current model.")] = False,
-    weights: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="Pretrained weights, instead of the download.")
-    ] = None,
-    from_scratch: Annotated[
-        bool, typer.Option("--from-scratch", help="A new model without pretrained weights.")
-    ] = False,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
-) -> None:
-    """Train a model, or retrain the current one. Ctrl+C stops and keeps the best so far."""
-    from core.cli.console import interruption, progress
-    from core.jobs import local
-
-    settings = TrainSettings(model, minutes, seed, str(weights) if weights else None, not from_scratch)
-    with _open(folder) as project, progress() as show, interruption() as interrupted:
-        card = local.train(project, settings, fresh or from_scratch, show.event, interrupted)
-    score = "" if card.validation_pck is None else f", validation PCK {card.validation_pck:.1f}%"
-    print(f"Model {card.id}{score}. It is now the current model.")
+app.command()(training.train)
 
 
 @app.command()
@@ -147,7 +120,7 @@ def predict(
     from core.cli.options import named_videos
     from core.jobs import local
 
-    with _open(folder) as project, progress(warnings=False) as show:
+    with open_project(folder) as project, progress(warnings=False) as show:
         model = project.require_model()
         chosen = named_videos(project, videos) if videos else project.videos()
         failures = local.predict(project, chosen, model, show.event)
@@ -158,18 +131,38 @@ def predict(
 
 
 @app.command()
-def evaluate(folder: Folder, as_json: Json = False) -> None:
+def evaluate(
+    folder: Folder,
+    bars: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="hind,fore,head|paper|unseen|drawn",
+            help="Also score with bars over these parts; or under the paper's four sets, three that training "
+            "never shows, or your own test bars. May be repeated.",
+        ),
+    ] = None,
+    models: Annotated[
+        list[str] | None, typer.Option("--model", metavar="ID", help="Score this model instead. May be repeated.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
     """Score the current model, and the one before it, on the held-out frames."""
     from core.cli.console import progress
-    from core.cli.reports import print_scores, score_facts
+    from core.cli.scores import print_scores, score_facts
+    from core.evaluation.bar_sets import parse_bar_sets
     from core.jobs import local
 
-    with _open(folder) as project, progress(warnings=False) as show:
-        held, scores = local.evaluate(project, listen=show.event)
+    sets = [bar_set for text in bars or () for bar_set in parse_bar_sets(text)]
+    with open_project(folder) as project, progress(warnings=False) as show:
+        held, scores = local.evaluate(project, [project.model(id_) for id_ in models] if models else None, show.event)
+        barred = [local.evaluate_bars(project, held, score.model, sets, show.event) for score in scores]
     if as_json:
-        print(json.dumps(score_facts(held, scores), indent=2))
+        print(json.dumps(score_facts(held, scores, barred), indent=2))
     else:
-        print_scores(held, scores)
+        print_scores(held, scores, barred, chosen=bool(models))
+
+
+app.command()(training.experiment)
 
 
 @app.command()
@@ -184,14 +177,8 @@ def export(
     """Export labels or predictions."""
     from core.exchange.exporting import export_csv
 
-    with _open(folder) as project:
+    with open_project(folder) as project:
         print(f"Wrote {counted(export_csv(project, out, predictions), 'point')} to {out}")
-
-
-def _open(folder: Path) -> "Project":
-    from core.project.project import Project
-
-    return Project(folder)
 
 
 def main() -> None:

@@ -1,16 +1,13 @@
-"""What `info` and `evaluate` print, as text and as JSON."""
+"""What `info` prints, as text and as JSON."""
 
 from collections.abc import Iterable, Sequence
-from math import isfinite
 from typing import Any
 
-import numpy as np
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
 from core.errors import counted
-from core.evaluation.scoring import HeldOut, Score
 from core.pose.skeleton import Skeleton
 from core.project.project import Project, video_titles
 
@@ -52,6 +49,7 @@ def project_facts(project: Project) -> Facts:
             {
                 "id": card.id,
                 "model": card.settings.model,
+                "title": card.title,
                 "parent": card.parent,
                 "seconds": card.seconds,
                 "device": card.device,
@@ -66,7 +64,7 @@ def project_facts(project: Project) -> Facts:
 def print_project(project: Project) -> None:
     facts, skeleton = project_facts(project), project.skeleton()
     print(*skeleton_lines(skeleton) if skeleton else ["No skeleton yet: the first import supplies it."], sep="\n")
-    _print_table(
+    print_table(
         ["Video", "Frames", "Labelled", "Predicted", "Split"],
         (
             [title + ("" if video["path"] else " (missing)")]
@@ -74,11 +72,12 @@ def print_project(project: Project) -> None:
             for title, video in zip(video_titles(project.videos()).values(), facts["videos"], strict=True)
         ),
     )
-    _print_table(
-        ["Model", "Seconds", "Validation PCK"],
+    print_table(
+        ["Model", "Network", "Seconds", "Validation PCK"],
         (
             [
                 model["id"] + " (current)" * (model["id"] == facts["current_model"]),
+                model["title"],
                 model["seconds"],
                 model["validation_pck"],
             ]
@@ -87,57 +86,7 @@ def print_project(project: Project) -> None:
     )
 
 
-def score_facts(held: HeldOut, scores: Sequence[Score]) -> Facts:
-    current, *previous = (_one_score(held, score) for score in scores)
-    return {
-        "split": held.split,
-        "frames": len(held.labels),
-        "videos": [video.name for video in held.videos],
-        "reference": held.lengths.text,
-        "threshold": held.skeleton.threshold,
-        **current,
-        "previous": previous[0] if previous else None,
-    }
-
-
-def print_scores(held: HeldOut, scores: Sequence[Score]) -> None:
-    facts = [_one_score(held, score) for score in scores]
-    print(f"PCK@{held.skeleton.threshold:g} of {held.lengths.text}, on {held.description}")
-    for title, score in zip(("Current", "Previous"), scores, strict=False):
-        seen = f" (SEEN: it trained on {score.seen_frames} of these frames)" * bool(score.seen_frames)
-        print(f"{title} model: {score.model.id}{seen}")
-    rows = [
-        [name, facts[0]["keypoints"][name]["points"], *(model["keypoints"][name]["pck"] for model in facts)]
-        for name in held.skeleton.names
-    ]
-    rows.append(["All", facts[0]["points"], *(model["pck"] for model in facts)])
-    _print_table(["Keypoint", "Points", "Current", "Previous"][: 2 + len(scores)], rows)
-
-
-def _one_score(held: HeldOut, score: Score) -> Facts:
-    errors, skeleton = score.errors, held.skeleton
-    answered = errors.pixels[np.isfinite(errors.pixels)]
-    by_keypoint = errors.by_keypoint(skeleton.threshold, len(skeleton))
-    return {
-        "model": score.model.id,
-        "seen_frames": score.seen_frames,
-        "pck": _number(errors.pck(skeleton.threshold)),
-        "points": len(errors),
-        "missing_points": len(errors) - len(answered),
-        "mean_pixel_error": _number(answered.mean()) if len(answered) else None,
-        "keypoints": {
-            name: {"pck": _number(pck), "points": count}
-            for name, (pck, count) in zip(skeleton.names, by_keypoint, strict=True)
-        },
-        "curve": {f"{threshold:.4g}": _number(errors.pck(threshold)) for threshold in held.curve_thresholds()},
-    }
-
-
-def _number(value: float) -> float | None:
-    return round(float(value), 2) if isfinite(value) else None
-
-
-def _print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for number, heading in enumerate(headings):
         table.add_column(heading, justify="right" if number else "left", overflow="fold")

@@ -6,6 +6,7 @@ from math import nan
 
 import numpy as np
 
+from core.pose.anatomy import keypoint_groups
 from core.pose.arrays import Floats, Ints, Mask
 from core.pose.geometry import diagonal, pair_poses
 from core.pose.labels import FrameLabels, Labels, Pose, State
@@ -59,6 +60,8 @@ class PointErrors:
     relative: Floats
     """In reference lengths."""
     occluded: Mask
+    xy: Floats
+    """Of the label."""
 
     def __len__(self) -> int:
         return len(self.frame)
@@ -72,6 +75,13 @@ class PointErrors:
         """PCK and the number of points, for each keypoint."""
         masks = (self.keypoint == point for point in range(keypoints))
         return [(self.pck(threshold, mask), int(mask.sum())) for mask in masks]
+
+    def groups(self, skeleton: Skeleton) -> dict[str, Mask]:
+        """The rows of each group of keypoints."""
+        return {name: np.isin(self.keypoint, points) for name, points in keypoint_groups(skeleton).items()}
+
+    def keypoints(self, skeleton: Skeleton) -> dict[str, Mask]:
+        return {name: self.keypoint == point for point, name in enumerate(skeleton.names)}
 
     def worst(self, keypoint: int, count: int) -> list[tuple[FrameKey, float]]:
         """A keypoint's frames with the largest relative errors, worst first."""
@@ -89,8 +99,11 @@ def measure_errors(
         for number, (key, found) in enumerate(labels.items())
         for row in _frame_rows(key[0], found, predicted.get(key, ()), lengths)
     ]
-    frame, keypoint, pixels, relative, occluded = np.array(rows, float).reshape(-1, 5).T
-    return PointErrors(list(labels), frame.astype(int), keypoint.astype(int), pixels, relative, occluded > 0)
+    table = np.array(rows, float).reshape(-1, 7)
+    frame, keypoint, pixels, relative, occluded = table[:, :5].T
+    return PointErrors(
+        list(labels), frame.astype(int), keypoint.astype(int), pixels, relative, occluded > 0, table[:, 5:]
+    )
 
 
 def _frame_rows(
@@ -103,4 +116,4 @@ def _frame_rows(
         pixels = np.nan_to_num(np.linalg.norm(answer - pose.xy, axis=1), nan=np.inf)
         length = lengths.of(video, pose)
         for point in np.flatnonzero(pose.scored).tolist():
-            yield point, pixels[point], pixels[point] / length, pose.state[point] == State.OCCLUDED
+            yield point, pixels[point], pixels[point] / length, pose.state[point] == State.OCCLUDED, *pose.xy[point]

@@ -7,6 +7,7 @@ import numpy as np
 from core.errors import TleapError, counted
 from core.evaluation.pck import FrameKey, PointErrors, ReferenceLengths, measure_errors
 from core.pose.arrays import Floats
+from core.pose.bars import BarKind, behind_bars, shapes_on
 from core.pose.labels import FrameLabels
 from core.pose.models import ModelCard
 from core.pose.splits import Split
@@ -29,11 +30,12 @@ class HeldOut:
         self.skeleton = project.require_skeleton()
         labels, videos = project.labels(), project.videos()
         self.lengths = ReferenceLengths(self.skeleton, labels)
-        self._predictions = project.predictions
+        self.predictions = project.predictions
+        self.bars = {video.id: project.bars(video) for video in videos}
         for split in (Split.TEST, Split.VALIDATION):
             self.split = split
             self.labels: dict[FrameKey, FrameLabels] = {
-                (video.id, frame): found
+                (video.id, frame): behind_bars(found, shapes_on(self.bars[video.id], BarKind.SCENE, frame))
                 for video in videos
                 if video.info.fingerprint
                 for frame, found in labels[video.id].items()
@@ -58,7 +60,7 @@ class HeldOut:
         return [
             video
             for video in self.videos
-            if any((video.id, frame) in self.labels for gap in self._predictions.missing(model, video) for frame in gap)
+            if any((video.id, frame) in self.labels for gap in self.predictions.missing(model, video) for frame in gap)
         ]
 
     def score(self, model: ModelCard) -> Score:
@@ -66,7 +68,7 @@ class HeldOut:
             raise TleapError(f"{waiting[0].name}: model {model.id} has not predicted it yet.")
         predicted: dict[FrameKey, list[Floats]] = {}
         for video in self.videos:
-            for part, found in self._predictions.read_all(model.id, video):
+            for part, found in self.predictions.read_all(model.id, video):
                 wanted = (frame for frame in part if (video.id, frame) in self.labels)
                 predicted |= {(video.id, frame): found.poses(frame - part.start) for frame in wanted}
         seen = sum(frame in model.trained_on.get(video, ()) for video, frame in self.labels)

@@ -40,7 +40,7 @@ def make_split(videos: Sequence[Video], labels: Labels, retraining: bool = False
         return {id_: frames for id_, frames in found.items() if frames}
 
     def hold_out(frames: Frames, split: Split) -> None:
-        result.update(_whole_units(result, frames, split) or _blocks(result, frames, split))
+        result.update(_whole_units(result, frames, split, is_free) or _blocks(result, frames, split))
 
     def is_free(video: Video) -> bool:
         corrected = retraining and any(found.mark >= Mark.EDITED for found in labels.get(video.id, {}).values())
@@ -110,7 +110,9 @@ def _size(frames: Frames) -> int:
     return sum(map(len, frames.values()))
 
 
-def _whole_units(videos: dict[str, Video], pool: Frames, split: Split) -> dict[str, Video]:
+def _whole_units(
+    videos: dict[str, Video], pool: Frames, split: Split, is_free: Callable[[Video], bool]
+) -> dict[str, Video]:
     """Hold out whole subjects if there are enough, else whole videos, else nothing."""
     total = _size(pool)
     for by_subject in (True, False):
@@ -125,7 +127,7 @@ def _whole_units(videos: dict[str, Video], pool: Frames, split: Split) -> dict[s
         count, wanted = 0, SHARES[split] * total
         # In an order that looks random but is the same every time. Oversized units come last.
         for name in sorted(units, key=lambda name: (sizes[name] > 2 * wanted, _shuffled(name))):
-            pinned = any(video.id not in pool and video.membership.chosen for video in units[name])
+            pinned = any(video.id not in pool and not is_free(video) for video in units[name])
             usable = 0 < sizes[name] <= MAX_UNIT_SHARE * total and not pinned
             if usable and (count + sizes[name] / 2 <= wanted or count < wanted / 2):
                 count += sizes[name]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from core.errors import TleapError
 from core.exchange.matching import closeness, find_image, image_positions, name_stem
 from core.exchange.plan import Entry
 from core.exchange.sources import Sources
@@ -41,11 +42,13 @@ class Catalog:
         return self._probed[path]
 
     def folder(self, path: Path, images: Sequence[str]) -> Entry:
+        if not images:
+            raise TleapError(f"{path}: the folder has no images.")
         if path not in self._probed:
             info = probe_folder(path, images)
             known = self._with_fingerprint(info) or self._at(path) or self._waiting_for(path, info)
             if known:
-                info = replace(info, consecutive=known.info.consecutive)
+                info = replace(info, consecutive=known.info.consecutive, breaks=known.info.breaks)
                 info = _with_images(info, known.info.images, images)
             self._probed[path] = self._enter(path, info, known)
         return self._probed[path]

@@ -7,6 +7,7 @@ import numpy as np
 
 from core.errors import TleapError
 from core.formats.points_csv import PointRow, write_points
+from core.pose.bars import BarKind, behind_bars, shapes_on
 from core.pose.geometry import has_position
 from core.pose.labels import State
 from core.project.project import DATABASE, Project
@@ -32,7 +33,9 @@ def export_csv(project: Project, path: Path | str, predictions: bool = False) ->
 
 
 def _labelled_rows(project: Project, video: Video, names: tuple[str, ...]) -> Iterator[PointRow]:
-    for frame, labels in project.video_labels(video.id).items():
+    bars = project.bars(video)
+    for frame, stored in project.video_labels(video.id).items():
+        labels = behind_bars(stored, shapes_on(bars, BarKind.SCENE, frame))
         for animal, pose in enumerate(pose for pose in labels.poses if pose.positioned.any()):
             for point in np.flatnonzero(pose.positioned):
                 (x, y), state = pose.xy[point].tolist(), State(pose.state[point]).name.lower()

@@ -1,6 +1,5 @@
 """Working out what an import would do, without writing to the project."""
 
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,13 +9,13 @@ from tempfile import TemporaryDirectory
 
 from core.errors import TleapError, counted, describe, listing
 from core.exchange.catalog import Catalog
-from core.exchange.matching import MediaFinder, check_fit, find_image, image_positions, video_name
+from core.exchange.matching import MediaFinder, check_fit, find_image, image_positions, name_stem, video_name
 from core.exchange.merging import in_skeleton_order, merge
 from core.exchange.plan import Entry, ImportPlan, Problem
 from core.exchange.skeletons import best_kind, match_keypoints, skeleton_from
 from core.exchange.sources import LabelSource, Sources, find_sources
 from core.formats.annotations import Annotations, Clip
-from core.formats.cvat import NotCvatError, read_cvat
+from core.formats.cvat import NotCvatError
 from core.formats.video_table import read_video_table
 from core.media.images import probe_folder
 from core.media.source import MediaInfo
@@ -44,7 +43,7 @@ def plan_import(
     skeleton = planner.run()
     entries, problems = list(planner.catalog.entries.values()), list(planner.problems)
     if not entries and not any(problem.level == "error" for problem in problems):
-        problems.append(Problem("error", f"{listing(paths)}: no CVAT XML, videos or images were found."))
+        problems.append(Problem("error", f"{listing(paths)}: no labels, videos or images were found."))
     return ImportPlan(skeleton, entries, sorted(problems, key=lambda problem: problem.level), staging)
 
 
@@ -92,7 +91,7 @@ class _Planner:
     def _read(self, source: LabelSource) -> tuple[Annotations, ...]:
         with self._file(source.origin.name):
             try:
-                file = read_cvat(source.path, source.shown_as)
+                file = source.read()
             except NotCvatError:
                 if source.named:
                     raise
@@ -152,7 +151,7 @@ class _Planner:
             groups[image.parent][frame] = image.name
         placements = []
         for inner, names in groups.items():
-            folder = self._finder.folder(clip, source, inner, list(names.values()))
+            folder = clip.folder or self._finder.folder(clip, source, inner, list(names.values()))
             if folder:
                 entry = self.catalog.folder(folder, self._finder.images(folder))
             elif clip.from_video:
@@ -165,7 +164,7 @@ class _Planner:
         return placements
 
     def _waiting(self, name: str, info: MediaInfo, source: LabelSource) -> Entry:
-        return self.catalog.missing(source.origin.parent / name, info, zlib.crc32(source.path.read_bytes()))
+        return self.catalog.missing(source.origin.parent / name, info, source.checksum)
 
     def _number_images(self, entry: Entry, names: dict[int, str], clip: Clip, source: LabelSource) -> dict[int, int]:
         info = entry.video.info
@@ -186,6 +185,8 @@ class _Planner:
             check_fit(source.shown_as, clip.image_sizes.get(sample), 0, name, probe_folder(entry.path, [name]))
         unbroken = clip.from_video and max(clip.images) - min(clip.images) + 1 == len(images)
         info = replace(info, frames=len(images), images=images, consecutive=info.consecutive or unbroken)
+        if clip.shots is not None:
+            info = replace(info, consecutive=True, breaks=_breaks(images, clip.shots))
         entry.video = replace(entry.video, info=info)
         return numbers
 
@@ -213,3 +214,9 @@ class _Planner:
             yield
         except (TleapError, OSError) as error:
             self.problems[Problem("error", describe(error))] = None
+
+
+def _breaks(images: Sequence[str], starts: frozenset[int]) -> tuple[int, ...]:
+    """Where images that are named by their frame numbers do not follow on."""
+    numbers = [int(stem) if (stem := name_stem(name)).isdecimal() else -2 for name in images]
+    return tuple(n for n in range(1, len(numbers)) if numbers[n] != numbers[n - 1] + 1 or numbers[n] in starts)

@@ -3,13 +3,18 @@
 import os
 import zipfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from pathlib import Path, PureWindowsPath
 
 from natsort import natsorted
 
 from core.errors import TleapError, describe
+from core.formats.annotations import LabelFile
+from core.formats.cvat import read_cvat
+from core.formats.mouse_folder import looks_like_mouse_labels, read_mouse_labels
+from core.formats.tleap_csv import looks_like_sample_list, looks_like_tleap_csv, read_tleap_csv
 from core.formats.video_table import looks_like_video_table
 from core.media.source import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from core.project.project import DATABASE
@@ -18,6 +23,7 @@ MAX_ZIP_BYTES = 200 * 10**9
 MAX_ZIP_MEMBERS = 1_000_000
 MAX_ZIP_RATIO = 200
 _ALWAYS_UNPACKED_BYTES = 50 * 10**6
+_TABLES = (".csv", ".tsv")
 
 
 @dataclass(frozen=True)
@@ -28,6 +34,11 @@ class LabelSource:
     """The file that the user has: `path`, or the zip that holds it."""
     named: bool
     """The user chose this very file, rather than a folder with it."""
+    read: Callable[[], LabelFile]
+
+    @cached_property
+    def checksum(self) -> int:
+        return zlib.crc32(self.path.read_bytes())
 
 
 @dataclass
@@ -85,6 +96,10 @@ class _Finder:
     def _add_folder(self, folder: Path) -> None:
         if images := list_files(folder, IMAGE_SUFFIXES):
             self.sources.folders[folder] = images
+        # Where the same labels are also there as a CVAT export, that is the one to take.
+        if looks_like_mouse_labels(folder) and not (folder.parent / "annotations.xml").exists():
+            self._add_labels(folder, partial(read_mouse_labels, folder))
+            return
         for path in natsorted(folder.iterdir()):
             skipped = path.name.startswith((".", "__MACOSX")) or path.suffix.casefold() in IMAGE_SUFFIXES
             if not skipped and path.exists() and not (path / DATABASE).exists():
@@ -98,16 +113,28 @@ class _Finder:
         elif suffix in IMAGE_SUFFIXES:
             self.sources.folders[path.parent] = list_files(path.parent, IMAGE_SUFFIXES)
         elif suffix == ".xml":
-            shown_as = f"{archive} ({path.name})" if archive else str(path)
-            self.sources.labels.append(LabelSource(path, shown_as, archive or path, named))
+            self._add_labels(path, partial(read_cvat, path, self._shown(path)), named)
         elif suffix == ".zip" and archive:
             raise TleapError(f"{archive}: it holds another zip, {path.name}. Unpack the outer one first.")
         elif suffix == ".zip":
             self._add_zip(path)
-        elif suffix in (".csv", ".tsv") and (named or looks_like_video_table(path)):
+        elif suffix in _TABLES and looks_like_tleap_csv(path):
+            self._add_labels(path, partial(read_tleap_csv, path))
+        elif suffix in _TABLES and named and looks_like_sample_list(path):
+            self.add(path.parent)
+        elif suffix in _TABLES and (named or looks_like_video_table(path)):
             self.sources.tables.append(path)
         elif named:
             raise TleapError(f'{path}: not a video, an image or a CVAT XML export ("CVAT for video 1.1").')
+
+    def _add_labels(self, path: Path, read: Callable[[], LabelFile], named: bool = True) -> None:
+        self.sources.labels.append(
+            LabelSource(path, self._shown(path), self.sources.archive_of(path) or path, named, read)
+        )
+
+    def _shown(self, path: Path) -> str:
+        archive = self.sources.archive_of(path)
+        return f"{archive} ({path.name})" if archive else str(path)
 
     def _add_zip(self, path: Path) -> None:
         folder = self._staging / str(len(self.sources.unpacked)) / path.stem

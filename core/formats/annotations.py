@@ -1,8 +1,13 @@
 """The neutral value that every label format is read into and written from."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from core.pose.labels import Pose
+import numpy as np
+
+from core.pose.arrays import Floats
+from core.pose.geometry import has_position
+from core.pose.labels import Origin, Pose, State
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,10 @@ class Clip:
     """By frame, the image's name, with any folders. It may lack an extension."""
     image_sizes: dict[int, tuple[int, int]] = field(default_factory=dict)
     subset: str = ""
+    folder: Path | None = None
+    """Where the images are, if the layout says so."""
+    shots: frozenset[int] | None = None
+    """For images named by their frame numbers: those that begin a new shot, even without a gap before them."""
 
 
 @dataclass(frozen=True)
@@ -44,3 +53,10 @@ class LabelFile:
     """One for each type of skeleton in the file."""
     notes: tuple[str, ...] = ()
     """What was left out, and why."""
+
+
+def imported_pose(xy: Floats) -> Pose:
+    """For formats without states: a point is visible, or absent where it has no position."""
+    known = has_position(xy)
+    state = np.where(known, State.VISIBLE, State.ABSENT).astype(np.uint8)
+    return Pose(np.where(known[:, None], xy, np.nan).astype(np.float32), state, np.full_like(state, Origin.IMPORTED))

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from core.formats.tables import as_text
+
 
 class PointRow(NamedTuple):
     video: str
@@ -26,12 +28,7 @@ def write_points(path: Path, rows: Iterable[PointRow]) -> int:
         writer.writerow(PointRow._fields)
         for video, frame, image, animal, keypoint, x, y, state, confidence in rows:
             sure = "" if confidence is None else f"{confidence:.4f}"
-            where = _as_text(video), frame, _as_text(image), animal, _as_text(keypoint)
+            where = as_text(video), frame, as_text(image), animal, as_text(keypoint)
             writer.writerow((*where, f"{x:.2f}", f"{y:.2f}", state, sure))
             count += 1
     return count
-
-
-def _as_text(name: str) -> str:
-    """A spreadsheet would run a name that begins like a formula."""
-    return f"'{name}" if name.startswith(("=", "@", "+", "-", "\t", "\r")) else name

@@ -1,11 +1,15 @@
 """Training, predicting and evaluating in the calling process: for the command line and for notebooks."""
 
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from core.errors import TleapError
+from core.evaluation.bar_sets import BarSet
+from core.evaluation.occlusion import BarScore, OcclusionTest
 from core.evaluation.scoring import HeldOut, Score
-from core.jobs.messages import Event, Job, ModelReady, Warned
-from core.jobs.prepare import prepare_prediction, prepare_training
+from core.experiments.protocol import Size
+from core.jobs.messages import Event, Job, ModelReady, ReportReady, Warned
+from core.jobs.prepare import not_found, prepare_experiments, prepare_prediction, prepare_training, prepare_trials
 from core.pose.models import ModelCard, TrainSettings
 from core.project.project import Project
 from core.project.records import Video
@@ -43,7 +47,7 @@ def predict(
     videos = project.videos() if videos is None else videos
     job = prepare_prediction(project, model, videos)
     missing = [
-        f"{video.absolute_path or video.name}: not found. Import it to link it to its labels."
+        not_found(video)
         for video in videos
         if not project.locate(video) and project.predictions.missing(model.id, video)
     ]
@@ -66,6 +70,28 @@ def evaluate(
     return held, [held.score(model) for model in models]
 
 
+def evaluate_bars(
+    project: Project, held: HeldOut, model: ModelCard, sets: Sequence[BarSet], listen: Listener | None = None
+) -> dict[BarSet, BarScore]:
+    """Score a model on the held-out frames under each set of bars. The answers are kept for the next time."""
+    test = OcclusionTest(held, sets)
+    if (job := prepare_trials(project, model, test)).trials:
+        _run(job, listen, lambda: False)
+    return test.scores(model.id)
+
+
+def experiment(
+    project: Project,
+    names: Sequence[str],
+    size: Size | None = None,
+    listen: Listener | None = None,
+    should_stop: Callable[[], bool] = lambda: False,
+) -> list[Path]:
+    """Run the papers' experiments, or go on with them. Returns the page of each that was finished."""
+    events = _run(prepare_experiments(project, names, size or Size()), listen, should_stop)
+    return [event.page for event in events if isinstance(event, ReportReady)]
+
+
 def _run(job: Job, listen: Listener | None, should_stop: Callable[[], bool]) -> list[Event]:
     """Returns the job's results and warnings."""
     from core.jobs.run import Runner
@@ -73,7 +99,7 @@ def _run(job: Job, listen: Listener | None, should_stop: Callable[[], bool]) -> 
     kept: list[Event] = []
 
     def emit(event: Event) -> None:
-        if isinstance(event, ModelReady | Warned):
+        if isinstance(event, ModelReady | ReportReady | Warned):
             kept.append(event)
         if listen:
             listen(event)

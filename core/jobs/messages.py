@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from core.evaluation.trials import Trial
+from core.experiments.results import Experiment
 from core.media.opening import Media
+from core.pose.bars import Bar
 from core.pose.models import ModelCard, TrainSettings
 from core.pose.predictions import Predictions
 from core.project.model_store import ModelStore
@@ -20,6 +23,8 @@ class TrainJob:
     parent: ModelCard | None
     asked: float
     """When the user asked, in seconds since the epoch: the budget counts from here."""
+    checkpoint: Path | None = None
+    """With this, stopping stores no model but where the run has got to."""
 
 
 @dataclass(frozen=True)
@@ -41,9 +46,28 @@ class FrameJob:
     video: str
     media: Media
     frame: int
+    bars: tuple[Bar, ...] = ()
 
 
-Job = TrainJob | PredictJob | FrameJob
+@dataclass(frozen=True)
+class TrialJob:
+    """Carry out those of the trials that this model has not done yet."""
+
+    model: ModelCard
+    weights: Path
+    trials: tuple[Trial, ...]
+    media: dict[str, Media]
+    predictions: PredictionStore
+
+
+@dataclass(frozen=True)
+class ExperimentJob:
+    """Train and test what is not yet done of these experiments, and write their reports."""
+
+    experiments: tuple[Experiment, ...]
+
+
+Job = TrainJob | PredictJob | FrameJob | TrialJob | ExperimentJob
 
 
 @dataclass(frozen=True)
@@ -96,6 +120,22 @@ class FrameReady:
     video: str
     frame: int
     predictions: Predictions
+    bars: tuple[Bar, ...] = ()
+
+
+@dataclass(frozen=True)
+class RunBegan:
+    """The events that follow belong to this run of an experiment."""
+
+    title: str
+    number: int
+    total: int
+
+
+@dataclass(frozen=True)
+class ReportReady:
+    experiment: str
+    page: Path
 
 
 @dataclass(frozen=True)
@@ -107,5 +147,15 @@ class Finished:
 
 
 Event = (
-    DeviceChosen | Status | Warned | TrainProgress | ModelReady | PredictProgress | PartReady | FrameReady | Finished
+    DeviceChosen
+    | Status
+    | Warned
+    | TrainProgress
+    | ModelReady
+    | PredictProgress
+    | PartReady
+    | FrameReady
+    | RunBegan
+    | ReportReady
+    | Finished
 )

@@ -4,8 +4,11 @@ import time
 from collections.abc import Sequence
 
 from core.errors import TleapError, counted, listing
+from core.evaluation.occlusion import OcclusionTest
 from core.evaluation.splitting import frames_in, make_split
-from core.jobs.messages import PredictJob, TrainJob
+from core.experiments.planning import plan_experiment
+from core.experiments.protocol import Size
+from core.jobs.messages import ExperimentJob, PredictJob, TrainJob, TrialJob
 from core.pose.labels import Labels
 from core.pose.models import ModelCard, TrainSettings
 from core.pose.splits import Split
@@ -21,7 +24,7 @@ def prepare_training(project: Project, settings: TrainSettings, fresh: bool = Fa
     asked = time.time()
     skeleton, videos = project.require_skeleton(), project.videos()
     parent = None if fresh else project.current_model()
-    if parent and parent.settings.model != settings.model:
+    if parent and parent.settings.network != settings.network:
         parent = None
     media = {video.id: found for video in videos if (found := project.media(video))}
     labels = {id_: project.video_labels(id_) for id_ in media}
@@ -53,6 +56,24 @@ def prepare_prediction(project: Project, model: ModelCard, videos: Sequence[Vide
     todo = [(video, project.media(video)) for video in videos if project.predictions.missing(model.id, video)]
     found = tuple((video, media) for video, media in todo if media)
     return PredictJob(model, project.models.weights(model.id), found, project.predictions)
+
+
+def prepare_trials(project: Project, model: ModelCard, test: OcclusionTest) -> TrialJob:
+    """A job for what the model has not yet done of the test."""
+    trials, media = test.pending(model.id), {}
+    for video in (video for video in test.held.videos if any(trial.video == video.id for trial in trials)):
+        if (found := project.media(video)) is None:
+            raise TleapError(not_found(video))
+        media[video.id] = found
+    return TrialJob(model, project.models.weights(model.id), trials, media, project.predictions)
+
+
+def prepare_experiments(project: Project, names: Sequence[str], size: Size) -> ExperimentJob:
+    return ExperimentJob(tuple(plan_experiment(project, name, size) for name in dict.fromkeys(names)))
+
+
+def not_found(video: Video) -> str:
+    return f"{video.absolute_path or video.name}: not found. Import it to link it to its labels."
 
 
 def _animal_frames(videos: Sequence[Video], labels: Labels, *parts: Split) -> list[list[int]]:

@@ -32,3 +32,8 @@ def relight(image: Image, rng: np.random.Generator) -> Image:
         strength = rng.uniform(0, 0.1)
         image = cv2.addWeighted(image, 1, grain, strength, -128 * strength)
     return image
+
+
+def leap_light(image: Image, rng: np.random.Generator) -> Image:
+    """The cow paper's contrast and brightness: the absolute value of gain x pixel + brightness, up to 255."""
+    return cv2.convertScaleAbs(image, alpha=rng.uniform(-3, 3), beta=rng.uniform(-100, 100))

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from core.learning.facing import body_axis
-from core.pose.arrays import Floats
-from core.pose.geometry import bounds, diameter, has_position
+from core.pose.arrays import Floats, Image
+from core.pose.geometry import PAPER_CROP_LENGTHS, Square, bounds, diameter, has_position, paper_crop
+from core.pose.labels import Labels
 from core.pose.models import Framing
 from core.pose.naming import mirror_order
 from core.pose.skeleton import Skeleton
@@ -24,6 +25,39 @@ _MARGIN_PIXELS = 8
 _LOCATOR_SIDE = 192
 _LOCATOR_ANIMAL = (16, 48)
 _MAX_LOCATOR_SIDE = 768
+_LEAP_CROP, _ASPP_FRAME = (200, 200), (640, 480)
+
+
+class Place(NamedTuple):
+    """Where to crop, in frame pixels: `size` becomes the framing's `animal_pixels`."""
+
+    centre: Floats
+    size: float
+    score: float = 1
+
+
+def animal_place(xy: Floats, usual: float, framing: Framing) -> Place:
+    if framing.cut == "square":
+        return square_place(paper_crop(xy, usual))
+    return Place(bounds(xy).mean(axis=0), animal_size(xy, usual))
+
+
+def square_place(square: Square) -> Place:
+    return Place(np.array([square.x, square.y]), square.side / PAPER_CROP_LENGTHS)
+
+
+def frame_place(image: Image, framing: Framing) -> Place:
+    """The whole picture, fitted into the crop."""
+    extent = np.array(image.shape[1::-1])
+    return Place(extent / 2, framing.animal_pixels * float((extent / framing.crop).max()))
+
+
+def poses_by_video(labels: Labels) -> dict[str, list[Floats]]:
+    """Each animal that teaches: its labels, together with the prediction that was shown."""
+    return {
+        video: [pose.xy for found in frames.values() for pose in found.poses if pose.trained.any()]
+        for video, frames in labels.items()
+    }
 
 
 def usual_size(poses: Iterable[Floats]) -> float:
@@ -39,7 +73,11 @@ def animal_size(xy: Floats, usual: float) -> float:
 
 
 def choose_framing(
-    skeleton: Skeleton, poses: Mapping[str, Sequence[Floats]], frame_sides: Mapping[str, int], reference: float
+    skeleton: Skeleton,
+    poses: Mapping[str, Sequence[Floats]],
+    frame_sides: Mapping[str, int],
+    reference: float,
+    model: str = "fast",
 ) -> Framing:
     """`poses` and the frames' longer sides are by video id. `reference` is the usual reference length."""
     every = [xy for found in poses.values() for xy in found]
@@ -57,12 +95,16 @@ def choose_framing(
     share = float(np.median([animal_size(xy, usual) / frame_sides[id_] for id_ in poses for xy in poses[id_]]))
     seen = np.clip(share * _LOCATOR_SIDE, *_LOCATOR_ANIMAL)
     framing = Framing(min(round(seen / share), _MAX_LOCATOR_SIDE), (width, height), pixels, view, None, None)
+    if model == "aspp-unet":
+        framing = replace(framing, crop=_ASPP_FRAME, animal_pixels=_ASPP_FRAME[0], cut="frame")
+    elif model != "fast":
+        framing = replace(framing, crop=_LEAP_CROP, animal_pixels=_LEAP_CROP[0] / PAPER_CROP_LENGTHS, cut="square")
     return with_sides(framing, skeleton, every)
 
 
 def with_sides(framing: Framing, skeleton: Skeleton, poses: Sequence[Floats]) -> Framing:
     """The framing for the skeleton's left/right pairs, which the user may have changed since it was made."""
-    order = mirror_order(skeleton)
+    order = mirror_order(skeleton) if framing.cut == "animal" else None  # neither paper mirrors
     if order == framing.mirror_order:
         return framing
     axis = body_axis(poses, order) if order and framing.view == "side" else None

@@ -1,29 +1,20 @@
-"""The one training loop. Its schedule runs on the clock, so that it ends within the user's budget."""
+"""The one training loop. Its schedule runs on the clock, so that it ends within the user's budget, or on steps."""
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import torch
+from torch import Tensor
 
 from core.errors import TleapError
-from core.learning.batches import Batches
-from core.learning.device import Device
+from core.learning.checkpoint import Checkpoint
+from core.learning.recipes import Recipe
 from core.learning.validation import Validation
-from core.nets.interface import Network
 from core.nets.model import Model
 
-_LEARNING_RATE = 3e-3
-_RETRAINING_RATE = 6e-4
-_WARM_UP_STEPS = 20
-_DECAY = 0.7
-"""The rate falls to zero over this last share of the time."""
-_LOCATOR_SHARE = 0.16
-"""Of the training time."""
-_VALIDATIONS = 12
 _VALIDATION_SHARE = 0.04
 _REPORT_SECONDS = 0.5
 _TOLERANCE = 1.05
@@ -31,9 +22,31 @@ _TOLERANCE = 1.05
 
 
 class Progress(NamedTuple):
+    seconds_left: float
     loss: float
     pck: float | None
     """Only just after a validation."""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What one part of a model learns."""
+
+    part: str
+    recipe: Recipe
+    loss: Callable[[int], Tensor]
+    """On a new batch, given the steps that the first lesson has taken."""
+    share: float = 1
+    """Of the time, against the other lessons."""
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Training ends at the deadline, on the monotonic clock, or after so many steps of the first lesson."""
+
+    deadline: float = math.inf
+    steps: int | None = None
+    validations: int = 12
 
 
 @dataclass(frozen=True)
@@ -44,87 +57,92 @@ class Trained:
 
 
 class _Learner:
-    """One network with its optimiser, and a running average of its weights."""
+    """One lesson with its optimiser, and the copy of its weights that is kept."""
 
-    def __init__(self, network: Network, average: Network, share: float, rate: float) -> None:
-        self.network = network.train()
-        self.share = share
+    def __init__(self, lesson: Lesson, model: Model, average: Model) -> None:
+        self.lesson = lesson
         self.seconds = 0.0
         self.steps = 0
-        self._rate = rate
-        self._pairs = [
-            (kept, live)
-            for kept, live in zip(average.state_dict().values(), network.state_dict().values(), strict=True)
-            if kept.is_floating_point()
-        ]
-        trainable = [parameter for parameter in network.parameters() if parameter.requires_grad]
-        self._optimiser = torch.optim.AdamW(trainable, rate, betas=(0.9, 0.99), weight_decay=0.05, fused=True)
+        network = model.get_submodule(lesson.part).train()
+        pairs = zip(
+            average.get_submodule(lesson.part).state_dict().values(), network.state_dict().values(), strict=True
+        )
+        self._pairs = [(kept, live) for kept, live in pairs if kept.is_floating_point()]
+        self.optimiser = lesson.recipe.optimiser([value for value in network.parameters() if value.requires_grad])
 
-    def step(self, batches: Batches, device: Device, progress: float) -> float:
+    def step(self, progress: float, main_steps: int) -> float:
         began = time.monotonic()
         self.steps += 1
-        for group in self._optimiser.param_groups:
-            group["lr"] = self._rate * min(self.steps / _WARM_UP_STEPS, 1) * min(1, (1 - progress) / _DECAY)
-        images, targets = batches.draw(self.network, device.kind)
-        loss = self.network.loss(device.run(self.network, images), targets)
+        for group in self.optimiser.param_groups:
+            group["lr"] = self.lesson.recipe.rate(progress, self.steps)
+        loss = self.lesson.loss(main_steps)
         if not math.isfinite(value := loss.item()):
             raise FloatingPointError
         loss.backward()
-        self._optimiser.step()
-        self._optimiser.zero_grad()
-        if self.steps % 4 == 0 or self.steps < 4:
-            # The average spans about the last twentieth of the steps so far.
-            weight = min(1, 80 / self.steps)
-            for kept, live in self._pairs:
-                kept.lerp_(live, weight)
+        self.optimiser.step()
+        self.optimiser.zero_grad()
+        if self.lesson.recipe.averaged and (self.steps % 4 == 0 or self.steps < 4):
+            self.keep(min(1, 80 / self.steps))  # spans about the last twentieth of the steps so far
         self.seconds += time.monotonic() - began
         return value
+
+    def keep(self, weight: float) -> None:
+        for kept, live in self._pairs:
+            kept.lerp_(live, weight)
 
 
 def fit(
     model: Model,
-    batches: Batches,
-    device: Device,
+    lessons: Sequence[Lesson],
+    schedule: Schedule,
     validate: Callable[[Model], Validation | None],
-    deadline: float,
-    retraining: bool,
     report: Callable[[Progress], None],
     should_stop: Callable[[], bool],
+    checkpoint: Checkpoint | None = None,
 ) -> Trained:
-    """Train until `deadline`, on the monotonic clock, or until told to stop. Returns the best model."""
-    model = model.to(device.kind, memory_format=torch.channels_last)  # type: ignore[call-overload]
+    """Train until the schedule ends, or until told to stop. Returns the best model.
+
+    The first lesson is the one whose loss is reported, and that a checkpoint holds.
+    """
     average = deepcopy(model)
-    rate = _RETRAINING_RATE if retraining else _LEARNING_RATE
-    locator = _Learner(model.locator, average.locator, _LOCATOR_SHARE, rate)
-    pose = _Learner(model.pose, average.pose, 1 - _LOCATOR_SHARE, rate)
-    start = reported = time.monotonic()
-    interval = (deadline - start) / _VALIDATIONS
-    next_check, checking = start + interval, 0.5
+    learners = [_Learner(lesson, model, average) for lesson in lessons]
+    main, interval = learners[0], 1 / schedule.validations
+    if checkpoint:
+        main.steps = checkpoint.restore(model, main.optimiser)
+    start = reported = rested = time.monotonic()
+    steps, checking = schedule.steps or math.inf, 0.5
+    began_at = main.steps / steps
+    next_check = began_at + interval
     best: Trained | None = None
-    lowest, loss, finished = math.inf, math.nan, False
+    lowest, loss, progress, finished = math.inf, math.nan, began_at, False
     while not finished:
-        learner = min(pose, locator, key=lambda learner: learner.seconds / learner.share)
-        progress = min((time.monotonic() - start) / max(deadline - checking - start, 1e-3), 1)
+        learner = min(learners, key=lambda learner: learner.seconds / learner.lesson.share)
         try:
-            value = learner.step(batches, device, progress)
+            value = learner.step(progress, main.steps)
         except FloatingPointError:
             if best:
                 break
             raise TleapError("Training failed: the loss is no longer a number. Try again.") from None
-        if learner is pose:
+        if learner is main:
             loss = value if math.isnan(loss) else 0.9 * loss + 0.1 * value
         now = time.monotonic()
+        progress = min(max((now - start) / max(schedule.deadline - checking - start, 1e-3), main.steps / steps), 1)
+        left = max(min(schedule.deadline - now, (now - start) * (1 - progress) / (progress - began_at) + checking), 0)
         finished = progress >= 1 or should_stop()
-        if finished or next_check <= now <= deadline - interval / 2:
+        if checkpoint and progress < 1 and (finished or checkpoint.due):
+            checkpoint.save(model, main.optimiser, main.steps)
+        if finished or (next_check <= progress <= 1 - interval / 2 and now >= rested):
+            for plain in (other for other in learners if not other.lesson.recipe.averaged):
+                plain.keep(1)
             result = validate(average)
             checking = time.monotonic() - now + 0.2
-            next_check = now + max(interval, checking / _VALIDATION_SHARE)
+            next_check, rested = progress + interval, now + checking / _VALIDATION_SHARE
             lowest = min(lowest, result.error) if result else lowest
             if result is None or result.error <= _TOLERANCE * lowest:
-                best = Trained(deepcopy(average), result, pose.steps)
-            report(Progress(loss, result.pck if result else None))
+                best = Trained(deepcopy(average), result, main.steps)
+            report(Progress(left, loss, result.pck if result else None))
         elif now - reported >= _REPORT_SECONDS:
             reported = now
-            report(Progress(loss, None))
+            report(Progress(left, loss, None))
     assert best is not None
     return best

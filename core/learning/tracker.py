@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from core.learning.detector import Animal
+from core.learning.animals import FAINT, Animal
 from core.pose.arrays import Floats
 from core.pose.geometry import pose_distance
 
@@ -12,8 +12,6 @@ DEFAULT_PRESENCE = 0.45
 _PRESENCE_MARGIN = 0.65
 _LEAST_PRESENCE = 0.3
 _FEWEST_TO_CALIBRATE = 16
-_KEPT = 0.25
-"""The score that is enough where the followed animal was a moment ago."""
 _REACH = 0.5
 """How far an animal can move between frames, in its own sizes."""
 _PATIENCE = 8
@@ -64,7 +62,7 @@ class Tracker:
         near = [
             animal
             for animal in animals
-            if animal.score >= _KEPT and pose_distance(animal.xy, last) <= _REACH * animal.size
+            if animal.score >= FAINT and pose_distance(animal.xy, last) <= _REACH * animal.size
         ]
         return min(near, key=lambda animal: pose_distance(animal.xy, last), default=None)
 

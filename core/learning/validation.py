@@ -1,11 +1,10 @@
 """Judging a model during training. Whole frames go in, as in prediction, so the locator's mistakes count."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from core.evaluation.pck import ReferenceLengths, measure_errors
-from core.learning.detector import BATCH_FRAMES, Detector
-from core.learning.samples import Check
+from core.learning.detector import Detector
+from core.learning.samples import Samples
 from core.learning.tracker import Tracker, calibrate_presence
 from core.project.snapshot import Snapshot
 
@@ -17,19 +16,19 @@ class Validation(NamedTuple):
     presence: float
 
 
-def validate(
-    detector: Detector, checks: Sequence[Check], snapshot: Snapshot, lengths: ReferenceLengths
-) -> Validation | None:
+def validate(detector: Detector, samples: Samples, snapshot: Snapshot, lengths: ReferenceLengths) -> Validation | None:
     """None where there is nothing to score."""
-    labels = {check.key: snapshot.validation[check.key[0]][check.key[1]] for check in checks}
-    checks = [check for check in checks if not labels[check.key].empty]
-    batches = (checks[start : start + BATCH_FRAMES] for start in range(0, len(checks), BATCH_FRAMES))
-    found = [animals for batch in batches for animals in detector.detect([check.image for check in batch])]
+    labels = {key: snapshot.validation[key[0]][key[1]] for key in samples.checks}
+    checks = [key for key, found in labels.items() if not found.empty]
+    clips = [samples.clip(key, detector.offsets) for key in checks]
+    frames = list({frame: None for clip in clips for frame in clip if frame})
+    sights = dict(zip(frames, detector.look([frame.image for frame in frames]), strict=True))
+    found = detector.resolve([[sights[frame] if frame else None for frame in clip] for clip in clips])
     presence = calibrate_presence([animals[0].score if animals else 0 for animals in found])
     tracker = Tracker(presence, consecutive=False)
     predicted = {
-        check.key: [check.window.back(animal.xy)]
-        for check, animals in zip(checks, found, strict=True)
+        key: [samples.frames[key].window.back(animal.xy)]
+        for key, animals in zip(checks, found, strict=True)
         if (animal := tracker.follow(animals)[0])
     }
     errors = measure_errors(labels, predicted, lengths)

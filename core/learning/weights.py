@@ -27,9 +27,11 @@ def load_pretrained(model: Model, folder: str | None) -> None:
 
 
 def load_model(card: ModelCard, path: Path) -> Model:
-    model = Model(card.settings.model, len(card.keypoints))
     try:
-        model.load_state_dict(load_file(path))
+        weights = load_file(path)
+        parts = {name.partition(".")[0] for name in weights}
+        model = Model(card.settings, len(card.keypoints), "locator" in parts, "fusion" in parts)
+        model.load_state_dict(weights)
     except (OSError, SafetensorError, RuntimeError) as error:
         raise TleapError(f"{path}: the model's weights are missing or damaged.") from error
     return model

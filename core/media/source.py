@@ -1,6 +1,7 @@
 """What is known about a video or an image folder, and how its frames are read."""
 
 from abc import ABC, abstractmethod
+from bisect import bisect_right
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -27,6 +28,15 @@ class MediaInfo:
     """A folder's file names, in frame order."""
     consecutive: bool = True
     """False for unrelated stills."""
+    breaks: tuple[int, ...] = ()
+    """In rising order, consecutive images that do not follow on from the one before."""
+
+    def shot(self, frame: int) -> range:
+        """The unbroken run of frames that this one is in."""
+        if not self.consecutive:
+            return range(frame, frame + 1)
+        after = bisect_right(self.breaks, frame)
+        return range(self.breaks[after - 1] if after else 0, (*self.breaks[after : after + 1], self.frames)[0])
 
 
 class Reader(ABC):

@@ -1,12 +1,13 @@
 """What the training loop and the prediction pipeline ask of a network.
 
-Images are (batch, 3, height, width) RGB floats from 0 to 255. Coordinates are pixels of those images,
-with (0, 0) at the first pixel's top-left corner.
+Images are (batch, 3, height, width) RGB floats from 0 to 255. A network with several `offsets` gets 3
+channels for each. Coordinates are pixels of those images, with (0, 0) at the first pixel's top-left corner.
 """
 
 from abc import ABC, abstractmethod
 from typing import Literal, NamedTuple
 
+import torch
 from torch import Tensor, nn
 
 
@@ -36,9 +37,23 @@ class Points(NamedTuple):
 
 class Network(nn.Module, ABC):
     input: Literal["frame", "crop"]
+    offsets: tuple[int, ...] = (0,)
+    """The frames that it is given, counted from the one that it answers for."""
 
     @abstractmethod
     def loss(self, output: Tensor, targets: Targets) -> Tensor: ...
 
     @abstractmethod
     def decode(self, output: Tensor) -> Points: ...
+
+
+def cell_centres(output: Tensor, stride: int) -> Tensor:
+    """(cells, 2): the x and y of each place in an output map, row by row."""
+    height, width = output.shape[2:]
+    y, x = torch.meshgrid(*(torch.arange(n, device=output.device) for n in (height, width)), indexing="ij")
+    return (torch.stack([x, y], dim=-1).flatten(0, 1) + 0.5) * stride
+
+
+def scaled(channels: int, width: float) -> int:
+    """A published number of channels, for a network of this share of the published width."""
+    return max(round(channels * width), 1)

@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from core.nets.interface import Network, Points, Targets
-from core.nets.pyramid import Pyramid, cell_centres
+from core.nets.interface import Network, Points, Targets, cell_centres
+from core.nets.pyramid import Pyramid
 
 CANDIDATES = 3
 _USUAL_SIZE = 32.0

@@ -1,22 +1,40 @@
-"""A whole model: the locator, and the pose network that a model name stands for."""
-
-from collections.abc import Callable
+"""A whole model: the pose network that the settings stand for, and what works before and after it."""
 
 from torch import nn
 
+from core.nets.aspp_unet import AsppUnet
+from core.nets.fusion import Fusion
 from core.nets.heatmap import HeatmapNet
 from core.nets.interface import Network
+from core.nets.leap import LeapNet
 from core.nets.locator import Locator
 from core.nets.pyramid import Pyramid
+from core.pose.models import TrainSettings
 
-_POSE_NETWORKS: dict[str, Callable[[int], Network]] = {"fast": HeatmapNet}
+
+def pose_network(settings: TrainSettings, keypoints: int) -> Network:
+    match settings.model:
+        case "leap":
+            return LeapNet(keypoints, settings.depth, None, settings.width)
+        case "t-leap":
+            return LeapNet(keypoints, settings.depth, settings.frames, settings.width)
+        case "aspp-unet":
+            return AsppUnet(keypoints, settings.aspp_block, settings.aspp_rates, settings.skips, settings.width)
+    return HeatmapNet(keypoints)
 
 
 class Model(nn.Module):
-    def __init__(self, name: str, keypoints: int) -> None:
+    def __init__(self, settings: TrainSettings, keypoints: int, locates: bool = True, fuses: bool = False) -> None:
+        """Without `locates`, a network that takes crops must be told where to cut them."""
         super().__init__()
-        self.locator: Network = Locator()
-        self.pose = _POSE_NETWORKS[name](keypoints)
+        self.pose = pose_network(settings, keypoints)
+        self.locator: Network | None = Locator() if locates and self.pose.input == "crop" else None
+        self.fusion = Fusion(keypoints) if fuses else None
+
+    @property
+    def offsets(self) -> tuple[int, ...]:
+        """The frames that an answer depends on."""
+        return (self.fusion or self.pose).offsets
 
     def pyramids(self) -> list[Pyramid]:
         """The parts that have a backbone to pretrain."""

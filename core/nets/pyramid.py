@@ -47,12 +47,5 @@ class Pyramid(nn.Module):
         return self.head(merged).float()
 
 
-def cell_centres(output: Tensor, stride: int) -> Tensor:
-    """(cells, 2): the x and y of each place in an output map, row by row."""
-    height, width = output.shape[2:]
-    y, x = torch.meshgrid(*(torch.arange(n, device=output.device) for n in (height, width)), indexing="ij")
-    return (torch.stack([x, y], dim=-1).flatten(0, 1) + 0.5) * stride
-
-
 def _conv(inputs: int, outputs: int, kernel: int) -> nn.Module:
     return nn.Sequential(nn.Conv2d(inputs, outputs, kernel, padding=kernel // 2, bias=False), nn.BatchNorm2d(outputs))

@@ -1,6 +1,7 @@
 """Sizes of poses and distances between them. A pose is (keypoints, 2), with NaN for no position."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,6 +9,14 @@ from core.pose.arrays import Floats, Mask
 
 SAME_ANIMAL = 0.5
 """Two poses are one animal if their points lie within this share of its size of each other."""
+PAPER_CROP_LENGTHS = 1.4
+"""The paper adds 100 pixels at each end of a cow, and its crops average 700."""
+
+
+class Square(NamedTuple):
+    x: float
+    y: float
+    side: float
 
 
 def has_position(xy: Floats) -> Mask:
@@ -54,3 +63,18 @@ def pair_poses(first: Sequence[Floats], second: Sequence[Floats]) -> list[tuple[
     from scipy.optimize import linear_sum_assignment
 
     return [(int(a), int(b)) for a, b in zip(*linear_sum_assignment(cost.clip(max=1e9)), strict=True)]
+
+
+def length(xy: Floats) -> float:
+    """The longer side of the box around a pose."""
+    return float(np.ptp(bounds(xy), axis=0).max())
+
+
+def paper_crop(xy: Floats, usual_length: float = 0) -> Square:
+    """The cow paper's square around a pose.
+
+    `usual_length` stands in where too few points are known to span the animal.
+    """
+    whole = 2 * has_position(xy).sum() > len(xy)
+    x, y = bounds(xy).mean(axis=0).tolist()
+    return Square(x, y, PAPER_CROP_LENGTHS * max(length(xy), 0 if whole else usual_length, 1))

@@ -1,14 +1,25 @@
 """Settings that a model is trained with, and the record that is kept of it."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, fields, replace
 from datetime import datetime
 from typing import Literal
 
 from core.errors import TleapError
 
-MODEL_FORMAT = 1
-MODEL_NAMES = ("fast",)
+MODEL_FORMAT = 2
+MODEL_OPTIONS = {
+    "fast": ("context", "occluders"),
+    "leap": ("depth", "width", "schedule", "as_published"),
+    "t-leap": ("depth", "frames", "width", "schedule", "as_published"),
+    "aspp-unet": ("aspp_block", "aspp_rates", "skips", "width", "schedule", "as_published"),
+}
+"""The settings that each model heeds, besides the first five."""
+MODEL_NAMES = tuple(MODEL_OPTIONS)
+ASPP_RATES = ((1, 2, 4), (2, 4, 8), (4, 8, 12))
+CHOICES = {"depth": (3, 4), "frames": (1, 2, 4), "aspp_block": (0, 2, 3), "aspp_rates": ASPP_RATES}
 DEFAULT_MINUTES = 5.0
+LEAP_EPOCHS, LEAP_BATCH, ASPP_STEPS = 50, 8, 1_030_000
 
 Size = tuple[int, int]
 """(width, height) in pixels."""
@@ -23,12 +34,65 @@ class TrainSettings:
     weights: str | None = None
     """A folder with the backbone's model.safetensors, instead of the download."""
     pretrained: bool = True
+    context: bool = True
+    """On video, use the frames before and after."""
+    occluders: bool = True
+    """Train with synthetic things in front of the animal."""
+    depth: int = 4
+    frames: int = 2
+    aspp_block: int = 2
+    """0 for no ASPP."""
+    aspp_rates: tuple[int, ...] = ASPP_RATES[0]
+    skips: bool = True
+    width: float = 1.0
+    """A share of the published number of channels."""
+    schedule: float | None = None
+    """A share of the published number of steps, which then replaces `minutes`."""
+    as_published: bool = False
+    """Leave out the changes that docs/papers.md lists, without which a short run learns little."""
 
     def __post_init__(self) -> None:
         if self.model not in MODEL_NAMES:
             raise TleapError(f"There is no model called '{self.model}'. Choose: {', '.join(MODEL_NAMES)}.")
         if not 0 < self.minutes < float("inf"):
             raise TleapError("The time budget must be above 0 minutes.")
+        for name, choices in CHOICES.items():
+            if getattr(self, name) not in choices:
+                raise TleapError(f"The {name.replace('_', ' ')} must be {' or '.join(map(str, choices))}.")
+        if not (0 < self.width <= 1 and (self.schedule is None or 0 < self.schedule <= 100)):
+            raise TleapError("The width must be above 0 and at most 1, and the schedule above 0 and at most 100.")
+        for field in fields(self)[5:]:
+            if field.name not in MODEL_OPTIONS[self.model] and getattr(self, field.name) != field.default:
+                raise TleapError(f"The model '{self.model}' has no setting '{field.name.replace('_', ' ')}'.")
+
+    def published_steps(self, samples: int) -> int:
+        return ASPP_STEPS if self.model == "aspp-unet" else LEAP_EPOCHS * math.ceil(samples / LEAP_BATCH)
+
+    def steps(self, samples: int) -> int | None:
+        """The length of a run that follows the paper's schedule instead of the clock."""
+        return None if self.schedule is None else max(round(self.schedule * self.published_steps(samples)), 1)
+
+    @property
+    def network(self) -> "TrainSettings":
+        """Only what decides the layers. A model can be retrained with any settings that agree in this."""
+        layers = set(MODEL_OPTIONS[self.model]) - {"context", "occluders", "schedule", "as_published"}
+        return replace(TrainSettings(self.model), **{name: getattr(self, name) for name in layers})
+
+    @property
+    def title(self) -> str:
+        """The model's name, and what sets it apart."""
+        heeds, rates = MODEL_OPTIONS[self.model], ",".join(map(str, self.aspp_rates))
+        facts = {
+            "single frame": not self.context,
+            "no occluders": not self.occluders,
+            f"T={self.frames}": "frames" in heeds,
+            f"depth {self.depth}": self.depth != 4,
+            f"ASPP {rates} in block {self.aspp_block}" if self.aspp_block else "no ASPP": "aspp_block" in heeds,
+            "no skips": not self.skips,
+            f"width {self.width:g}": self.width != 1,
+            "as published": self.as_published,
+        }
+        return ", ".join([self.model, *(text for text, holds in facts.items() if holds)])
 
 
 @dataclass(frozen=True)
@@ -45,6 +109,8 @@ class Framing:
     """The keypoint order that exchanges left and right. Without it, samples are never mirrored."""
     body_axis: tuple[float, ...] | None
     """Each keypoint's place along an animal seen from the side, which tells the way it faces."""
+    cut: Literal["animal", "square", "frame"] = "animal"
+    """The crop holds the animal closely, the cow paper's square around it, or the whole frame."""
 
 
 @dataclass(frozen=True)
@@ -67,4 +133,14 @@ class ModelCard:
     """Frames whose labels the parent had not trained on."""
     validation_pck: float | None
     """Percent, at the skeleton's threshold."""
+    earlier_steps: int = 0
+    """Those of its ancestors."""
+    offsets: tuple[int, ...] = (0,)
+    """The frames that an answer depends on, counted from the frame that it is for."""
     version: int = MODEL_FORMAT
+
+    @property
+    def title(self) -> str:
+        """Its settings' title, by what it turned out to use: on stills, for one, there is no context."""
+        has_context = self.settings.model != "fast" or len(self.offsets) > 1
+        return replace(self.settings, context=has_context).title

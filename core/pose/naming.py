@@ -31,7 +31,7 @@ def mirror_order(skeleton: Skeleton) -> tuple[int, ...] | None:
     """The keypoint order that exchanges left and right, or None where the pairs are not all known."""
     paired = {id_ for pair in skeleton.pairs for id_ in pair}
     unpaired = (keypoint.name for keypoint in skeleton.keypoints if keypoint.id not in paired)
-    if not paired or any({"left", "right", "l", "r"} & set(_words(name)) for name in unpaired):
+    if not paired or any({"left", "right", "l", "r"} & set(name_words(name)) for name in unpaired):
         return None
     order = list(range(len(skeleton)))
     for left, right in skeleton.columns(skeleton.pairs):
@@ -39,13 +39,13 @@ def mirror_order(skeleton: Skeleton) -> tuple[int, ...] | None:
     return tuple(order)
 
 
-def _words(name: str) -> list[str]:
+def name_words(name: str) -> list[str]:
     return [word.casefold() for word in _WORD.findall(name)]
 
 
 def _right_twins(name: str) -> Iterator[str]:
     """What this keypoint's partner would be called, if this is the left one."""
-    words = _words(name)
+    words = name_words(name)
     yield name_key(name).replace("left", "right")
     for position, word in enumerate(words):
         if len(word) <= 2:  # an abbreviation, as in LFHoof, fl1 and ear_l

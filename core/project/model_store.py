@@ -1,7 +1,7 @@
 """Trained models: one folder each, found by looking, so that one can be copied in from elsewhere."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -55,4 +55,6 @@ def _read_card(path: Path, _modified: int) -> ModelCard | str:
         card = msgspec.json.decode(data, type=ModelCard)
     except (msgspec.DecodeError, TleapError) as error:
         return f"{path}: the model's description is damaged: {error}"
+    if card.version == 1:  # these were trained with neither, and had no setting to say so
+        card = replace(card, settings=replace(card.settings, context=False, occluders=False), version=MODEL_FORMAT)
     return card if card.id == path.parent.name else f"{path.parent}: this model's folder must be called {card.id}."

@@ -35,19 +35,37 @@ class PredictionStore:
         return video.info.frames - sum(map(len, self.missing(model, video)))
 
     def write(self, model: str, video: Video, start: int, predictions: Predictions) -> None:
+        self._write(self._path(model, video, range(start, start + len(predictions))), predictions)
+
+    def read(self, model: str, video: Video, part: range) -> Predictions:
+        return self._read(self._path(model, video, part))
+
+    def read_all(self, model: str, video: Video) -> Iterator[tuple[range, Predictions]]:
+        return ((part, self.read(model, video, part)) for part in self.parts(model, video))
+
+    # Trials: answers for chosen frames under bars or given crops, named by a digest of those
+
+    def has_trial(self, model: str, name: str) -> bool:
+        return self._trial_path(model, name).exists()
+
+    def write_trial(self, model: str, name: str, predictions: Predictions) -> None:
+        self._write(self._trial_path(model, name), predictions)
+
+    def read_trial(self, model: str, name: str) -> Predictions:
+        return self._read(self._trial_path(model, name))
+
+    def _write(self, path: Path, predictions: Predictions) -> None:
         import h5py  # slow to load, and most commands never need it
 
-        path = self._path(model, video, range(start, start + len(predictions)))
         with publishing(path) as draft, h5py.File(draft, "w") as file:
             file.attrs["version"] = PREDICTION_FORMAT
             file["xy"] = predictions.xy
             file["confidence"] = predictions.confidence
             file["others"] = predictions.others
 
-    def read(self, model: str, video: Video, part: range) -> Predictions:
+    def _read(self, path: Path) -> Predictions:
         import h5py
 
-        path = self._path(model, video, part)
         try:
             with h5py.File(path, "r", locking=False) as file:  # finished files never change
                 if file.attrs["version"] > PREDICTION_FORMAT:
@@ -56,8 +74,8 @@ class PredictionStore:
         except (OSError, KeyError) as error:
             raise TleapError(f"{path}: the predictions are damaged. Delete the file and predict again.") from error
 
-    def read_all(self, model: str, video: Video) -> Iterator[tuple[range, Predictions]]:
-        return ((part, self.read(model, video, part)) for part in self.parts(model, video))
+    def _trial_path(self, model: str, name: str) -> Path:
+        return self.folder / model / "trials" / f"{name}.h5"
 
     def _path(self, model: str, video: Video, part: range) -> Path:
         return self.folder / model / video.id / f"{part.start:08d}-{part.stop:08d}.h5"

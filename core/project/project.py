@@ -13,6 +13,7 @@ import msgspec
 
 from core.errors import TleapError
 from core.media.opening import Media
+from core.pose.bars import DrawnBar
 from core.pose.labels import FrameLabels, Labels, Mark
 from core.pose.models import ModelCard
 from core.pose.skeleton import Skeleton
@@ -23,7 +24,7 @@ from core.project.prediction_store import PredictionStore
 from core.project.records import Video, decode_labels, decode_video, encode_labels, encode_video
 
 DATABASE = "labels.sqlite"
-LABELS, VIDEO, SPLIT, SKELETON = "labels", "video", "split", "skeleton"
+LABELS, VIDEO, SPLIT, SKELETON, BAR = "labels", "video", "split", "skeleton", "bar"
 """The kinds of record."""
 
 
@@ -178,6 +179,21 @@ class Project:
         sql = "SELECT name, count(*) FROM records WHERE kind = ? AND mark > 0 GROUP BY name"
         return Counter(dict(self._journal.query(sql, LABELS)))
 
+    # Bars
+
+    def bars(self, video: Video) -> list[DrawnBar]:
+        """The video's own, and its camera's."""
+        rows = self._journal.query("SELECT value FROM records WHERE kind = ? ORDER BY name", BAR)
+        return [bar for (text,) in rows if (bar := _decode_bar(text)).belongs(video.id, video.camera)]
+
+    def put_bar(self, title: str, bar: DrawnBar) -> None:
+        with self.edit(title):
+            self._journal.put(Key(BAR, bar.id), _json(bar))
+
+    def remove_bar(self, bar: DrawnBar) -> None:
+        with self.edit(f"Delete the {bar.kind} bar"):
+            self._journal.put(Key(BAR, bar.id), None)
+
     # Models
 
     def model_cards(self) -> list[ModelCard]:
@@ -198,10 +214,14 @@ class Project:
             raise TleapError(f"{self.folder}: the project has no model yet. Train one first.")
         return card
 
+    def model(self, id_: str) -> ModelCard:
+        card = next((card for card in self.model_cards() if card.id == id_), None)
+        if card is None:
+            raise TleapError(f"{self.models.folder}: there is no model '{id_}' for this project's keypoints.")
+        return card
+
     def set_current_model(self, model: str) -> None:
-        if model not in (card.id for card in self.model_cards()):
-            raise TleapError(f"{self.models.folder}: there is no model '{model}' for this project's keypoints.")
-        self._journal.set_state("current_model", model)
+        self._journal.set_state("current_model", self.model(model).id)
 
     def previous_model(self, card: ModelCard) -> ModelCard | None:
         """The model that this one was retrained from, else the one trained before it."""
@@ -229,5 +249,10 @@ def _decode_skeleton(text: str) -> Skeleton:
     return msgspec.json.decode(text, type=Skeleton)
 
 
-def _json(record: Skeleton | Membership) -> str:
+@lru_cache(maxsize=4096)
+def _decode_bar(text: str) -> DrawnBar:
+    return msgspec.json.decode(text, type=DrawnBar)
+
+
+def _json(record: Skeleton | Membership | DrawnBar) -> str:
     return msgspec.json.encode(record).decode()

@@ -32,6 +32,10 @@ class Video:
     tags: dict[str, str] = field(default_factory=dict)
     membership: Membership = field(default_factory=Membership)
 
+    @property
+    def camera(self) -> str:
+        return self.tags.get("camera", "")
+
 
 def encode_video(video: Video) -> str:
     """Without its membership, which is a record of its own."""

@@ -1,8 +1,9 @@
 """What a training job is given: the labels as they were when it was asked for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from core.media.opening import Media
+from core.pose.geometry import Square
 from core.pose.labels import Labels
 from core.pose.skeleton import Skeleton
 
@@ -15,3 +16,5 @@ class Snapshot:
     media: dict[str, Media]
     train: Labels
     validation: Labels
+    crops: dict[tuple[str, int], Square] = field(default_factory=dict)
+    """Only in the cow paper's experiments: each frame's crop. The model then has no locator."""

@@ -1,0 +1,107 @@
+"""What `evaluate` prints, as text and as JSON."""
+
+from collections.abc import Mapping, Sequence
+from math import isfinite
+
+import numpy as np
+
+from core.cli.reports import Facts, print_table
+from core.evaluation.bar_sets import BarSet
+from core.evaluation.occlusion import BarScore
+from core.evaluation.pck import PointErrors
+from core.evaluation.scoring import HeldOut, Score
+from core.evaluation.statistics import p_text, wilcoxon
+from core.pose.arrays import Mask
+
+Barred = Mapping[BarSet, BarScore]
+
+
+def score_facts(held: HeldOut, scores: Sequence[Score], barred: Sequence[Barred]) -> Facts:
+    """The first model's at the top, the second's under `previous`, and any more under `others`."""
+    first, *rest = _models(held, scores, barred)
+    return {
+        "split": held.split,
+        "frames": len(held.labels),
+        "videos": [video.name for video in held.videos],
+        "reference": held.lengths.text,
+        "threshold": held.skeleton.threshold,
+        **first,
+        "previous": rest[0] if rest else None,
+        "others": rest[1:],
+    }
+
+
+def print_scores(held: HeldOut, scores: Sequence[Score], barred: Sequence[Barred], chosen: bool) -> None:
+    facts = _models(held, scores, barred)
+    titles = [f"#{n + 1}" for n in range(len(scores))] if chosen else ["Current", "Previous"][: len(scores)]
+    print(f"PCK@{held.skeleton.threshold:g} of {held.lengths.text}, on {held.description}")
+    for title, score in zip(titles, scores, strict=True):
+        seen = f" (SEEN: it trained on {score.seen_frames} of these frames)" * bool(score.seen_frames)
+        print(f"{title} model: {score.model.id}{seen}; {score.model.title}")
+    print_table(["Keypoint", "Points", *titles], [[name, row[0]["points"], *_pcks(row)] for name, row in _rows(facts)])
+    for title, model in zip(titles, facts, strict=True):
+        if sets := model["bars"]:
+            print(f"{title} model, with bars:")
+            rows: list[list[object]] = [[name, *_pcks(row)] for name, row in _rows([model, *sets])]
+            rows.append(["Under a bar", None, *_pcks([found["under_bar"] for found in sets])])
+            rows.append(["Wilcoxon, against no bars", None, *(p_text(found["p_against_clean"]) for found in sets)])
+            if "p_against_first" in model:
+                chances = (p_text(found["p_against_first"]) for found in (model, *sets))
+                rows.append([f"Wilcoxon, against {titles[0]}", *chances])
+            print_table(["Keypoint", "No bars", *(found["name"] for found in sets)], rows)
+
+
+def _rows(columns: Sequence[Facts]) -> list[tuple[str, list[Facts]]]:
+    first = columns[0]
+    rows = [(name, [column["keypoints"][name] for column in columns]) for name in first["keypoints"]]
+    rows += [(f"{name} (group)", [column["groups"][name] for column in columns]) for name in first["groups"]]
+    states = ("visible", "occluded") if first["occluded"]["points"] else ()
+    rows += [(f"{state.capitalize()} points", [column[state] for column in columns]) for state in states]
+    return [*rows, ("All", list(columns))]
+
+
+def _pcks(row: Sequence[Facts]) -> list[float | None]:
+    return [cell["pck"] for cell in row]
+
+
+def _models(held: HeldOut, scores: Sequence[Score], barred: Sequence[Barred]) -> list[Facts]:
+    at, models = held.skeleton.threshold, []
+    for number, (score, sets) in enumerate(zip(scores, barred, strict=True)):
+        facts = {"model": score.model.id, "seen_frames": score.seen_frames, **_errors(held, score.errors), "bars": []}
+        if number and sets:
+            facts["p_against_first"] = wilcoxon(score.errors, scores[0].errors, at)
+        bars = [
+            {
+                "name": bar_set.title,
+                **_errors(held, found.errors),
+                "under_bar": _part(found.errors, at, found.under),
+                "p_against_clean": wilcoxon(found.errors, score.errors, at),
+            }
+            | ({"p_against_first": wilcoxon(found.errors, barred[0][bar_set].errors, at)} if number else {})
+            for bar_set, found in sets.items()
+        ]
+        models.append(facts | {"bars": bars})
+    return models
+
+
+def _errors(held: HeldOut, errors: PointErrors) -> Facts:
+    skeleton, at, answered = held.skeleton, held.skeleton.threshold, errors.pixels[np.isfinite(errors.pixels)]
+    return {
+        "pck": _number(errors.pck(at)),
+        "points": len(errors),
+        "missing_points": len(errors) - len(answered),
+        "mean_pixel_error": _number(answered.mean()) if len(answered) else None,
+        "visible": _part(errors, at, ~errors.occluded),
+        "occluded": _part(errors, at, errors.occluded),
+        "keypoints": {name: _part(errors, at, rows) for name, rows in errors.keypoints(skeleton).items()},
+        "groups": {name: _part(errors, at, rows) for name, rows in errors.groups(skeleton).items()},
+        "curve": {f"{threshold:.4g}": _number(errors.pck(threshold)) for threshold in held.curve_thresholds()},
+    }
+
+
+def _part(errors: PointErrors, threshold: float, rows: Mask) -> Facts:
+    return {"pck": _number(errors.pck(threshold, rows)), "points": int(rows.sum())}
+
+
+def _number(value: float) -> float | None:
+    return round(float(value), 2) if isfinite(value) else None

@@ -1,0 +1,94 @@
+"""The commands that train: a project's model, and the papers' experiments."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from core.cli.common import Folder, open_project
+from core.errors import TleapError
+from core.experiments.names import EXPERIMENTS
+from core.pose.models import DEFAULT_MINUTES, MODEL_NAMES, TrainSettings
+
+_USUAL = TrainSettings()
+AsPublished = Annotated[
+    bool, typer.Option("--as-published", help="The papers' networks: leave out the changes for short runs.")
+]
+Seed = Annotated[int, typer.Option(min=0)]
+
+
+def train(
+    folder: Folder,
+    model: Annotated[str, typer.Option(help=f"One of: {', '.join(MODEL_NAMES)}.")] = _USUAL.model,
+    minutes: Annotated[float, typer.Option(help="The whole wait, start-up included.")] = DEFAULT_MINUTES,
+    fresh: Annotated[bool, typer.Option("--fresh", help="Do not start from the current model.")] = False,
+    weights: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Pretrained weights, instead of the download.")
+    ] = None,
+    from_scratch: Annotated[
+        bool, typer.Option("--from-scratch", help="A new model without pretrained weights.")
+    ] = False,
+    seed: Seed = 0,
+    context: Annotated[bool, typer.Option(help="fast: on video, use the frames before and after.")] = True,
+    occluders: Annotated[bool, typer.Option(help="fast: train with synthetic posts and rails.")] = True,
+    depth: Annotated[int, typer.Option(metavar="3|4", help="leap, t-leap: groups in the encoder.")] = _USUAL.depth,
+    frames: Annotated[int, typer.Option(metavar="1|2|4", help="t-leap: frames in a sample.")] = _USUAL.frames,
+    aspp_block: Annotated[
+        int, typer.Option(metavar="2|3|0", help="aspp-unet: the block with ASPP; 0 for none.")
+    ] = _USUAL.aspp_block,
+    aspp_rates: Annotated[str, typer.Option(metavar="1,2,4|2,4,8|4,8,12", help="aspp-unet: its rates.")] = "1,2,4",
+    skips: Annotated[bool, typer.Option(help="aspp-unet: fuse deep and shallow features.")] = True,
+    width: Annotated[float, typer.Option(help="The papers' networks: a share of the published channels.")] = 1,
+    schedule: Annotated[
+        float | None, typer.Option(help="The papers' networks: a share of the published steps, instead of --minutes.")
+    ] = None,
+    as_published: AsPublished = False,
+) -> None:
+    """Train a model, or retrain the current one. Ctrl+C stops and keeps the best so far."""
+    from core.cli.console import interruption, progress
+    from core.jobs import local
+
+    settings = TrainSettings(
+        model.casefold(),
+        minutes,
+        seed,
+        weights=str(weights) if weights else None,
+        pretrained=not from_scratch,
+        context=context,
+        occluders=occluders,
+        depth=depth,
+        frames=frames,
+        aspp_block=aspp_block,
+        aspp_rates=tuple(map(int, re.findall(r"\d+", aspp_rates))),
+        skips=skips,
+        width=width,
+        schedule=schedule,
+        as_published=as_published,
+    )
+    with open_project(folder) as project, progress() as show, interruption() as interrupted:
+        card = local.train(project, settings, fresh or from_scratch, show.event, interrupted)
+    score = "" if card.validation_pck is None else f", validation PCK {card.validation_pck:.1f}%"
+    print(f"Model {card.id}{score}. It is now the current model.")
+
+
+def experiment(
+    folder: Folder,
+    names: Annotated[list[str], typer.Argument(metavar="NAME...", help=f"Any of: {', '.join(EXPERIMENTS)}.")],
+    full: Annotated[bool, typer.Option("--full", help="Everything as published, which needs a GPU.")] = False,
+    width: Annotated[float | None, typer.Option(help="A share of the published channels. Default: 0.125.")] = None,
+    steps: Annotated[int | None, typer.Option(min=1, help="Of each run. Default: a few minutes' worth.")] = None,
+    as_published: AsPublished = False,
+    seed: Seed = 0,
+) -> None:
+    """Repeat the papers' experiments on this project's labels. Ctrl+C stops; the same command goes on."""
+    from core.cli.console import interruption, progress
+    from core.experiments.protocol import Size
+    from core.jobs import local
+
+    with open_project(folder) as project, progress() as show, interruption() as interrupted:
+        pages = local.experiment(project, names, Size(full, width, steps, as_published, seed), show.event, interrupted)
+    for page in pages:
+        print(f"Wrote {page}")
+    if len(pages) < len(set(names)):
+        raise TleapError("Stopped before the end. Run the same command to go on from here.")

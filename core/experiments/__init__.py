@@ -1,0 +1,1 @@
+"""The papers' protocols as plain data, and their tables and figures. No torch."""

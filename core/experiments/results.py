@@ -1,0 +1,75 @@
+"""An experiment, and what it finds: tables that know how to be drawn, and findings beside the published ones."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from core.evaluation.pck import PointErrors, ReferenceLengths
+from core.evaluation.statistics import SIGNIFICANT, mann_whitney, p_text, wilcoxon
+from core.experiments.protocol import Run
+from core.media.opening import Media
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    """For its files."""
+    title: str
+    corner: str
+    columns: list[str]
+    rows: dict[str, list[float]]
+    """NaN where there is no figure."""
+    published: dict[str, list[float]] = field(default_factory=dict)
+    """Rows quoted from the paper, which are for its own data."""
+    chart: Literal["bars", "lines"] | None = "bars"
+    unit: Literal["percent", "p"] = "percent"
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A claim of the paper that one score is above another, and what was measured here."""
+
+    claim: str
+    published: str
+    higher: float
+    lower: float
+    p: float
+
+    @staticmethod
+    def of(claim: str, published: str, higher: PointErrors, lower: PointErrors, threshold: float) -> "Finding":
+        test = wilcoxon if higher.frames == lower.frames else mann_whitney
+        return Finding(claim, published, higher.pck(threshold), lower.pck(threshold), test(higher, lower, threshold))
+
+    @property
+    def measured(self) -> str:
+        return f"{self.higher:.1f} against {self.lower:.1f} ({p_text(self.p)})"
+
+    @property
+    def verdict(self) -> str:
+        if self.p >= SIGNIFICANT:
+            return "not reproduced: no clear difference"
+        return "reproduced" if self.higher > self.lower else "not reproduced: the reverse"
+
+
+@dataclass(frozen=True)
+class Results:
+    tables: list[Table]
+    findings: list[Finding]
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment(ABC):
+    name: str
+    title: str
+    folder: Path
+    runs: dict[str, Run]
+    media: dict[str, Media]
+    lengths: ReferenceLengths
+    threshold: float
+    notes: list[str]
+    """What a reader must know of the data and the split."""
+
+    @abstractmethod
+    def results(self) -> Results:
+        """Once every run has been trained and tested."""

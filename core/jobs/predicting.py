@@ -1,0 +1,126 @@
+"""The jobs that predict: whole videos, one frame, and trials. Importing this module loads torch."""
+
+from collections import defaultdict
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from functools import lru_cache
+from pathlib import Path
+
+from core.errors import TleapError
+from core.evaluation.trials import Trial
+from core.jobs import messages
+from core.jobs.messages import Event, FrameJob, PredictJob, TrialJob
+from core.learning.animals import Animal
+from core.learning.detector import BATCH_FRAMES, Detector
+from core.learning.device import choose_device
+from core.learning.prediction import detect_alone, detect_frames
+from core.learning.tracker import Tracker
+from core.learning.weights import load_model
+from core.media.clips import ClipReader
+from core.media.opening import Media
+from core.media.source import Reader
+from core.pose.models import ModelCard
+from core.pose.predictions import Predictions
+from core.project.records import Video
+
+
+class Predictor:
+    """Keeps the last model, and the last single frame's video, open for the next job."""
+
+    def __init__(self, emit: Callable[[Event], None], should_stop: Callable[[], bool]) -> None:
+        self._emit = emit
+        self._should_stop = should_stop
+        self._loaded: tuple[Path, Detector] | None = None
+        self._reader: Callable[[Media], ClipReader] = lru_cache(1)(lambda media: ClipReader(media.open(), media.info))
+
+    def videos(self, job: PredictJob) -> None:
+        todo = {video.id: job.predictions.missing(job.model.id, video) for video, _ in job.videos}
+        total, done = sum(len(part) for parts in todo.values() for part in parts), 0
+        self._detector(job.model, job.weights)  # a damaged model is an error, not a warning for each video
+        for video, media in job.videos:
+            try:
+                with media.open() as reader, closing(self._video(job, video, reader, todo[video.id])) as frames:
+                    for _ in frames:
+                        done += 1
+                        if done % BATCH_FRAMES == 0 or done == total:
+                            self._emit(messages.PredictProgress(video.name, done, total))
+                            if self._should_stop() and done < total:
+                                return
+            except TleapError as error:  # one bad video does not stop the others
+                self._emit(messages.Warned(str(error)))
+
+    def frame(self, job: FrameJob) -> None:
+        animals = detect_alone(self._detector(job.model, job.weights), self._reader(job.media), job.frame, job.bars)
+        found = Predictions.none(1, len(job.model.keypoints))
+        _note(found, 0, animals, Tracker(job.model.presence, consecutive=False))
+        self._emit(messages.FrameReady(job.model.id, job.video, job.frame, found, job.bars))
+
+    def trials(self, job: TrialJob) -> None:
+        """A video's trials run side by side, so that each frame is decoded once."""
+        todo: dict[str, dict[str, Trial]] = defaultdict(dict)
+        for trial in job.trials:
+            if not job.predictions.has_trial(job.model.id, trial.name):
+                todo[trial.video][trial.name] = trial
+        total, done = sum(len(trial.bars) for trials in todo.values() for trial in trials.values()), 0
+        for video, trials in todo.items():
+            media, detector = job.media[video], self._detector(job.model, job.weights)
+            found = {
+                name: Predictions.none(len(trial.bars), len(job.model.keypoints)) for name, trial in trials.items()
+            }
+            steps = sorted((frame, name, row) for name, trial in trials.items() for row, frame in enumerate(trial.bars))
+            with media.open() as opened:
+                reader = ClipReader(opened, media.info)
+                for frame, name, row in steps:
+                    trial = trials[name]
+                    animals = detect_alone(detector, reader, frame, trial.bars[frame], trial.crops.get(frame))
+                    _note(found[name], row, animals, Tracker(0 if trial.forced else job.model.presence, False))
+                    done += 1
+                    self._emit(messages.PredictProgress(media.path.name, done, total))
+                    if self._should_stop():
+                        return
+            for name, rows in found.items():
+                job.predictions.write_trial(job.model.id, name, rows)
+
+    def _video(self, job: PredictJob, video: Video, reader: Reader, parts: list[range]) -> Generator[None, None, None]:
+        """Yields after each frame. Parts that follow each other share one pass, and so their context."""
+        detector, ends = self._detector(job.model, job.weights), {part.stop for part in parts}
+        for gap in _joined(parts):
+            tracker, start = _resumed(job, video, gap), gap.start
+            found = Predictions.none(max(map(len, parts)), len(job.model.keypoints))
+            for frame, answer in enumerate(detect_frames(detector, reader, video.info, gap), gap.start):
+                if isinstance(answer, TleapError):
+                    self._emit(messages.Warned(str(answer)))
+                else:
+                    _note(found, frame - start, answer, tracker)
+                if isinstance(answer, TleapError) or frame + 1 in ends:  # what precedes an unreadable frame is kept
+                    if rows := found[: frame - start + (not isinstance(answer, TleapError))]:
+                        job.predictions.write(job.model.id, video, start, rows)
+                        self._emit(messages.PartReady(job.model.id, video.id))
+                    start, found = frame + 1, Predictions.none(len(found), len(job.model.keypoints))
+                yield
+
+    def _detector(self, card: ModelCard, weights: Path) -> Detector:
+        if self._loaded is None or self._loaded[0] != weights:
+            self._loaded = weights, Detector(load_model(card, weights), card.framing, choose_device())
+        return self._loaded[1]
+
+
+def _note(found: Predictions, row: int, animals: Sequence[Animal], tracker: Tracker) -> None:
+    animal, found.others[row] = tracker.follow(animals)
+    if animal:
+        found.xy[row, 0], found.confidence[row, 0] = animal.xy, animal.confidence
+
+
+def _joined(parts: Sequence[range]) -> list[range]:
+    gaps: list[range] = []
+    for part in parts:
+        gaps.append(range(gaps.pop().start, part.stop) if gaps and gaps[-1].stop == part.start else part)
+    return gaps
+
+
+def _resumed(job: PredictJob, video: Video, part: range) -> Tracker:
+    """A tracker that follows the animal with which the part before ended."""
+    store, model = job.predictions, job.model.id
+    before = next((other for other in store.parts(model, video) if other.stop == part.start), None)
+    poses = store.read(model, video, before).poses(-1) if before and video.info.consecutive else []
+    return Tracker(job.model.presence, video.info.consecutive, poses[0] if poses else None)

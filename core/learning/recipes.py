@@ -1,0 +1,113 @@
+"""How each network is trained: optimiser, schedule, batch and augmentation. docs/papers.md gives the sources."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import torch
+from torch import nn
+
+from core.learning.augment import leap_light, relight
+from core.pose.arrays import Image
+from core.pose.models import ASPP_STEPS, LEAP_BATCH, LEAP_EPOCHS, Framing, TrainSettings
+
+_BATCH_PIXELS = 150_000
+"""Within a time budget, many small steps teach more than few large ones."""
+_BATCH_LIMITS = (8, 16)
+_RATE, _RETRAINING_RATE = 3e-3, 6e-4
+_WARM_UP_STEPS = 20
+_DECAY = 0.7
+"""The rate falls to zero over this last share of the time."""
+_SIDE_ANGLE = math.radians(12)
+_OCCLUDED = {"side": 0.85, "top": 0.3}
+"""Little stands between a ceiling camera and its animal."""
+_OCCLUDER_STEPS = (400, 1400)
+_LEAP_DROPS = (10, 20, 30, 40)
+"""Epochs. A short run has learnt nothing by the first, so by default only the last is kept."""
+_ASPP_STAGES = (10_000, 430_000, 730_000)
+_ASPP_RATES = (0.005, 0.02, 0.002, 0.001)
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    angle: float = 0
+    """Up to this many radians either way."""
+    zoom: float = 0
+    """Up to this much, in natural logarithms."""
+    shift: float = 0
+    """A standard deviation, in animal sizes."""
+    light: Callable[[Image, np.random.Generator], Image] = lambda image, _: image
+    occluded: float = 0
+    """The share of samples that get occluders."""
+    backgrounds: float = 0
+    """The share of samples without an animal."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    optimiser: Callable[[list[nn.Parameter]], torch.optim.Optimizer]
+    rate: Callable[[float, int], float]
+    """From the share of training that is done, and the step."""
+    batch: int
+    augmentation: Augmentation = Augmentation()
+    averaged: bool = False
+    """The model that is kept is a running average of the weights."""
+
+
+def pose_recipe(settings: TrainSettings, framing: Framing, retraining: bool, video: bool) -> Recipe:
+    if settings.model == "fast":
+        # The shift is about how far off the locator is.
+        augmentation = replace(_usual(settings, framing, video), zoom=0.25, shift=0.06, backgrounds=0.06)
+        batch = int(np.clip(_BATCH_PIXELS / math.prod(framing.crop), *_BATCH_LIMITS))
+        return _own(_RETRAINING_RATE if retraining else _RATE, batch, augmentation)
+    if settings.model == "aspp-unet":
+        sgd = partial(torch.optim.SGD, momentum=0.9, fused=True)
+        return Recipe(sgd, _aspp_rate, 1, Augmentation(_angle(framing), zoom=0.25))
+    amsgrad = partial(torch.optim.Adam, amsgrad=True, fused=True)
+    rate = partial(_leap_rate, _LEAP_DROPS if settings.as_published else _LEAP_DROPS[-1:])
+    return Recipe(amsgrad, rate, LEAP_BATCH, Augmentation(math.radians(10), light=leap_light))
+
+
+def locator_recipe(settings: TrainSettings, framing: Framing, retraining: bool, video: bool) -> Recipe:
+    usual = _usual(settings, framing, video)
+    augmentation = replace(usual, zoom=0.35, occluded=0.6 * usual.occluded)
+    return _own(_RETRAINING_RATE if retraining else _RATE, _BATCH_LIMITS[0], augmentation)
+
+
+def fusion_recipe(settings: TrainSettings, framing: Framing) -> Recipe:
+    """The pose network knows its training frames too well; changing them brings out its usual mistakes."""
+    return replace(_own(1e-2, 48, replace(_usual(settings, framing, video=True), zoom=0.15)), averaged=False)
+
+
+def eased(recipe: Recipe, steps: int) -> Recipe:
+    """For a model of this age. Occluders slow a beginner down, so they come in gradually."""
+    share = float(np.interp(steps, _OCCLUDER_STEPS, (0, recipe.augmentation.occluded)))
+    return replace(recipe, augmentation=replace(recipe.augmentation, occluded=share))
+
+
+def _usual(settings: TrainSettings, framing: Framing, video: bool) -> Augmentation:
+    occluders = settings.model == "fast" and settings.occluders and (video or framing.view == "side")
+    return Augmentation(_angle(framing), light=relight, occluded=_OCCLUDED[framing.view] * occluders)
+
+
+def _angle(framing: Framing) -> float:
+    return math.pi if framing.view == "top" else _SIDE_ANGLE
+
+
+def _own(peak: float, batch: int, augmentation: Augmentation) -> Recipe:
+    def rate(progress: float, step: int) -> float:
+        return peak * min(step / _WARM_UP_STEPS, 1) * min(1, (1 - progress) / _DECAY)
+
+    adamw = partial(torch.optim.AdamW, betas=(0.9, 0.99), weight_decay=0.05, fused=True)
+    return Recipe(adamw, rate, batch, augmentation, averaged=True)
+
+
+def _leap_rate(drops: tuple[int, ...], progress: float, _: int) -> float:
+    return 1e-3 * 0.1 ** bisect_right(drops, progress * LEAP_EPOCHS)
+
+
+def _aspp_rate(progress: float, _: int) -> float:
+    return _ASPP_RATES[bisect_right(_ASPP_STAGES, progress * ASPP_STEPS)]

@@ -1,0 +1,36 @@
+"""Reading frames together with their neighbours."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from core.errors import TleapError
+from core.media.source import MediaInfo, Reader
+from core.pose.arrays import Image
+
+_KEPT_FRAMES = 12
+
+
+def neighbours(info: MediaInfo, frame: int, offsets: Sequence[int]) -> list[int | None]:
+    """The frame at each offset; None past the ends of its shot, and so beside a still."""
+    shot = info.shot(frame)
+    return [frame + offset if frame + offset in shot or not offset else None for offset in offsets]
+
+
+class ClipReader:
+    """Keeps the last few frames, so that clips which overlap are decoded once. Never write to a frame."""
+
+    def __init__(self, reader: Reader, info: MediaInfo) -> None:
+        self._read = lru_cache(_KEPT_FRAMES)(reader.read)
+        self._info = info
+
+    def clip(self, frame: int, offsets: Sequence[int]) -> list[Image | None]:
+        """A picture for each offset. A neighbour that is missing or unreadable is None."""
+        images: list[Image | None] = []
+        for number in neighbours(self._info, frame, offsets):
+            try:
+                images.append(None if number is None else self._read(number))
+            except TleapError:
+                if number == frame:
+                    raise
+                images.append(None)
+        return images

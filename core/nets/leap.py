@@ -1,0 +1,118 @@
+"""LEAP and T-LEAP, from Russello, van der Tol and Kootstra (2022)."""
+
+from itertools import pairwise
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from core.nets.interface import Network, Points, Targets, scaled
+
+SIGMA = 5.0
+_ENCODER = (64, 128, 256, 512)
+
+
+class LeapNet(Network):
+    """With `frames`, T-LEAP: the same layers in 3D. The answer is for the last frame."""
+
+    input = "crop"
+
+    def __init__(self, keypoints: int, depth: int = 4, frames: int | None = None, width: float = 1) -> None:
+        super().__init__()
+        self.offsets = tuple(range(1 - (frames or 1), 1))
+        widths, time = [scaled(channels, width) for channels in _ENCODER[:depth]], frames or 1
+        layers: list[nn.Module] = []
+        for level, (inputs, outputs) in enumerate(pairwise([3, *widths])):
+            if level:
+                left = min(time, 2) if level == 1 else 1
+                layers.append(_Pool(time, left))
+                time = left
+            layers += [_Block(channels, outputs, time if frames else None) for channels in (inputs, outputs, outputs)]
+        for inputs, outputs in pairwise(reversed(widths[1:])):
+            layers += [_up(inputs, outputs), nn.ReLU(True)]
+            layers += [_Block(outputs, outputs, time if frames else None) for _ in range(2)]
+        self.layers = nn.Sequential(*layers)
+        self.up = _up(widths[1], widths[1])
+        self.head = nn.Conv2d(widths[1], keypoints, 1)
+
+    def forward(self, images: Tensor) -> Tensor:
+        """Logits. The last two layers are both linear, and their product is far cheaper at full resolution."""
+        mixing = self.head.weight.flatten(1)
+        assert self.up.bias is not None and self.head.bias is not None
+        weight, bias = torch.einsum("ko,ioyx->ikyx", mixing, self.up.weight), mixing @ self.up.bias + self.head.bias
+        return functional.conv_transpose2d(self.layers(images / 255), weight, bias, 2, 1, 1)
+
+    def loss(self, output: Tensor, targets: Targets) -> Tensor:
+        height, width = output.shape[2:]
+        x, y = (
+            torch.exp(-((torch.arange(side, device=output.device)[:, None] + 0.5 - at[:, None]) ** 2) / (2 * SIGMA**2))
+            for side, at in zip((width, height), targets.xy.unbind(-1), strict=True)
+        )
+        wanted = (y * targets.present[:, None])[:, :, None] * x[:, None]
+        taught = (targets.present | targets.absent)[:, None, None]
+        return functional.mse_loss(_maps(output) * taught, wanted, reduction="sum") / len(output)
+
+    def decode(self, output: Tensor) -> Points:
+        peak, cell = _maps(output).flatten(1, 2).max(1)
+        xy = torch.stack([cell % output.shape[3], cell // output.shape[3]], dim=-1) + 0.5
+        return Points(xy, peak, torch.ones_like(peak))
+
+
+def _maps(output: Tensor) -> Tensor:
+    """(batch, height, width, keypoints). The authors' softmax runs across keypoints, not across pixels."""
+    return output.permute(0, 2, 3, 1).softmax(-1, dtype=torch.float32)
+
+
+class _Block(nn.Module):
+    """Convolution, ReLU, batch norm; in 3D unless `time` is None.
+
+    Frames lie side by side in the channels. The 3D kernel is then applied as one 2D kernel, which leaves
+    out the slices that would only meet padding.
+    """
+
+    def __init__(self, inputs: int, outputs: int, time: int | None) -> None:
+        super().__init__()
+        self._time = time or 1
+        convolution = nn.Conv2d(inputs, outputs, 3) if time is None else nn.Conv3d(inputs, outputs, 3)
+        # A slice of the kernel for each step in time; the model as a whole may then be made channels-last.
+        self.kernel = nn.ParameterList([convolution.weight] if time is None else convolution.weight.unbind(2))
+        self.bias = convolution.bias
+        self.norm = nn.BatchNorm2d(outputs)
+
+    def forward(self, frames: Tensor) -> Tensor:
+        assert self.bias is not None
+        steps, middle, nothing = range(self._time), len(self.kernel) // 2, torch.zeros_like(self.kernel[0])
+        rows = ([self.kernel[middle + t - out] if abs(t - out) <= 1 else nothing for t in steps] for out in steps)
+        weight = torch.cat([torch.cat(row, dim=1) for row in rows])
+        output = functional.conv2d(frames, weight, self.bias.repeat(self._time), padding=1).relu_()
+        return _fold(self.norm(_unfold(output, self._time)), self._time)
+
+
+class _Pool(nn.Module):
+    """Halves the picture, and shortens time from `before` frames to `after`."""
+
+    def __init__(self, before: int, after: int) -> None:
+        super().__init__()
+        self._before, self._after = before, after
+
+    def forward(self, frames: Tensor) -> Tensor:
+        pooled = functional.max_pool2d(frames, 2)
+        if self._before == self._after:
+            return pooled
+        return _fold(
+            functional.max_pool2d(_unfold(pooled, self._before), (1, self._before // self._after)), self._after
+        )
+
+
+def _unfold(frames: Tensor, time: int) -> Tensor:
+    """Move time from the channels into the width. In channels-last memory nothing is copied."""
+    return frames.permute(0, 2, 3, 1).unflatten(3, (time, -1)).flatten(2, 3).permute(0, 3, 1, 2)
+
+
+def _fold(frames: Tensor, time: int) -> Tensor:
+    return frames.permute(0, 2, 3, 1).unflatten(2, (-1, time)).flatten(3, 4).permute(0, 3, 1, 2)
+
+
+def _up(inputs: int, outputs: int) -> nn.ConvTranspose2d:
+    """In T-LEAP the kernel is 1x3x3 and one frame is left, which is the same thing."""
+    return nn.ConvTranspose2d(inputs, outputs, 3, stride=2, padding=1, output_padding=1)
