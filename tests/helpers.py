@@ -80,3 +80,11 @@ def write_xml(path, body, source=None):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(f"<annotations><version>1.1</version>{meta}{body}</annotations>", "utf-8")
     return path
+
+
+def mouse_folder(folder, texts):
+    write_images(folder / "images", [f"{name}.png" for name in texts])
+    (folder / "labels").mkdir()
+    for name, text in texts.items():
+        (folder / "labels" / f"{name}.txt").write_text(text, newline="")
+    return folder

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from tleap_gui.dialogs.experiments import ExperimentDialog
+
 if TYPE_CHECKING:
     from tleap_gui.window import MainWindow
 
@@ -20,7 +22,8 @@ class Command:
     icon: str = ""
     short: str = ""
     """The text on a button."""
-    checkable: bool = False
+    checked: Test | None = None
+    """For a switch: whether it is on."""
 
 
 def _always(_: "MainWindow") -> bool:
@@ -44,7 +47,7 @@ def _video(window: "MainWindow") -> bool:
 
 
 def _editable(window: "MainWindow") -> bool:
-    return _video(window) and window.editor.editable
+    return _video(window) and window.editor.editable and not window.studio.bars.active
 
 
 def _touring(window: "MainWindow") -> bool:
@@ -91,14 +94,15 @@ MENUS: dict[str, list[Command | None]] = {  # None is a separator
         Command("accept", "Accept the pose and go on", _accept, _editable, ("Return", "Enter"), "accept", "Accept pose"),
         Command("occluded", "Mark the point occluded or visible", lambda w: w.editor.toggle_occluded(), _editable, ("Q",), "occluded", "Occluded"),
         Command("absent", "Mark the point absent", lambda w: w.editor.toggle_absent(), _editable, ("O",), "absent", "Absent"),
-        Command("remove_point", "Remove the point's label", lambda w: w.editor.remove_point(), _editable, ("Del", "Backspace")),
+        Command("remove_point", "Remove the point's label, or the bar", lambda w: w.studio.bars.delete() if w.studio.bars.active else w.editor.remove_point(), _video, ("Del", "Backspace")),
         Command("remove_pose", "Remove the animal's labels", lambda w: w.editor.remove_pose(), _editable, ("Ctrl+Del", "Ctrl+Backspace")),
         Command("empty", "Mark the frame as having no animal", lambda w: w.editor.toggle_empty(), _editable, ("N",)),
         None,
         Command("next_point", "Place the next keypoint", lambda w: w.editor.select_next(1), _editable, ("Down",)),
         Command("previous_point", "Place the previous keypoint", lambda w: w.editor.select_next(-1), _editable, ("Up",)),
-        Command("deselect", "Select no keypoint", lambda w: w.editor.select(None), _editable, ("Esc",)),
+        Command("deselect", "Select nothing, or leave the bars", lambda w: w.studio.bars.set_active(False), _video, ("Esc",)),
         None,
+        Command("bars", "Draw occlusion bars", lambda w: w.studio.bars.set_active(not w.studio.bars.active), _video, ("B",), "bars", "Bars", checked=lambda w: w.studio.bars.active),
         Command("skeleton", "Pairs and reference length…", lambda w: w.edit_skeleton(), _skeleton),
     ],
     "&Go": [
@@ -123,16 +127,18 @@ MENUS: dict[str, list[Command | None]] = {  # None is a separator
     "&View": [
         Command("video_tab", "Video", lambda w: w.workspace.tabs.setCurrentIndex(0), _project, ("Ctrl+1",)),
         Command("results_tab", "Results", lambda w: w.workspace.tabs.setCurrentIndex(1), _project, ("Ctrl+2",)),
+        Command("occlusion_tab", "Occlusion", lambda w: w.workspace.tabs.setCurrentIndex(2), _project, ("Ctrl+3",)),
         None,
         Command("zoom_in", "Zoom in", lambda w: w.canvas.zoom_by(1.5), _video, ("+", "=")),
         Command("zoom_out", "Zoom out", lambda w: w.canvas.zoom_by(1 / 1.5), _video, ("-",)),
         Command("zoom_animal", "Zoom to the animal", lambda w: w.canvas.zoom_to_animal(), _video, ("Z",)),
         Command("fit", "Show the whole frame", lambda w: w.canvas.fit(), _video, ("0",), "fit"),
-        Command("show_predictions", "Show predictions", lambda w: w.editor.set_show_predictions(not w.editor.show_predictions), _video, ("P",), "predictions", "Predictions", checkable=True),
+        Command("show_predictions", "Show predictions", lambda w: w.editor.set_show_predictions(not w.editor.show_predictions), _video, ("P",), "predictions", "Predictions", checked=lambda w: w.editor.show_predictions),
     ],
     "&Model": [
         Command("train", "Train, or retrain on corrections", lambda w: w.workspace.training.train(), _can_train, ("Ctrl+T",)),
-        Command("train_fresh", "Train a new model from the start", lambda w: w.workspace.training.train(fresh=True), _can_train),
+        Command("train_fresh", "Train a new model…", lambda w: w.train_new(), _can_train, ("Ctrl+Shift+T",), "settings"),
+        Command("experiments", "The papers' experiments…", lambda w: ExperimentDialog(w, w.studio).open(), _skeleton),
         Command("predict", "Predict all videos", lambda w: w.studio.jobs.predict_all(), _model),
         Command("stop", "Stop", lambda w: w.studio.jobs.stop(), lambda w: w.has_project and w.studio.jobs.busy),
     ],

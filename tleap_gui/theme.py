@@ -17,6 +17,8 @@ TEXT, MUTED, FAINT = "#e4e7ec", "#a0a7b3", "#676e7a"
 ACCENT, SELECTED, WARNING, ERROR = "#1f6fd0", "#27466e", "#f0c055", "#ff8a65"
 LEFT, RIGHT, MIDDLE = "#e69f00", "#56b4e9", "#f5f5f5"
 SURE, UNSURE = "#1fc79a", "#ff5fa8"
+SCENE_BAR, BARRED = "#f0e442", "#1fc79a"
+_SERIES = ("#56b4e9", "#e69f00", "#1fc79a", "#cc79a7", "#f0e442", "#d55e00", "#8b93a1")
 LOW_CONFIDENCE = 0.5
 
 _ICONS = files("resources") / "icons"
@@ -50,6 +52,10 @@ def icon(name: str, colour: str = TEXT) -> QIcon:
             QSvgRenderer(drawing.replace("currentColor", ink).encode()).render(painter)
         result.addPixmap(pixmap, mode)
     return result
+
+
+def series_colours(count: int) -> list[str]:
+    return [_SERIES[number % len(_SERIES)] for number in range(count)]
 
 
 def keypoint_colours(skeleton: Skeleton) -> list[str]:

@@ -1,12 +1,14 @@
 """Small factories for the widgets that every view uses. All of them show users' text as plain text."""
 
 import html
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QMimeData, Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
+    QComboBox,
     QHBoxLayout,
     QHeaderView,
     QLabel,
@@ -45,6 +47,30 @@ def button(text: str, on_click: Callable[[], object], role: str = "") -> QPushBu
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     widget.clicked.connect(lambda: on_click())
     return widget
+
+
+class Chooser(QComboBox):
+    """A drop-down list of Python values, by their titles."""
+
+    def __init__(self, choices: Mapping[str, Any] | None = None, value: object = None) -> None:
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self._values: list[Any] = []
+        self.fill(choices or {}, value)
+
+    def fill(self, choices: Mapping[str, Any], value: object = None) -> None:
+        self.clear()
+        self._values = list(choices.values())
+        self.addItems(list(choices))
+        self.choose(value)
+
+    def choose(self, value: object) -> None:
+        self.setCurrentIndex(self._values.index(value) if value in self._values else 0)
+
+    @property
+    def value(self) -> Any:
+        return self._values[self.currentIndex()] if self._values else None
 
 
 def table(headings: Sequence[str]) -> QTreeWidget:

@@ -12,14 +12,16 @@ from PySide6.QtWidgets import QFileDialog, QMainWindow
 from core.errors import TleapError, counted, describe
 from core.exchange.demo import DEMO_MINUTES, fill_demo
 from core.exchange.exporting import export_csv
-from core.pose.models import TrainSettings
+from core.pose.models import DEFAULT_MINUTES, TrainSettings
 from core.project.project import Project, is_project
 from tleap_gui import theme
 from tleap_gui.commands import MENUS, MOUSE, Command
+from tleap_gui.dialogs.experiments import open_page
 from tleap_gui.dialogs.importing import ImportDialog
 from tleap_gui.dialogs.keys import keys_text, show_keys
 from tleap_gui.dialogs.new_project import NewProjectDialog
 from tleap_gui.dialogs.skeleton import SkeletonDialog
+from tleap_gui.dialogs.train import TrainDialog
 from tleap_gui.state.editor import Editor
 from tleap_gui.state.player import Player
 from tleap_gui.state.session import Session
@@ -111,6 +113,7 @@ class MainWindow(QMainWindow):
         studio.session.labels_changed.connect(self._history_changed)
         studio.jobs.failed.connect(self.complain)
         studio.jobs.weights_needed.connect(self._offer_weights)
+        studio.jobs.report_ready.connect(self._offer_report)
         studio.jobs.changed.connect(self._jobs_changed)
         for signal in (studio.editor.changed, studio.results.tour_changed, self._workspace.tabs.currentChanged):
             signal.connect(self._update_commands)
@@ -141,6 +144,9 @@ class MainWindow(QMainWindow):
 
     def edit_skeleton(self) -> None:
         SkeletonDialog(self, self.session.project.require_skeleton(), self.session.set_skeleton).open()
+
+    def train_new(self) -> None:
+        TrainDialog(self, DEFAULT_MINUTES, partial(self.studio.jobs.train, fresh=True)).open()
 
     def show_keys(self) -> None:
         show_keys(self, MOUSE, self.commands.values())
@@ -205,6 +211,11 @@ class MainWindow(QMainWindow):
             self.session.tasks.post(self._after_training)
             self._after_training = None
 
+    def _offer_report(self, experiment: str, page: Path) -> None:
+        ask(
+            self, f"The {experiment} experiment has finished.", str(page), {"Open the report": partial(open_page, page)}
+        )
+
     def _offer_weights(self, message: str, settings: TrainSettings) -> None:
         train = partial(self.studio.jobs.train, fresh=True)
 
@@ -223,12 +234,12 @@ class MainWindow(QMainWindow):
     # Commands
 
     def _action(self, command: Command) -> QAction:
-        action = QAction(command.text, self, checkable=command.checkable, iconText=command.short)
+        action = QAction(command.text, self, checkable=command.checked is not None, iconText=command.short)
         action.setShortcuts([QKeySequence(keys) for keys in command.keys])
         action.setToolTip(f"{command.text} ({keys_text(action)})")
         if command.icon:
             action.setIcon(theme.icon(command.icon))
-            action.setIconVisibleInMenu(not command.checkable)
+            action.setIconVisibleInMenu(command.checked is None)
         action.triggered.connect(lambda: command.run(self))
         self.commands[command.name] = action
         return action
@@ -236,7 +247,7 @@ class MainWindow(QMainWindow):
     def _update_commands(self) -> None:
         for command in filter(None, (command for menu in MENUS.values() for command in menu)):
             self.commands[command.name].setEnabled(command.enabled(self))
-        self.commands["show_predictions"].setChecked(not self.has_project or self.editor.show_predictions)
+            self.commands[command.name].setChecked(bool(self.has_project and command.checked and command.checked(self)))
         self._saved.setVisible(self.has_project)
 
     def _history_changed(self) -> None:

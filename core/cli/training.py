@@ -13,7 +13,7 @@ from core.pose.models import DEFAULT_MINUTES, MODEL_NAMES, TrainSettings
 
 _USUAL = TrainSettings()
 AsPublished = Annotated[
-    bool, typer.Option("--as-published", help="The papers' networks: leave out the changes for short runs.")
+    bool, typer.Option("--as-published", help="leap, t-leap: lower the learning rate as early as the paper does.")
 ]
 Seed = Annotated[int, typer.Option(min=0)]
 

@@ -1,6 +1,5 @@
 """The cow paper's occlusion test sets: where their bars stand in each scored frame."""
 
-import math
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -13,7 +12,7 @@ from core.evaluation.pck import FrameKey
 from core.pose.anatomy import body_part
 from core.pose.arrays import Floats
 from core.pose.bars import Bar, Look
-from core.pose.geometry import Square, length, paper_crop
+from core.pose.geometry import Square, bounds, length, paper_crop
 from core.pose.labels import FrameLabels
 from core.pose.skeleton import Skeleton
 
@@ -68,38 +67,54 @@ def parse_bar_sets(text: str) -> tuple[BarSet, ...]:
     raise TleapError(f"'{text}': give body parts ({', '.join(PARTS)}) or the names of sets ({', '.join(_NAMED)}).")
 
 
-def place_bars(
-    bar_set: BarSet,
-    skeleton: Skeleton,
-    labels: Mapping[FrameKey, FrameLabels],
-    given: Mapping[FrameKey, Square] | None = None,
-) -> BarsByFrame:
-    """For each frame of a test set, a bar at each part's mean position in the crop of each animal.
+class BarPlacer:
+    """Knows where each body part is, on average, in the crops of a test set."""
 
-    The crop is the paper's square around the frame's labels, unless one is `given`.
-    """
-    animals = [(key, p.only(p.positioned)) for key, found in labels.items() for p in found.poses if p.scored.any()]
-    videos: dict[str, list[int]] = defaultdict(list)
-    for number, ((video, _), _) in enumerate(animals):
-        videos[video].append(number)
-    poses = np.array([xy for _, xy in animals])
-    crops = np.zeros((len(poses), 3))
-    for numbers in videos.values():
-        usual = float(np.median([length(poses[number]) for number in numbers]))
-        crops[numbers] = [given[animals[n][0]] if given else paper_crop(poses[n], usual) for n in numbers]
-    centres, sides = crops[:, :2], crops[:, 2]
-    in_crop = (poses - centres[:, None]) / sides[:, None, None]
-    # As if all walked rightwards, as the paper's cows do.
-    turn = np.column_stack([_directions(in_crop, _head(skeleton), list(videos.values())), np.ones(len(poses))])
-    usual_pose = _mean(in_crop * turn[:, None], axis=0)
-    places = [_mean(usual_pose[_part(part, skeleton, usual_pose)], axis=0) for part in bar_set.parts]
+    def __init__(
+        self, skeleton: Skeleton, labels: Mapping[FrameKey, FrameLabels], given: Mapping[FrameKey, Square] | None = None
+    ) -> None:
+        """A crop is the paper's square around the frame's labels, unless one is `given`."""
+        self._skeleton, self._head, self._keys = skeleton, _head(skeleton), list(labels)
+        videos: dict[str, list[tuple[FrameKey, Floats]]] = defaultdict(list)
+        for key, found in labels.items():
+            videos[key[0]] += [(key, pose.only(pose.positioned)) for pose in found.poses if pose.scored.any()]
+        self._animals: list[tuple[FrameKey, Square, float]] = []
+        in_crops = [np.full((len(skeleton), 2), np.nan)]
+        for animals in filter(None, videos.values()):
+            usual = float(np.median([length(xy) for _, xy in animals]))
+            mostly = sum(self._direction(xy, 0) for _, xy in animals) or 1
+            for key, xy in animals:
+                crop, way = given[key] if given else paper_crop(xy, usual), self._direction(xy, mostly)
+                self._animals.append((key, crop, way))
+                # As if all walked rightwards, as the paper's cows do.
+                in_crops.append((xy - (crop.x, crop.y)) / crop.side * (way, 1))
+        self._usual_pose = _mean(np.array(in_crops), axis=0)
 
-    bars: BarsByFrame = dict.fromkeys(labels, ())
-    for (key, _), centre, side, way in zip(animals, centres, sides.tolist(), turn, strict=True):
-        middles = ((centre + place * way * side).tolist() for place in places)
-        width = bar_set.width / 100 * side
-        bars[key] += tuple(Bar(x, y, width, _ENDLESS, bar_set.slant, bar_set.look) for x, y in middles)
-    return bars
+    def place(self, bar_set: BarSet) -> BarsByFrame:
+        """For each frame of the test set."""
+        places = self._places(bar_set)
+        bars: BarsByFrame = dict.fromkeys(self._keys, ())
+        for key, crop, way in self._animals:
+            bars[key] += _bars(bar_set, places, crop, way)
+        return bars
+
+    def around(self, bar_set: BarSet, xy: Floats) -> tuple[Bar, ...]:
+        """For any other pose."""
+        return _bars(bar_set, self._places(bar_set), paper_crop(xy), self._direction(xy, 1))
+
+    def _places(self, bar_set: BarSet) -> list[Floats]:
+        pose = self._usual_pose
+        return [_mean(pose[_part(part, self._skeleton, pose)], axis=0) for part in bar_set.parts]
+
+    def _direction(self, xy: Floats, otherwise: float) -> float:
+        """1 where the head is on the right, and -1 on the left."""
+        ahead = _mean(xy[self._head, 0], axis=0) - bounds(xy)[:, 0].mean()
+        return float(np.sign(ahead if abs(ahead) > 0 else otherwise))
+
+
+def _bars(bar_set: BarSet, places: Sequence[Floats], crop: Square, way: float) -> tuple[Bar, ...]:
+    middles = ((place * (way, 1) * crop.side + (crop.x, crop.y)).tolist() for place in places)
+    return tuple(Bar(x, y, bar_set.width / 100 * crop.side, _ENDLESS, bar_set.slant, bar_set.look) for x, y in middles)
 
 
 def _head(skeleton: Skeleton) -> list[int]:
@@ -107,14 +122,6 @@ def _head(skeleton: Skeleton) -> list[int]:
     if not head:
         raise TleapError("The paper's bars need to know the head. Set the reference length to two points on it.")
     return head
-
-
-def _directions(in_crop: Floats, head: list[int], videos: Sequence[list[int]]) -> Floats:
-    """1 where the head is on the right. Without a head, the way that the video's animals mostly face."""
-    ways = np.sign(_mean(in_crop[:, head, 0], axis=1))
-    for numbers in videos:
-        ways[numbers] = np.nan_to_num(ways[numbers], nan=math.copysign(1, np.nansum(ways[numbers])))
-    return np.where(ways < 0, -1.0, 1.0)
 
 
 def _part(part: str, skeleton: Skeleton, usual_pose: Floats) -> list[int]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from core.errors import TleapError
-from core.evaluation.bar_sets import DRAWN, BarsByFrame, BarSet, place_bars
+from core.evaluation.bar_sets import DRAWN, BarPlacer, BarsByFrame, BarSet
 from core.evaluation.pck import PointErrors, measure_errors
 from core.evaluation.scoring import HeldOut
 from core.evaluation.trials import Trial, make_trials, trial_poses
@@ -48,10 +49,14 @@ class OcclusionTest:
         errors = measure_errors(held.labels, trial_poses(held.predictions, model, self._trials[bar_set]), held.lengths)
         return BarScore(errors, under_bars(errors, self._bars[bar_set]))
 
+    @cached_property
+    def _placer(self) -> BarPlacer:
+        return BarPlacer(self.held.skeleton, self.held.labels)
+
     def _place(self, bar_set: BarSet) -> BarsByFrame:
         held = self.held
         if bar_set != DRAWN:
-            return place_bars(bar_set, held.skeleton, held.labels)
+            return self._placer.place(bar_set)
         bars = {(video, frame): shapes_on(held.bars[video], BarKind.TEST, frame) for video, frame in held.labels}
         if not any(bars.values()):
             raise TleapError(f"No test bar is drawn on the {held.description}.")

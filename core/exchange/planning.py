@@ -193,11 +193,9 @@ class _Planner:
     def _add_table(self, path: Path) -> None:
         unknown = []
         for name, cells in read_video_table(path).items():
-            subject = cells.pop("subject", "")
             entries = self.catalog.named(name)
             for entry in entries:
-                video = entry.video
-                entry.video = replace(video, subject=subject or video.subject, tags=video.tags | cells)
+                entry.video = entry.video.tagged(cells)
             if not entries:
                 unknown.append(name)
         if unknown:

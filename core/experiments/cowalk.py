@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from core.errors import TleapError, counted
-from core.evaluation.bar_sets import BarSet, place_bars
+from core.evaluation.bar_sets import BarPlacer, BarSet
 from core.evaluation.pck import FrameKey
 from core.experiments.protocol import FOLDER, Run, Size, TestSet, by_video
 from core.pose.geometry import Square, length, paper_crop, same_animal
@@ -61,7 +61,7 @@ class CoWalk:
 
     def test_set(self, samples: list[Sample], bars: BarSet | None = None) -> TestSet:
         labels, crops = {s.key: s.labels for s in samples}, {s.key: s.crop for s in samples}
-        return TestSet(labels, place_bars(bars, self.skeleton, labels, crops) if bars else {}, crops)
+        return TestSet(labels, BarPlacer(self.skeleton, labels, crops).place(bars) if bars else {}, crops)
 
     def run(self, settings: TrainSettings, train: list[Sample], tests: dict[str, TestSet]) -> Run:
         taught = self.test_set(train)

@@ -14,7 +14,7 @@ from core.evaluation.pck import FrameKey, PointErrors, ReferenceLengths, measure
 from core.evaluation.trials import Trial, make_trials, trial_poses
 from core.pose.geometry import Square
 from core.pose.labels import FrameLabels, Labels
-from core.pose.models import ModelCard, TrainSettings
+from core.pose.models import MODEL_OPTIONS, ModelCard, TrainSettings
 from core.project.model_store import ModelStore
 from core.project.prediction_store import PredictionStore
 from core.project.records import checksum
@@ -39,7 +39,7 @@ class Size:
         published = settings.published_steps(samples)
         steps = self.steps or (published if self.full else CPU_STEPS[settings.model])
         width = (1 if self.full else CPU_WIDTH) if self.width is None else self.width
-        as_published = self.as_published or self.full
+        as_published = (self.as_published or self.full) and "as_published" in MODEL_OPTIONS[settings.model]
         return replace(settings, width=width, schedule=steps / published, as_published=as_published, seed=self.seed)
 
 

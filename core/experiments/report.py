@@ -51,7 +51,8 @@ def _scaled_down(run: Run) -> str:
     changes = {
         f"the networks have {settings.width:g} of the published width": settings.width != 1,
         "the schedule is not of the published length (see Runs)": settings.schedule != 1,
-        "the recipe has the changes for short runs that the manual lists": not settings.as_published,
+        "the learning rate is held until the last fifth of the run": "leap" in settings.model
+        and not settings.as_published,
     }
     made = [text for text, holds in changes.items() if holds]
     return f"Not as published: {'; '.join(made)}." if made else "Networks, recipe and schedule are as published."

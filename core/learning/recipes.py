@@ -65,7 +65,7 @@ def pose_recipe(settings: TrainSettings, framing: Framing, retraining: bool, vid
         return _own(_RETRAINING_RATE if retraining else _RATE, batch, augmentation)
     if settings.model == "aspp-unet":
         sgd = partial(torch.optim.SGD, momentum=0.9, fused=True)
-        return Recipe(sgd, _aspp_rate, 1, Augmentation(_angle(framing), zoom=0.25))
+        return Recipe(sgd, _aspp_rate, 1, Augmentation(math.radians(25), zoom=0.25))
     amsgrad = partial(torch.optim.Adam, amsgrad=True, fused=True)
     rate = partial(_leap_rate, _LEAP_DROPS if settings.as_published else _LEAP_DROPS[-1:])
     return Recipe(amsgrad, rate, LEAP_BATCH, Augmentation(math.radians(10), light=leap_light))

@@ -18,7 +18,7 @@ _RADIUS = 8.0
 """Cells within this many pixels of a label are its positive class."""
 _OFFSET_UNIT = 4.0
 """Pixels. Huber's delta is one of these."""
-_LOSS_WEIGHT = 0.1
+_LOSS_WEIGHT = 0.3
 """Makes the published learning rates fit."""
 _PRIOR_LOGIT = -7.0
 
@@ -122,6 +122,9 @@ class _Aspp(nn.Module):
 
 
 def _conv(inputs: int, outputs: int, kernel: int, stride: int = 1, rate: int = 1, relu: bool = True) -> nn.Sequential:
-    convolution = nn.Conv2d(inputs, outputs, kernel, stride, rate * (kernel // 2), rate, bias=False)
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride if kernel > 1 else 1, rate * (kernel // 2), rate, bias=False)
+    if kernel == 1 and stride > 1:
+        # The same as a stride, which with few channels corrupts memory in PyTorch's bfloat16 backward pass on a CPU.
+        convolution.register_forward_pre_hook(lambda _, given: given[0][..., ::stride, ::stride])
     norm = nn.BatchNorm2d(outputs, track_running_stats=False)
     return nn.Sequential(convolution, norm, nn.ReLU(True) if relu else nn.Identity())

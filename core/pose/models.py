@@ -12,7 +12,7 @@ MODEL_OPTIONS = {
     "fast": ("context", "occluders"),
     "leap": ("depth", "width", "schedule", "as_published"),
     "t-leap": ("depth", "frames", "width", "schedule", "as_published"),
-    "aspp-unet": ("aspp_block", "aspp_rates", "skips", "width", "schedule", "as_published"),
+    "aspp-unet": ("aspp_block", "aspp_rates", "skips", "width", "schedule"),
 }
 """The settings that each model heeds, besides the first five."""
 MODEL_NAMES = tuple(MODEL_OPTIONS)
@@ -49,7 +49,7 @@ class TrainSettings:
     schedule: float | None = None
     """A share of the published number of steps, which then replaces `minutes`."""
     as_published: bool = False
-    """Leave out the changes that docs/papers.md lists, without which a short run learns little."""
+    """Lower LEAP's learning rate every ten epochs, although a short run then learns little."""
 
     def __post_init__(self) -> None:
         if self.model not in MODEL_NAMES:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import lru_cache
@@ -120,6 +120,11 @@ class Project:
         with self.edit(title):
             for video in videos:
                 self._journal.put(Key(VIDEO, video.id), encode_video(video))
+
+    def set_tags(self, title: str, tags: Mapping[str, Mapping[str, str]]) -> None:
+        """By video id, the tags to set. An empty value removes one, and 'subject' is the video's animal."""
+        videos = (video.tagged(tags[video.id]) for video in self.videos() if video.id in tags)
+        self.put_videos(title, videos)
 
     def put_split(self, title: str, videos: Iterable[Video]) -> None:
         with self.edit(title):

@@ -1,6 +1,7 @@
 """The project's records, and their JSON form in the database."""
 
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from math import nan
 
@@ -35,6 +36,12 @@ class Video:
     @property
     def camera(self) -> str:
         return self.tags.get("camera", "")
+
+    def tagged(self, changes: Mapping[str, str]) -> "Video":
+        tags = (
+            {"subject": self.subject} | self.tags | {name.casefold(): value.strip() for name, value in changes.items()}
+        )
+        return replace(self, subject=tags.pop("subject"), tags={name: value for name, value in tags.items() if value})
 
 
 def encode_video(video: Video) -> str:

@@ -4,8 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.evaluation.splitting import GAP_FRAMES, assign_videos, frames_in, make_split
+from core.pose.labels import FrameLabels, Origin
 from core.pose.splits import Membership, Split
-from tests.helpers import frames_of, video_record
+from tests.helpers import frames_of, pose, video_record
 
 
 def herd(sizes, subjects=None):
@@ -81,3 +82,12 @@ def test_a_chosen_test_set_replaces_the_automatic_one(project):
     assign_videos(project, ["mine"], Split.TEST, replace_test=True)
     after = make_split(project.videos(), labels)
     assert [video.id for video in after if video.membership.holds(Split.TEST)] == ["mine"]
+
+
+def test_retraining_never_takes_corrections_for_validation_through_their_subject():
+    videos = [video_record(f"{cow}{take}", subject=cow) for cow in "abcdef" for take in "12"]
+    labels = {video.id: frames_of(range(20)) for video in videos}
+    for cow in "abcde":
+        labels[f"{cow}2"] = {0: FrameLabels((pose(origin=Origin.PLACED),))}
+    split = make_split(videos, labels, retraining=True)
+    assert all(video.membership.of(0) == Split.TRAIN for video in split if len(labels[video.id]) == 1)

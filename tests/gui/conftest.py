@@ -78,7 +78,7 @@ def window(qtbot, themed):
     qtbot.waitExposed(window)
     yield window
     if window.has_project:
-        window.studio.jobs.training = False
+        window.studio.jobs.running, window.studio.jobs.queue = None, {}
     window.close()
     window.deleteLater()
 

@@ -1,10 +1,13 @@
+import json
 import shutil
 
 import cv2
 import numpy as np
 import pytest
+from safetensors.torch import load_file, save_file
 
 from core.errors import TleapError, WeightsUnavailableError
+from core.evaluation.bar_sets import BarSet
 from core.evaluation.splitting import assign_videos
 from core.jobs import local, messages
 from core.jobs.prepare import prepare_training
@@ -108,3 +111,36 @@ def test_weights_come_from_a_folder_or_are_refused_by_name(copy, tmp_path):
         local.train(copy, settings, fresh=True)
     shutil.copyfile(hf_hub_download(REPOSITORY, "model.safetensors"), tmp_path / "model.safetensors")
     assert local.train(copy, settings, fresh=True).parent is None
+
+
+def test_bars_are_scored_on_the_same_points_and_not_predicted_twice(copy):
+    held, (clean,) = local.evaluate(copy)
+    wall = BarSet(("hind", "fore", "head"), width=60)
+    (score,) = local.evaluate_bars(copy, held, clean.model, [wall]).values()
+    assert np.array_equal(score.errors.xy, clean.errors.xy) and score.under.all()
+    assert score.errors.pck(0.5) < clean.errors.pck(0.5) - 30
+    events = []
+    local.evaluate_bars(copy, held, clean.model, [wall], events.append)
+    assert events == []
+
+
+@pytest.mark.parametrize("name", ["t-leap", "aspp-unet"])
+def test_a_papers_network_trains_and_predicts_like_the_default(copy, name):
+    card = local.train(copy, TrainSettings(name, width=0.0625, schedule=1e-6))
+    assert (card.parent, card.framing.crop) == (None, (200, 200) if name == "t-leap" else (640, 480))
+    assert (
+        local.predict(copy, copy.videos()[:1]) == [] and copy.predictions.frames_done(card.id, copy.videos()[0]) == 40
+    )
+
+
+def test_a_model_in_format_1_still_predicts_and_retrains(copy):
+    card = copy.current_model()
+    path, weights = copy.models.folder / card.id / "model.json", copy.models.weights(card.id)
+    old = json.loads(path.read_text()) | {"version": 1}
+    old["settings"] = {name: old["settings"][name] for name in ("model", "minutes", "seed", "weights", "pretrained")}
+    del old["offsets"], old["earlier_steps"], old["framing"]["cut"]
+    path.write_text(json.dumps(old))
+    save_file({name: value.clone() for name, value in load_file(weights).items() if "fusion" not in name}, weights)
+    assert copy.current_model().title == "fast, single frame, no occluders"
+    assert local.evaluate(copy)[1][0].errors.pck(1) > 80
+    assert local.train(copy, TrainSettings(minutes=0.05)).parent == card.id

@@ -6,15 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.learning import batches
+from core.learning import batches, recipes
 from core.learning.cropping import Window
 from core.learning.facing import facing
-from core.learning.framing import choose_framing
-from core.learning.samples import load_samples, poses_by_video
+from core.learning.framing import choose_framing, poses_by_video
+from core.learning.loading import load_samples
 from core.media.images import probe_folder
 from core.media.opening import Media
-from core.nets.heatmap import HeatmapNet
+from core.nets.model import Model
 from core.pose.labels import FrameLabels, Origin, State
+from core.pose.models import TrainSettings
 from core.pose.naming import guess_skeleton
 from core.pose.presets import load_skeleton
 from core.project.snapshot import Snapshot
@@ -52,11 +53,14 @@ def drawn_batches(folder, labelled, monkeypatch):
     train = {"a": {0: FrameLabels((labelled(pose(xy)),))}}
     snapshot = Snapshot(MOUSE, {"a": Media(folder, probe_folder(folder, ["a.png"]))}, train, {})
     framing, rng = choose_framing(MOUSE, poses_by_video(train), {"a": 300}, 20), np.random.default_rng(0)
-    samples = load_samples(snapshot, framing, set(), rng, lambda *_: True)
+    samples = load_samples(snapshot, framing, Model(TrainSettings(), 4), set(), rng, lambda *_: True)
     samples.backgrounds.clear()
-    monkeypatch.setattr(batches, "relight", lambda image, _: image)
-    source, network = batches.Batches(samples, framing, set(), rng), HeatmapNet(4)
-    return [source.draw(network, "cpu") for _ in range(4)]
+    monkeypatch.setattr(recipes, "relight", lambda image, _: image)
+    source, recipe = (
+        batches.Batches(samples, framing, set(), rng),
+        recipes.pose_recipe(TrainSettings(), framing, False, False),
+    )
+    return [source.crops(recipe, "cpu") for _ in range(4)]
 
 
 def test_a_mirrored_sample_exchanges_left_and_right(tmp_path, monkeypatch):

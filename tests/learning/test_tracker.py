@@ -1,6 +1,6 @@
 import numpy as np
 
-from core.learning.detector import Animal
+from core.learning.animals import Animal
 from core.learning.tracker import Tracker, calibrate_presence
 from tests.helpers import pose
 

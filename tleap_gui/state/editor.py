@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from core.pose import corrections
+from core.pose.bars import BarKind, behind_bars, shapes_on
 from core.pose.geometry import has_position
 from core.pose.labels import FrameLabels, Pose
 from core.pose.predictions import Predictions
@@ -59,6 +60,11 @@ class Editor(QObject):
         if self.animal < len(self.labels.poses):
             return self.labels.poses[self.animal]
         return Pose.blank(len(self._session.skeleton or ()))
+
+    @property
+    def counted_poses(self) -> tuple[Pose, ...]:
+        """As they count: labels behind a scene bar are occluded."""
+        return behind_bars(self.labels, shapes_on(self._session.bars, BarKind.SCENE, self._player.frame)).poses
 
     @property
     def to_place(self) -> int | None:

@@ -1,28 +1,43 @@
-"""Training and predicting in the background: what runs now, and what comes next."""
+"""Long work in the background: what runs now, and what waits."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from core.errors import counted
 from core.jobs import messages
 from core.jobs.messages import Event, Job, PredictJob, TrainJob
 from core.jobs.prepare import prepare_prediction, prepare_training
 from core.jobs.worker import Worker
 from core.pose.models import ModelCard, TrainSettings
 from core.pose.splits import Split
+from core.project.project import Project
+from core.project.records import Video
 from tleap_gui.state.predicted import Predicted
 from tleap_gui.state.session import Session
 
+TRAINING = ("train",)
+
+
+@dataclass(frozen=True)
+class Waiting:
+    key: tuple[Hashable, ...]
+    """Its kind, and what it is for. The queue holds one of each."""
+    title: str
+    prepare: Callable[[Project], Job | None]
+    """Called on a background thread when its turn comes. None means that nothing is left to do."""
+
 
 class Jobs(QObject):
-    """One job runs at a time. Training goes before predicting, and the open video before the others."""
+    """One job runs at a time. Training goes before all else, and the open video before the others."""
 
     changed = Signal()
     training_began = Signal()
     trained_on = Signal(messages.TrainProgress)
-    video_predicted = Signal()
+    job_finished = Signal()
+    report_ready = Signal(str, Path)
     failed = Signal(str)
     weights_needed = Signal(str, TrainSettings)
 
@@ -31,12 +46,10 @@ class Jobs(QObject):
         self._session = session
         self._predicted = predicted
         self._worker = Worker(lambda *news: session.tasks.post(partial(self._heard, *news)), background=True)
-        self._running: Job | None = None
-        self._next_training: TrainJob | None = None
-        self._queue: dict[tuple[str, str], ModelCard] = {}
-        """Videos to predict, by model id and video id."""
-        self._failures: set[tuple[str, str]] = set()
-        self.training = False
+        self.running: Waiting | None = None
+        self.queue: dict[Hashable, Waiting] = {}
+        self._failures: set[Hashable] = set()
+        self._run = ""
         self.stopping = False
         self.device = ""
         self.status = ""
@@ -53,23 +66,41 @@ class Jobs(QObject):
 
     @property
     def busy(self) -> bool:
-        return self.training or self._running is not None
+        return self.running is not None
+
+    @property
+    def training(self) -> bool:
+        return self.has(TRAINING)
+
+    def has(self, key: Hashable) -> bool:
+        return key in self.queue or (self.running is not None and self.running.key == key)
+
+    def add(self, *jobs: Waiting, first: bool = False) -> None:
+        busy_with = self.running.key if self.running and not self.stopping else None
+        wanted: dict[Hashable, Waiting] = {job.key: job for job in jobs if job.key != busy_with}
+        self.queue = wanted | self.queue if first else self.queue | wanted
+        self._advance()
 
     def train(self, settings: TrainSettings, fresh: bool = False) -> None:
         if self.training:
             return
-        self.training, self.stopping, self.warnings = True, False, []
+        self.warnings = []
         self._worker.start()
+        # What a new model makes pointless is dropped. The rest goes on afterwards from where it was.
+        later = [job for job in (self.running, *self.queue.values()) if job and job.key[0] != "predict"]
+        self.queue = {}
+        self._interrupt()
+        self.add(Waiting(TRAINING, "Training", partial(prepare_training, settings=settings, fresh=fresh)), *later)
         self.training_began.emit()
-        self._show("Getting ready", 0)
-        work = partial(prepare_training, settings=settings, fresh=fresh)
-        self._session.tasks.run(work, self._prepared, self._could_not_prepare)
 
     def stop(self) -> None:
-        """Training keeps its best model, and predicting the parts that it has finished."""
-        self._queue.clear()
-        self.stopping = self.busy
-        self._worker.stop()
+        """Training keeps its best model, and other jobs what they have finished."""
+        self.queue.clear()
+        self._interrupt()
+
+    def cancel(self, key: Hashable) -> None:
+        if self.queue.pop(key, None) is None and self.has(key):
+            self._interrupt()
         self.changed.emit()
 
     def predict_all(self) -> None:
@@ -78,99 +109,93 @@ class Jobs(QObject):
             self._failures.clear()
             # Test videos first, so that the score comes soon.
             videos = sorted(session.videos.values(), key=lambda video: not video.membership.holds(Split.TEST))
-            self.predict(session.model, [session.video.id] if session.video else [], first=True)
-            self.predict(session.model, (video.id for video in videos))
+            self.predict(session.model, [session.video] if session.video else [], first=True)
+            self.predict(session.model, videos)
 
-    def predict(self, model: ModelCard, videos: Iterable[str], first: bool = False) -> None:
-        wanted = {(model.id, id_): model for id_ in videos if (model.id, id_) not in self._failures}
-        self._queue = wanted | self._queue if first else self._queue | wanted
-        self._advance()
+    def predict(self, model: ModelCard, videos: Iterable[Video], first: bool = False) -> None:
+        titles = self._session.titles
+        jobs = (
+            Waiting(
+                ("predict", model.id, v.id), f"Predicting {titles.get(v.id, v.name)}", partial(_prediction, model, v)
+            )
+            for v in videos
+        )
+        self.add(*(job for job in jobs if job.key not in self._failures), first=first)
 
     def _predict_open_video(self) -> None:
         model, video = self._session.model, self._session.video
-        if model and video:
-            self.predict(model, [video.id], first=True)
+        if model and video and self._session.project.predictions.missing(model.id, video):
+            self.predict(model, [video], first=True)
 
-    def _prepared(self, job: TrainJob) -> None:
-        self._session.reload()  # the split may be new
-        self._queue.clear()
-        self._next_training = job
+    def _interrupt(self) -> None:
+        self.stopping = self.busy
         self._worker.stop()
-        self._advance()
-
-    def _could_not_prepare(self, message: str) -> None:
-        self.training = self.stopping = False
-        self._show("", 0)
-        self._advance()
-        self.failed.emit(message)
-
-    def _advance(self) -> None:
-        if self._running is None:
-            if self._next_training and self.stopping:
-                self._next_training, self.training, self.stopping = None, False, False
-                self._show("Stopped before training began.", 0)
-            elif self._next_training:
-                self._running, self._next_training = self._next_training, None
-            elif not self.training:
-                self._running = self._next_prediction()
-            if self._running:
-                self._worker.submit(self._running)
         self.changed.emit()
 
-    def _next_prediction(self) -> PredictJob | None:
-        while self._queue:
-            key = next(iter(self._queue))
-            model, video = self._queue.pop(key), self._session.videos.get(key[1])
-            if video and (job := prepare_prediction(self._session.project, model, [video])).videos:
-                return job
-        return None
+    def _advance(self) -> None:
+        if self.running is None and self.queue:
+            self.running = self.queue.pop(TRAINING if TRAINING in self.queue else next(iter(self.queue)))
+            self._run, self.status, self.progress = "", self.running.title, 0
+            self._session.tasks.run(self.running.prepare, self._prepared, self._ended)
+        self.changed.emit()
+
+    def _prepared(self, job: Job | None) -> None:
+        if isinstance(job, TrainJob):
+            self._session.reload()  # the split may be new
+        if job is None or self.stopping:
+            self._ended()
+        else:
+            self._worker.submit(job)
+
+    def _ended(self, error: str | None = None) -> None:
+        if error:
+            self._note_failure()
+            self.queue.clear()
+        self.running, self.stopping, self.status = None, False, ""
+        self._advance()
+        if error:
+            self.failed.emit(error)
 
     def _heard(self, job: Job, event: Event) -> None:
+        assert self.running is not None
         match event:
             case messages.DeviceChosen(description):
                 self.device = description
+            case messages.RunBegan(title, number, total):
+                self._run = f"Run {number} of {total}, {title}. "
             case messages.Status(text):
-                self._show(text, 0)
+                self._show(self._run + text, 0)
             case messages.Warned(message):
-                self._note_failure(job)
+                self._note_failure()
                 self.warnings.append(message)
             case messages.TrainProgress(seconds, left):
-                self._show("Training", seconds / (seconds + left))
+                self._show(f"{self._run}Training", seconds / (seconds + left))
                 self.trained_on.emit(event)
             case messages.ModelReady(card):
                 self._session.make_current(card.id)
                 self.predict_all()
-            case messages.PredictProgress(video, done, total) if not self.training:
-                more = f", then {counted(len(self._queue), 'more video')}" if self._queue else ""
-                self._show(f"Predicting {video}{more}", done / total)
+            case messages.PredictProgress(_, done, total):
+                self._show(f"{self._run}Testing" if self._run else self.running.title, done / total)
             case messages.PartReady(model, video):
                 self._predicted.part_finished(model, video)
-            case messages.Finished():
-                self._finished(job, event)
+            case messages.ReportReady(experiment, page):
+                self.report_ready.emit(experiment, page)
+            case messages.Finished(error, needs_weights):
+                self._ended(None if needs_weights else error)
+                if needs_weights and isinstance(job, TrainJob):
+                    self.weights_needed.emit(error, job.settings)
+                self.job_finished.emit()
 
-    def _finished(self, job: Job, event: messages.Finished) -> None:
-        self._running = None
-        if isinstance(job, TrainJob):
-            self.training = False
-        self.stopping &= self.training
-        if not self.training:
-            self._show("", 0)
-        if event.error:
-            self._note_failure(job)
-            self._queue.clear()
-        self._advance()
-        if event.needs_weights and isinstance(job, TrainJob):
-            self.weights_needed.emit(event.error, job.settings)
-        elif event.error:
-            self.failed.emit(event.error)
-        elif isinstance(job, PredictJob):
-            self.video_predicted.emit()
-
-    def _note_failure(self, job: Job) -> None:
+    def _note_failure(self) -> None:
         """A video that failed is not tried again until the user asks."""
-        if isinstance(job, PredictJob):
-            self._failures |= {(job.model.id, video.id) for video, _ in job.videos}
+        if self.running:
+            self._failures.add(self.running.key)
 
     def _show(self, status: str, progress: float) -> None:
         self.status, self.progress = status, progress
         self.changed.emit()
+
+
+def _prediction(model: ModelCard, video: Video, project: Project) -> PredictJob | None:
+    job = prepare_prediction(project, model, [video])
+    return job if job.videos else None

@@ -1,11 +1,13 @@
-"""Predicting the frame on screen at once, while its video still waits in the queue or behind training."""
+"""Predicting the frame on screen at once, behind test bars, or while its video waits in the queue."""
 
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject, QTimer
 
 from core.jobs.messages import Event, Finished, FrameJob, FrameReady, Job
 from core.jobs.worker import Worker
+from tleap_gui.state.bars import Bars
 from tleap_gui.state.player import Player
 from tleap_gui.state.predicted import Predicted
 from tleap_gui.state.session import Session
@@ -15,17 +17,20 @@ _REST_MS = 60
 
 
 class LivePrediction(QObject):
-    def __init__(self, session: Session, player: Player, predicted: Predicted) -> None:
+    def __init__(self, session: Session, player: Player, predicted: Predicted, bars: Bars) -> None:
         super().__init__()
         self._session = session
         self._player = player
         self._predicted = predicted
+        self._bars = bars
         self._worker = Worker(lambda *news: session.tasks.post(partial(self._heard, *news)), background=False)
         self._busy = False
-        self._asked: FrameJob | None = None
+        self._asked: dict[bool, FrameJob] = {}
+        """The last job with bars, and the last without."""
         self._timer = QTimer(self, singleShot=True, interval=_REST_MS)
         self._timer.timeout.connect(self._ask)
         player.shown.connect(self._timer.start)
+        bars.changed.connect(self._timer.start)
         session.models_changed.connect(self._timer.start)
 
     def close(self) -> None:
@@ -38,13 +43,17 @@ class LivePrediction(QObject):
             return
         weights = session.project.models.weights(session.model.id)
         job = FrameJob(session.model, weights, session.video.id, picture.media, picture.frame)
-        if self._predicted.at(picture.frame) is None and job != self._asked:
-            self._busy, self._asked = True, job
-            self._worker.submit(job)
+        bars = self._bars
+        # In bar mode the clean frame is asked for anyway, so that model and frames are ready for the first bar.
+        wanted = [job] * (self._predicted.at(picture.frame) is None or (bars.active and not bars.painted))
+        wanted += [replace(job, bars=bars.painted)] * (bool(bars.painted) and bars.prediction is None)
+        if todo := next((job for job in wanted if job != self._asked.get(bool(job.bars))), None):
+            self._busy, self._asked[bool(todo.bars)] = True, todo
+            self._worker.submit(todo)
 
     def _heard(self, _: Job, event: Event) -> None:
         if isinstance(event, FrameReady):
-            self._predicted.add_frame(event)
+            (self._bars.add_answer if event.bars else self._predicted.add_frame)(event)
         elif isinstance(event, Finished):  # the queue's job for this video reports any error
             self._busy = False
             self._ask()

@@ -46,6 +46,11 @@ class Player(QObject):
     def frames(self) -> int:
         return self._session.video.info.frames if self._session.video else 0
 
+    @property
+    def frame(self) -> int:
+        """The one on screen."""
+        return self.picture.frame if self.picture else self.target
+
     def seek(self, frame: int) -> None:
         self._timer.stop()
         self._request(frame)
@@ -61,7 +66,7 @@ class Player(QObject):
     def pause(self) -> None:
         """Stop on the frame that is on screen, not on one still being decoded."""
         if self.playing:
-            self.seek(self.picture.frame if self.picture else self.target)
+            self.seek(self.frame)
 
     def toggle(self) -> None:
         if self.playing:

@@ -38,7 +38,7 @@ class Results(QObject):
         self._timer.timeout.connect(self._score)
         session.labels_changed.connect(self._invalidate)
         session.models_changed.connect(self._invalidate)
-        jobs.video_predicted.connect(self._predicted)
+        jobs.job_finished.connect(self._predicted)
 
     def watch(self, watched: bool) -> None:
         self._watched = watched
@@ -87,12 +87,11 @@ class Results(QObject):
 
     def _scored(self, outcome: tuple[HeldOut, dict[str, Score]]) -> None:
         (self.held, self.scores), self.problem = outcome, ""
-        videos = [video.id for video in self.held.videos]
         if lost := [video.name for video in self.held.videos if not self._session.project.locate(video)]:
             self.problem = f"{lost[0]} is missing, so new models cannot be scored. Import it from its new place."
         for card in reversed(self._session.models):
             if card.id not in self.scores:
-                self._jobs.predict(card, videos)
+                self._jobs.predict(card, self.held.unpredicted(card.id))
         self.changed.emit()
 
     def _could_not_score(self, message: str) -> None:

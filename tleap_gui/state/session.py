@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from core.evaluation.splitting import assign_videos
 from core.media.opening import Media
+from core.pose.bars import DrawnBar
 from core.pose.labels import FrameLabels, Mark
 from core.pose.models import ModelCard
 from core.pose.skeleton import Skeleton
@@ -42,6 +43,8 @@ class Session(QObject):
         self.media: Media | None = None
         self.marks: dict[int, Mark] = {}
         """Of the open video's labelled frames."""
+        self.bars: list[DrawnBar] = []
+        """Of the open video."""
 
     def close(self) -> None:
         self.tasks.close()
@@ -56,7 +59,7 @@ class Session(QObject):
         models_changed = self._read_models()
         video = self.videos.get(self.video.id if self.video else "", videos[0] if videos else None)
         if video and self.video and video.id == self.video.id and self.project.media(video) == self.media:
-            self.video, self.marks = video, self.project.marks(video.id)
+            self.video, self.marks, self.bars = video, self.project.marks(video.id), self.project.bars(video)
         else:
             self._open(video)
         self.project_changed.emit()
@@ -97,6 +100,14 @@ class Session(QObject):
             self.project.put_labels(title, id_, {frame: labels[0]})
         self._frame_changed(id_, frame)
 
+    def put_bar(self, title: str, bar: DrawnBar) -> None:
+        self.project.put_bar(title, bar)
+        self._bars_changed()
+
+    def remove_bar(self, bar: DrawnBar) -> None:
+        self.project.remove_bar(bar)
+        self._bars_changed()
+
     def assign(self, ids: list[str], split: Split) -> None:
         assign_videos(self.project, ids, split)
         self.reload()
@@ -128,6 +139,10 @@ class Session(QObject):
             self.reload()
         self.notice.emit(f"{verb}: {edit.title}")
 
+    def _bars_changed(self) -> None:
+        self.bars = self.project.bars(self.video) if self.video else []
+        self.labels_changed.emit()  # scene bars decide which labels count as occluded
+
     def _frame_changed(self, video: str, frame: int) -> None:
         self.marks.pop(frame, None)
         if mark := self.project.frame_labels(video, frame).mark:
@@ -139,4 +154,5 @@ class Session(QObject):
         self.video = video
         self.media = self.project.media(video) if video else None
         self.marks = self.project.marks(video.id) if video else {}
+        self.bars = self.project.bars(video) if video else []
         self.video_opened.emit()

@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+from tleap_gui.state.bars import Bars
 from tleap_gui.state.editor import Editor
 from tleap_gui.state.jobs import Jobs
 from tleap_gui.state.live import LivePrediction
+from tleap_gui.state.occlusion import Occlusion
 from tleap_gui.state.player import Player
 from tleap_gui.state.predicted import Predicted
 from tleap_gui.state.results import Results
@@ -21,7 +23,9 @@ class Studio:
         self.editor = Editor(self.session, self.player, self.predicted)
         self.jobs = Jobs(self.session, self.predicted)
         self.results = Results(self.session, self.jobs)
-        self._live = LivePrediction(self.session, self.player, self.predicted)
+        self.occlusion = Occlusion(self.session, self.jobs, self.results)
+        self.bars = Bars(self.session, self.player, self.editor)
+        self._live = LivePrediction(self.session, self.player, self.predicted, self.bars)
 
     def close(self) -> None:
         self.results.watch(False)

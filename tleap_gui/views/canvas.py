@@ -11,6 +11,7 @@ from core.pose.labels import Pose
 from tleap_gui import theme
 from tleap_gui.state.editor import Spot
 from tleap_gui.state.studio import Studio
+from tleap_gui.views.bar_tool import BarTool
 from tleap_gui.views.overlay import Overlay, caption
 from tleap_gui.views.picture_view import PictureView
 from tleap_gui.views.point_text import point_status
@@ -25,6 +26,8 @@ class Canvas(PictureView):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._session, self._player, self._editor = studio.session, studio.player, studio.editor
+        self._bars, self._bar_tool = studio.bars, BarTool(studio, self)
+        self._bars.changed.connect(self.update)
         self._held: Spot | None = None
         self._pressed_at = QPointF()
         self._dragged_to: Floats | None = None
@@ -42,16 +45,19 @@ class Canvas(PictureView):
 
     def paint_overlay(self, painter: QPainter) -> None:
         editor, skeleton = self._editor, self._session.skeleton
+        self._bar_tool.paint(painter)
         if skeleton is None:
             return
         overlay, prediction = Overlay(painter, skeleton, self.to_screen), editor.prediction
-        poses = [self._as_dragged(animal, pose) for animal, pose in enumerate(editor.labels.poses)]
+        poses = [self._as_dragged(animal, pose) for animal, pose in enumerate(editor.counted_poses)]
         for animal, pose in enumerate(poses):
             if prediction and animal == editor.predicted_animal:
                 overlay.overruled(pose, prediction.xy[0, 0], prediction.confidence[0, 0])
                 overlay.pose(pose, prediction.confidence[0, 0])
             else:
                 overlay.pose(pose)
+        if (barred := self._bars.prediction) and barred.found[0, 0]:
+            overlay.barred(barred.xy[0, 0], prediction.xy[0, 0] if prediction and prediction.found[0, 0] else None)
         spot = self._held or editor.target
         if spot and spot.animal < len(poses) and has_position(xy := poses[spot.animal].xy[spot.point]):
             status = "" if self._dragged_to is not None else f": {point_status(editor, spot).lower()}"
@@ -60,6 +66,10 @@ class Canvas(PictureView):
             caption(painter, QPointF(8, 8 + 28 * line), text, colour)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self._bars.active:
+            if not self._bar_tool.press(event):
+                super().mousePressEvent(event)
+            return
         left = event.button() == Qt.MouseButton.LeftButton
         spot = self._spot_at(event.position())
         self._may_place = left and not self._player.playing
@@ -71,7 +81,10 @@ class Canvas(PictureView):
             super().mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._held is None:
+        if self._bars.active:
+            super().mouseMoveEvent(event)
+            self._bar_tool.move(event)
+        elif self._held is None:
             super().mouseMoveEvent(event)
             if (event.position() - self._pressed_at).manhattanLength() > _GRAB_PIXELS:
                 self._pressed_at = QPointF()
@@ -86,6 +99,7 @@ class Canvas(PictureView):
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
+        self._bar_tool.release(event)
         spot, xy = self._held, self._dragged_to
         self._held = self._dragged_to = None
         point = self._editor.to_place
@@ -129,7 +143,7 @@ class Canvas(PictureView):
             notes.append(("No animal found", theme.WARNING))
         if editor.prediction and editor.prediction.others[0]:
             notes.append(("Another animal is in view; the model follows one", theme.WARNING))
-        if skeleton and editor.to_place is not None and not self._player.playing:
+        if skeleton and editor.to_place is not None and not self._player.playing and not self._bars.active:
             name = skeleton.names[editor.to_place]
             notes.append((f"Click to place {name}   (Shift+click: occluded, O: absent)", theme.TEXT))
         return notes

@@ -8,7 +8,8 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from tleap_gui import theme
-from tleap_gui.views.overlay import diamond, disc
+from tleap_gui.state.bars import Bars
+from tleap_gui.views.overlay import diamond, disc, square
 
 _MARKS: dict[str, Callable[[QPainter, QPointF], None]] = {
     "Label": partial(disc, colour=theme.MIDDLE),
@@ -20,16 +21,26 @@ _MARKS: dict[str, Callable[[QPainter, QPointF], None]] = {
 }
 
 
+_BAR_MARKS = {
+    "Label": _MARKS["Label"],
+    "Occluded label": _MARKS["Occluded label"],
+    "Prediction without bars": _MARKS["Prediction"],
+    "With bars": square,
+}
+
+
 class Legend(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, bars: Bars) -> None:
         super().__init__()
+        self._bars = bars
+        bars.changed.connect(self.update)
         self.setFixedHeight(22)
 
     def paintEvent(self, _: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             x, middle, metrics = 10.0, self.height() / 2, self.fontMetrics()
-            for text, draw in _MARKS.items():
+            for text, draw in (_BAR_MARKS if self._bars.active else _MARKS).items():
                 draw(painter, QPointF(x, middle))
                 painter.setPen(QColor(theme.MUTED))
                 painter.drawText(QPointF(x + 13, middle + metrics.capHeight() / 2), text)

@@ -48,6 +48,17 @@ class Overlay:
                 diamond(self._painter, answers[point], self._colours[point], float(confidence[point]), 0.75)
         self._painter.setOpacity(1)
 
+    def barred(self, xy: Floats, clean: Floats | None) -> None:
+        """The prediction behind test bars, each point tied to where it was without them."""
+        points, painter = self._points(xy), self._painter
+        painter.setPen(QPen(QColor(theme.BARRED), 1.5))
+        painter.drawLines([QLineF(points[a], points[b]) for a, b in self._edges])
+        if clean is not None:
+            painter.setPen(QPen(QColor(theme.MIDDLE), 1, Qt.PenStyle.DotLine))
+            painter.drawLines([QLineF(*ends) for ends in zip(points, self._points(clean), strict=True)])
+        for point in points:
+            square(painter, point)
+
     def highlight(self, xy: Floats, text: str) -> None:
         (centre,) = self._points(xy[None])
         self._painter.setBrush(Qt.BrushStyle.NoBrush)
@@ -94,6 +105,13 @@ def diamond(painter: QPainter, centre: QPointF, colour: str, confidence: float, 
     for pen in (QPen(_INK, 3.4), QPen(QColor(colour), 1.7)):
         painter.setPen(pen)
         painter.drawPolygon(corners)
+
+
+def square(painter: QPainter, centre: QPointF) -> None:
+    """A prediction behind test bars."""
+    painter.setPen(QPen(_INK, 1.2))
+    painter.setBrush(QColor(theme.BARRED))
+    painter.drawRect(QRectF(centre.x() - 3.5, centre.y() - 3.5, 7, 7))
 
 
 def caption(painter: QPainter, corner: QPointF, text: str, colour: str = theme.TEXT) -> None:

@@ -31,10 +31,10 @@ class PictureView(QWidget):
         self.update()
 
     def to_screen(self, xy: Floats) -> Floats:
-        return (xy - self._centre * self._extent) * self._scale + self._middle
+        return (xy - self._centre * self._extent) * self.scale + self._middle
 
     def to_picture(self, position: QPointF) -> Floats:
-        return (np.array(position.toTuple()) - self._middle) / self._scale + self._centre * self._extent
+        return (np.array(position.toTuple()) - self._middle) / self.scale + self._centre * self._extent
 
     def fit(self) -> None:
         self._zoom = 1
@@ -43,14 +43,14 @@ class PictureView(QWidget):
     def zoom_by(self, factor: float, anchor: QPointF | None = None) -> None:
         anchor = QPointF(*self._middle) if anchor is None else anchor
         before = self.to_picture(anchor)
-        self._zoom = max(1, self._zoom * min(factor, _MAX_SCALE / self._scale))
+        self._zoom = max(1, self._zoom * min(factor, _MAX_SCALE / self.scale))
         self._look_at(self._centre + (before - self.to_picture(anchor)) / self._extent)
 
     def zoom_to(self, box: Floats) -> None:
         """Fill most of the view with [[left, top], [right, bottom]]."""
         if np.isfinite(box).all():
             wanted = float((2 * self._middle / np.maximum(1.6 * (box[1] - box[0]), 120)).min())
-            self._zoom = max(1, self._zoom * wanted / self._scale)
+            self._zoom = max(1, self._zoom * wanted / self.scale)
             self._look_at(box.mean(axis=0) / self._extent)
 
     def paint_overlay(self, painter: QPainter) -> None:
@@ -64,9 +64,8 @@ class PictureView(QWidget):
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(self.rect().adjusted(40, 0, -40, 0), flags, self._message)
                 return
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self._scale < _SMOOTH_UP_TO)
-            corners = self.to_screen(np.array([(0, 0), self._extent]))
-            painter.drawImage(QRectF(QPointF(*corners[0]), QPointF(*corners[1])), self.image)
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.scale < _SMOOTH_UP_TO)
+            painter.drawImage(self.picture_rect, self.image)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self.paint_overlay(painter)
 
@@ -84,10 +83,14 @@ class PictureView(QWidget):
         self.panned |= moved.manhattanLength() >= QApplication.startDragDistance()
         if self.panned:
             self._grip = event.position()
-            self._look_at(self._centre - np.array(moved.toTuple()) / self._scale / self._extent)
+            self._look_at(self._centre - np.array(moved.toTuple()) / self.scale / self._extent)
 
     def mouseReleaseEvent(self, _: QMouseEvent) -> None:
         self._grip = None
+
+    @property
+    def picture_rect(self) -> QRectF:
+        return QRectF(*(QPointF(*corner) for corner in self.to_screen(np.array([(0, 0), self._extent]))))
 
     @property
     def _extent(self) -> Floats:
@@ -98,7 +101,8 @@ class PictureView(QWidget):
         return np.array([self.width(), self.height()]) / 2
 
     @property
-    def _scale(self) -> float:
+    def scale(self) -> float:
+        """Screen pixels for one of the picture's."""
         return self._zoom * float((2 * self._middle / self._extent).min())
 
     def _look_at(self, centre: Floats) -> None:

@@ -21,4 +21,6 @@ def point_status(editor: Editor, spot: Spot) -> str:
     state = State(pose.state[spot.point])
     if state == State.UNLABELLED:
         return "–"
+    if editor.counted_poses[spot.animal].state[spot.point] != state:
+        return "Behind a bar"
     return (Origin(pose.origin[spot.point]) if state == State.VISIBLE else state).name.capitalize()

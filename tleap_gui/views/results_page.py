@@ -1,7 +1,6 @@
 """The Results tab: the models with their scores, and the current one beside another."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QStackedWidget, QTreeWidgetItem, QWidget
 
 from core.errors import counted
@@ -52,12 +51,6 @@ class ResultsPage(QWidget):
         self._session.models_changed.connect(self._models_changed)
         self._session.project_changed.connect(self._reset_threshold)
         self._models_changed()
-
-    def showEvent(self, _: QShowEvent) -> None:
-        self._results.watch(True)
-
-    def hideEvent(self, _: QHideEvent) -> None:
-        self._results.watch(False)
 
     def _reset_threshold(self) -> None:
         if self._session.skeleton:
@@ -123,7 +116,7 @@ class ResultsPage(QWidget):
             item.setData(0, _ID, card.id)
             item.setIcon(0, theme.icon("accept", theme.SURE if card == self._session.model else "none"))
             facts = f"{card.created:%Y-%m-%d %H:%M}, on {card.device}\n{counted(card.new_frames, 'new frame')}"
-            item.setToolTip(0, tip(f"{card.id}\n{facts}"))
+            item.setToolTip(0, tip(f"{card.title}\n{card.id}\n{facts}"))
             item.setSelected(card.id == selected)
         self._update_button()
 

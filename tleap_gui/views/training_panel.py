@@ -1,31 +1,32 @@
 """The train button with its time budget, and what the worker is doing."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QProgressBar, QWidget
+from collections.abc import Mapping
+from dataclasses import replace
+
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QProgressBar, QWidget
 
 from core.errors import counted
 from core.jobs.messages import TrainProgress
 from core.pose.models import DEFAULT_MINUTES, TrainSettings
 from tleap_gui import theme
+from tleap_gui.dialogs.train import BUDGETS
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.plots import quiet_plot
-from tleap_gui.widgets import button, clock, column, label, panel, row, squeezable, tip
+from tleap_gui.views.transport import tool_button
+from tleap_gui.widgets import Chooser, button, clock, column, label, panel, row, squeezable, tip
 
-_BUDGETS = {"30 s": 0.5, "1 min": 1, "2 min": 2, "5 min": 5, "10 min": 10, "30 min": 30, "1 hour": 60}
 _RETRAINING_MINUTES = 1
 
 
 class TrainingPanel(QWidget):
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, studio: Studio, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self._session, self._jobs = studio.session, studio.jobs
         self._budget_chosen = False
         self._history: list[TrainProgress] = []
-        self.budget = QComboBox()
+        self.budget = Chooser(BUDGETS)
         self.budget.setToolTip("How long you are willing to wait")
-        self.budget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        for text, minutes in _BUDGETS.items():
-            self.budget.addItem(text, float(minutes))
         self.budget.activated.connect(lambda: setattr(self, "_budget_chosen", True))
         self.train_button = button("", self.train, "primary")
         self.stop_button = button("Stop", self._jobs.stop, "small")
@@ -50,7 +51,7 @@ class TrainingPanel(QWidget):
         self._charts.hide()
 
         controls = row((self.train_button, 1), self.budget)
-        activity = row((self.status, 1), self.stop_button)
+        activity = row((self.status, 1), self.stop_button, tool_button(actions["train_fresh"]))
         self.setLayout(column(controls, activity, self._bar, self._charts, self.device, self._warning))
         self._jobs.changed.connect(self._update)
         self._jobs.training_began.connect(self._began)
@@ -58,14 +59,18 @@ class TrainingPanel(QWidget):
         self._session.models_changed.connect(self._update)
         self._session.labels_changed.connect(self._update)
 
-    def train(self, fresh: bool = False) -> None:
-        self._jobs.train(TrainSettings(minutes=self.budget.currentData()), fresh)
+    def train(self) -> None:
+        """The current model's network, or else the default."""
+        network = self._session.model.settings.network if self._session.model else TrainSettings()
+        self._jobs.train(replace(network, minutes=self.budget.value))
 
     def _began(self) -> None:
         self._history = []
         self._draw()
 
     def _add(self, progress: TrainProgress) -> None:
+        if self._history and progress.seconds < self._history[-1].seconds:  # an experiment's next run
+            self._history = []
         self._history.append(progress)
         self._draw()
         self._update()
@@ -85,7 +90,7 @@ class TrainingPanel(QWidget):
     def _update(self) -> None:
         jobs, model = self._jobs, self._session.model
         if not self._budget_chosen and not jobs.training:
-            self.budget.setCurrentIndex(self.budget.findData(float(_RETRAINING_MINUTES if model else DEFAULT_MINUTES)))
+            self.budget.choose(_RETRAINING_MINUTES if model else DEFAULT_MINUTES)
         self.train_button.setText("Training…" if jobs.training else "Retrain on corrections" if model else "Train")
         self.train_button.setEnabled(not jobs.training and bool(self._session.labelled.total()))
         self.budget.setVisible(not jobs.training)
@@ -107,8 +112,8 @@ class TrainingPanel(QWidget):
             return "Stopping"
         if jobs.training and self._history:
             return f"{clock(self._history[-1].seconds_left)} left. Keep working."
-        if jobs.status or jobs.busy:
-            return jobs.status or "Loading the model"
+        if jobs.busy:
+            return jobs.status + (f", then {counted(len(jobs.queue), 'more job')}" if jobs.queue else "")
         if session.model:
             return f"Showing the predictions of {session.model_title(session.model.id)}."
         return f"No model yet; {counted(session.labelled.total(), 'labelled frame')}."

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from core.pose.splits import Split
 from tleap_gui.state.editor import Spot
 from tleap_gui.state.studio import Studio
+from tleap_gui.views.bar_panel import BarPanel
 from tleap_gui.views.canvas import Canvas
 from tleap_gui.views.keypoint_panel import KeypointPanel
 from tleap_gui.views.legend import Legend
@@ -27,7 +28,11 @@ class VideoPage(QWidget):
         super().__init__()
         self._studio = studio
         self.canvas, self.timeline, self.keypoints = Canvas(studio), Timeline(studio), KeypointPanel(studio)
-        self.keypoints.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 40)
+        self.bar_panel, self._side = BarPanel(studio), QStackedWidget()
+        self._side.addWidget(self.keypoints)
+        self._side.addWidget(self.bar_panel)
+        studio.bars.changed.connect(lambda: self._side.setCurrentIndex(studio.bars.active))
+        self._side.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 40)
         self.title = squeezable(label(role="heading"))
         self.held_out = label(role="warning")
         self.move_button = button("Move video to training", self._move_to_training, "small")
@@ -40,12 +45,15 @@ class VideoPage(QWidget):
         self._tour.hide()
 
         under = row(
-            (Legend(), 1), tool_button(actions["show_predictions"], with_text=True), tool_button(actions["fit"])
+            (Legend(studio.bars), 1),
+            tool_button(actions["bars"], with_text=True),
+            tool_button(actions["show_predictions"], with_text=True),
+            tool_button(actions["fit"]),
         )
         self.transport = Transport(studio, actions)
         middle = column((self.canvas, 1), under, self.timeline, self.transport)
         middle.setSpacing(2)
-        self.setLayout(column(header, self._tour, (row((middle, 1), self.keypoints), 1), margin=4))
+        self.setLayout(column(header, self._tour, (row((middle, 1), self._side), 1), margin=4))
         for action in (
             actions[name] for name in ("occluded", "absent", "remove_point", "remove_pose", "accept", "empty")
         ):

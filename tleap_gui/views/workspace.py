@@ -7,6 +7,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget
 
 from tleap_gui.state.studio import Studio
+from tleap_gui.views.occlusion_page import OcclusionPage
 from tleap_gui.views.results_page import ResultsPage
 from tleap_gui.views.training_panel import TrainingPanel
 from tleap_gui.views.transport import tool_button
@@ -21,12 +22,15 @@ class Workspace(QSplitter):
     def __init__(self, studio: Studio, actions: Mapping[str, QAction]) -> None:
         super().__init__(childrenCollapsible=False)
         self.studio = studio
-        self.videos, self.training = VideoList(studio), TrainingPanel(studio)
+        self.videos, self.training = VideoList(studio), TrainingPanel(studio, actions)
         self.video_page, self.results_page = VideoPage(studio, actions), ResultsPage(studio)
         self.tabs = QTabWidget()
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.tabs.addTab(self.video_page, "Video")
         self.tabs.addTab(self.results_page, "Results")
+        self.occlusion_page = OcclusionPage(studio)
+        self.tabs.addTab(self.occlusion_page, "Occlusion")
+        self.tabs.currentChanged.connect(lambda tab: studio.results.watch(tab > 0))
         self.tabs.setCornerWidget(
             panel(row(*(tool_button(actions[name], with_text=True) for name in ("undo", "redo"))))
         )

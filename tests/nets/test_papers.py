@@ -1,0 +1,156 @@
+"""The papers' networks against their descriptions. Counts are derived here layer by layer, not read from the code."""
+
+from itertools import pairwise
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+from torch.nn import functional
+
+from core.learning.recipes import pose_recipe
+from core.nets.aspp_unet import AsppUnet
+from core.nets.interface import Targets
+from core.nets.leap import LeapNet
+from core.nets.model import pose_network
+from core.pose.models import ASPP_RATES, Framing, TrainSettings
+
+FRAMING = Framing(100, (200, 200), 140, "side", None, None)
+
+
+def count(network):
+    return sum(parameter.numel() for parameter in network.parameters())
+
+
+def leap_count(depth, kernel, keypoints=17):
+    def block(inputs, outputs):  # weights, biases, and batch norm's scale and shift
+        return inputs * outputs * kernel + 3 * outputs
+
+    def up(inputs, outputs):
+        return inputs * outputs * 9 + outputs
+
+    encoder = sum(block(a, b) + 2 * block(b, b) for a, b in pairwise([3, 64, 128, 256, 512][: depth + 1]))
+    decoder = sum(up(a, b) + 2 * block(b, b) for a, b in pairwise([512, 256, 128][4 - depth :]))
+    return encoder + decoder + up(128, 128) + 128 * keypoints + keypoints
+
+
+@pytest.mark.parametrize("depth", [3, 4])
+@pytest.mark.parametrize("frames", [None, 1, 2, 4])
+def test_leap_has_the_published_layers(depth, frames):
+    with torch.device("meta"):
+        network = LeapNet(17, depth, frames)
+        assert network(torch.empty(2, 3 * (frames or 1), 200, 200)).shape == (2, 17, 200, 200)
+    assert count(network) == leap_count(depth, 27 if frames else 9)
+    assert network.offsets == {None: (0,), 1: (0,), 2: (-1, 0), 4: (-3, -2, -1, 0)}[frames]
+
+
+def plain_t_leap(network, clip):
+    """With the network's weights, T-LEAP as its authors describe it. `clip` is (batch, 3, time, height, width)."""
+    pools = iter([max(clip.shape[2] // 2, 1), min(clip.shape[2], 2), 1])
+
+    def up(layer, x):
+        return functional.conv_transpose3d(x, layer.weight[:, :, None], layer.bias, (1, 2, 2), (0, 1, 1), (0, 1, 1))
+
+    x = clip / 255
+    for layer in network.layers:
+        if hasattr(layer, "kernel"):
+            x = functional.conv3d(x, torch.stack(list(layer.kernel), dim=2), layer.bias, padding=1).relu()
+            x = functional.batch_norm(x, None, None, layer.norm.weight, layer.norm.bias, training=True)
+        elif isinstance(layer, nn.ConvTranspose2d):
+            x = up(layer, x)
+        else:
+            x = x.relu() if isinstance(layer, nn.ReLU) else functional.max_pool3d(x, (next(pools), 2, 2))
+    return network.head(up(network.up, x).squeeze(2))
+
+
+@pytest.mark.parametrize("frames", [1, 2, 4])
+def test_t_leap_equals_plain_3d_convolutions(frames):
+    torch.manual_seed(0)
+    network, clip = LeapNet(5, 4, frames, width=0.125).double(), torch.rand(2, 3, frames, 32, 32).double() * 255
+    assert torch.allclose(network(clip.transpose(1, 2).flatten(1, 2)), plain_t_leap(network, clip), atol=1e-8)
+
+
+def aspp_count(block, skips, keypoints=4):
+    def conv(inputs, outputs, kernel):
+        return inputs * outputs * kernel**2 + 2 * outputs
+
+    total, inputs = conv(3, 64, 7), 64
+    for number, (units, inner) in enumerate(zip((3, 4, 6, 3), (64, 128, 256, 512), strict=True), 1):
+        aspp = conv(inner, inner, 1) + 3 * conv(inner, inner, 3) + inner * inner + inner + conv(5 * inner, inner, 1)
+        total += conv(inputs, 4 * inner, 1)  # the first unit's shortcut
+        for _ in range(units):
+            total += conv(inputs, inner, 1) + (aspp if number == block else conv(inner, inner, 3))
+            total, inputs = total + conv(inner, 4 * inner, 1), 4 * inner
+    if not block:
+        assert total == 23_508_032  # ResNet-50 without its classifier
+    total += 2048 * 256 * 9 + 256 + 256 * 128 * 9 + 128 + skips * (1024 * 256 + 256 + 512 * 128 + 128)
+    return total + 3 * keypoints * (128 + 1)
+
+
+@pytest.mark.parametrize(
+    ("block", "rates"), [(0, ASPP_RATES[0]), (2, ASPP_RATES[0]), (2, ASPP_RATES[2]), (3, ASPP_RATES[1])]
+)
+@pytest.mark.parametrize("skips", [False, True])
+def test_aspp_unet_has_the_published_layers(block, rates, skips):
+    with torch.device("meta"):
+        network = AsppUnet(4, block, rates, skips)
+        assert network(torch.empty(1, 3, 480, 640)).shape == (1, 3 * 4, 60, 80)
+    assert count(network) == aspp_count(block, skips)
+    dilations = [{m.dilation[0] for m in part.modules() if isinstance(m, nn.Conv2d)} for part in network.blocks]
+    assert dilations == [{1, *rates} if number == block else {1} for number in (1, 2, 3, 4)]
+
+
+def spots(rng, number, frames, side):
+    """A red, a green and a blue dot in the last frame, and others elsewhere in the frames before."""
+    xy = rng.uniform(8, side - 8, (number, frames * 3, 2)).astype(np.float32)
+    y, x = np.indices((side, side), np.float32) + 0.5
+    images = 255 * np.exp(-((x - xy[..., :1, None]) ** 2 + (y - xy[..., 1:, None]) ** 2) / 18)
+    there = torch.ones(number, 3, dtype=torch.bool)
+    return torch.from_numpy(images), Targets(torch.from_numpy(xy[:, -3:]), there, ~there, there, there[:, 0])
+
+
+@pytest.mark.parametrize(
+    ("settings", "steps", "side"),
+    [
+        (TrainSettings("leap", depth=3, width=0.125), 150, 32),
+        (TrainSettings("t-leap", width=0.125), 200, 32),
+        (TrainSettings("aspp-unet", width=0.125), 400, 96),
+    ],
+)
+def test_each_network_learns_by_its_own_recipe(settings, steps, side):
+    torch.manual_seed(0)
+    rng, network, recipe = (
+        np.random.default_rng(0),
+        pose_network(settings, 3),
+        pose_recipe(settings, FRAMING, False, True),
+    )
+    unseen, wanted = spots(rng, 24, len(network.offsets), side)
+
+    def error():
+        with torch.no_grad():
+            return (network.decode(network.eval()(unseen)).xy - wanted.xy).norm(dim=-1).median()
+
+    assert error() > 8
+    optimiser = recipe.optimiser(list(network.train().parameters()))
+    for step in range(steps):
+        optimiser.param_groups[0]["lr"] = recipe.rate(step / steps, step + 1)
+        images, targets = spots(rng, recipe.batch, len(network.offsets), side)
+        optimiser.zero_grad()
+        network.loss(network(images), targets).backward()
+        optimiser.step()
+    assert error() < 4
+
+
+def test_the_schedules_are_the_published_ones():
+    leap, aspp = TrainSettings("t-leap", as_published=True, schedule=1), TrainSettings("aspp-unet", schedule=1)
+    assert (leap.steps(847), aspp.steps(2700)) == (50 * 106, 1_030_000)
+    rate = pose_recipe(leap, FRAMING, False, True).rate
+    assert [rate(epoch / 50, 1) for epoch in (0, 9, 11, 21, 49)] == pytest.approx([1e-3, 1e-3, 1e-4, 1e-5, 1e-7])
+    rate = pose_recipe(aspp, FRAMING, False, False).rate
+    assert [rate(step / 1_030_000, step) for step in (9e3, 11e3, 429e3, 431e3, 731e3)] == [
+        0.005,
+        0.02,
+        0.02,
+        0.002,
+        0.001,
+    ]

@@ -1,0 +1,74 @@
+"""Choosing a network and its settings for a new model."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFormLayout, QLayout, QWidget
+
+from core.pose.models import ASPP_RATES, MODEL_OPTIONS, TrainSettings
+from tleap_gui.widgets import STRETCH, Chooser, button, column, label, row
+
+BUDGETS = {"30 s": 0.5, "1 min": 1.0, "2 min": 2.0, "5 min": 5.0, "10 min": 10.0, "30 min": 30.0, "1 hour": 60.0}
+WIDTHS = {"As published (needs a GPU)": 1.0, "Half": 0.5, "A quarter": 0.25, "An eighth (suits a CPU)": 0.125}
+_MODELS = {
+    "fast": "The default: the most accurate for the time, on a CPU too.",
+    "leap": "The cow paper's static network, for comparison. It starts from nothing, so it learns slowly.",
+    "t-leap": "The cow paper's temporal network, for comparison. It starts from nothing, so it learns slowly.",
+    "aspp-unet": "The mouse paper's network, for comparison. It sees the whole frame, and expects one animal in it.",
+}
+_YES_NO = {"Yes": True, "No": False}
+_OPTIONS: dict[str, tuple[str, dict[str, object]]] = {
+    "context": ("Use neighbouring frames", dict(_YES_NO)),
+    "occluders": ("Train with synthetic posts", dict(_YES_NO)),
+    "depth": ("Depth", {"4 (the paper's)": 4, "3 (the original LEAP's)": 3}),
+    "frames": ("Frames", {"1": 1, "2": 2, "4": 4}),
+    "aspp_block": ("ASPP in", {"Block 2": 2, "Block 3": 3, "No block": 0}),
+    "aspp_rates": ("ASPP rates", {", ".join(map(str, rates)): rates for rates in ASPP_RATES}),
+    "skips": ("Skip fusion", dict(_YES_NO)),
+    "width": ("Width", dict(WIDTHS)),
+    "schedule": ("Schedule", {"Fit it into the time": None, "As published, however long": 1.0}),
+    "as_published": ("Learning rate", {"Held high for longer, for short runs": False, "As published": True}),
+}
+
+
+class TrainDialog(QDialog):
+    def __init__(self, parent: QWidget, minutes: float, train: Callable[[TrainSettings], object]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Train a new model")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._train, usual = train, TrainSettings()
+        self.model, self.budget = Chooser({name: name for name in _MODELS}), Chooser(BUDGETS, minutes)
+        self.options = {name: Chooser(choices, getattr(usual, name)) for name, (_, choices) in _OPTIONS.items()}
+        self._about = label(role="muted", wrap=True)
+        self._about.setFixedSize(440, 2 * self.fontMetrics().lineSpacing() + 6)
+        self._form = QFormLayout()
+        self._form.addRow("Network", self.model)
+        self._form.addRow(self._about)
+        for name, (title, _) in _OPTIONS.items():
+            self._form.addRow(title, self.options[name])
+        self._form.addRow("Time", self.budget)
+        self.train_button = button("Train", self._finish, "primary")
+        self.train_button.setDefault(True)
+        note = label("It starts afresh and becomes current. Your other models stay.", "muted")
+        layout = column(self._form, note, row(STRETCH, button("Cancel", self.reject), self.train_button), margin=14)
+        layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
+        self.setLayout(layout)
+        for box in (self.model, self.options["schedule"]):
+            box.currentIndexChanged.connect(self._update)
+        self._update()
+
+    def _settings(self) -> TrainSettings:
+        model = self.model.value
+        return TrainSettings(
+            model, self.budget.value, **{name: self.options[name].value for name in MODEL_OPTIONS[model]}
+        )
+
+    def _update(self) -> None:
+        self._about.setText(_MODELS[self.model.value])
+        for name, box in self.options.items():
+            self._form.setRowVisible(box, name in MODEL_OPTIONS[self.model.value])
+        self.budget.setEnabled(self._settings().schedule is None)
+
+    def _finish(self) -> None:
+        self._train(self._settings())
+        self.accept()

@@ -1,0 +1,129 @@
+"""The Occlusion tab: models side by side, clean and under each set of bars."""
+
+from collections.abc import Callable
+from math import isfinite, nan
+
+from PySide6.QtGui import QHideEvent, QShowEvent
+from PySide6.QtWidgets import QComboBox, QScrollArea, QStackedWidget, QWidget
+
+from core.errors import counted
+from core.evaluation.bar_sets import DRAWN, PAPER_SETS, UNSEEN_SETS, BarSet
+from core.evaluation.pck import PointErrors
+from core.evaluation.scoring import HeldOut
+from core.evaluation.statistics import p_text, wilcoxon
+from core.pose.arrays import Mask
+from tleap_gui.state.studio import Studio
+from tleap_gui.views.bar_grid import BarGrid, Figure, Row
+from tleap_gui.views.check_list import CheckList
+from tleap_gui.widgets import button, column, label, panel, row
+
+_SETS = {
+    bar_set: bar_set.title.replace("Hind + fore + head,", "All three,")
+    for bar_set in (*PAPER_SETS, *UNSEEN_SETS, DRAWN)
+}
+_NOTHING = Figure(nan, "")
+_WILCOXON = "Wilcoxon's signed-rank test compares the frames' scores. A p below 0.05 is taken for a real difference."
+
+_Errors = list[list[PointErrors | None]]
+"""For each column, for each model."""
+
+
+class OcclusionPage(QWidget):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._session, self._results, self._occlusion = studio.session, studio.results, studio.occlusion
+        self.models: CheckList[str] = CheckList()
+        self.sets: CheckList[BarSet] = CheckList()
+        self.sets.fill(_SETS, self._occlusion.sets)
+        self.run_button = button("Run the test", self._occlusion.run, "primary")
+        self.detail = QComboBox()
+        self.detail.addItems(["By group", "By keypoint"])
+        self.basis, self.message = label(role="muted", wrap=True), label(role="muted", wrap=True, centred=True)
+        self.seen = label(role="warning", wrap=True)
+        self.grid, scroll = BarGrid(), QScrollArea(widgetResizable=True)
+        scroll.setWidget(self.grid)
+        self._chart = QStackedWidget()
+        self._chart.addWidget(self.message)
+        self._chart.addWidget(scroll)
+        choices = label("Models", "heading"), (self.models, 1), label("Bar sets", "heading"), (self.sets, 1)
+        side = panel(column(*choices, self.run_button))
+        side.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 27)
+        top = row((label("What do the models make of hidden points?", "heading"), 1), self.detail)
+        main = column(top, self.basis, self.seen, (self._chart, 1), label(_WILCOXON, "muted", wrap=True))
+        self.setLayout(row((main, 1), side, margin=8))
+
+        for choice in (self.models, self.sets):
+            choice.toggled.connect(lambda: self._occlusion.choose(self.models.ticked(), self.sets.ticked()))
+        self.detail.activated.connect(self._draw)
+        self._occlusion.changed.connect(self._draw)
+        studio.jobs.changed.connect(self._update_button)
+        self._session.models_changed.connect(self._fill_models)
+        self._fill_models()
+
+    def showEvent(self, _: QShowEvent) -> None:
+        self._occlusion.watch(True)
+
+    def hideEvent(self, _: QHideEvent) -> None:
+        self._occlusion.watch(False)
+
+    def _fill_models(self) -> None:
+        titles = {
+            card.id: f"{self._session.model_title(card.id)}: {card.title}" for card in reversed(self._session.models)
+        }
+        self.models.fill(titles, [card.id for card in self._occlusion.models])
+
+    def _update_button(self) -> None:
+        running, waiting = self._occlusion.running, bool(self._occlusion.unfinished)
+        self.run_button.setText("Testing…" if running else "Run the test" if waiting else "Nothing left to test")
+        self.run_button.setEnabled(waiting and not running)
+
+    def _draw(self) -> None:
+        occlusion, held, models = self._occlusion, self._occlusion.held, self._occlusion.models
+        clean = [self._results.scores.get(card.id) for card in models]
+        sample = next(filter(None, clean), None)
+        self._update_button()
+        self._chart.setCurrentIndex(bool(held and sample))
+        self.message.setText(occlusion.problem or ("Predicting the held-out frames…" if models else "Tick a model."))
+        seen = [self._session.model_title(score.model.id) for score in clean if score and score.seen_frames]
+        self.seen.setText(f"{' and '.join(seen)} trained on some of these frames, so the scores are too high.")
+        self.seen.setVisible(bool(seen))
+        if not (held and sample):
+            self.basis.clear()
+            return
+        self.basis.setText(
+            f"Percent correct (PCK@{held.skeleton.threshold:g}) of {counted(len(sample.errors), 'point')} in "
+            f"{held.description}. The bars are painted into whole frames and their neighbours."
+        )
+        barred = [[occlusion.scores.get(card.id, {}).get(bar_set) for card in models] for bar_set in occlusion.sets]
+        errors: _Errors = [[score.errors if score else None for score in clean]]
+        errors += [[score.errors if score else None for score in cell] for cell in barred]
+        under = [[_figure(s.errors, held, s.under) if s else _NOTHING for s in cell] for cell in barred]
+
+        def scores(title: str, rows: Mask | None = None) -> Row:
+            waiting = _NOTHING if rows is not None else Figure(nan, "not tested yet")
+            cells = [[waiting if e is None else _figure(e, held, rows) for e in cell] for cell in errors]
+            return Row(title, cells, strong=rows is None)
+
+        rows = [scores("All points"), Row("Under a bar", [[], *under])]
+        rows.append(_chances("Against no bars", errors, held, lambda _, model: errors[0][model]))
+        if len(models) > 1:
+            first = self._session.model_title(models[0].id)
+            rows.append(_chances(f"Against {first}", errors, held, lambda column, _: errors[column][0]))
+        parts = sample.errors.keypoints if self.detail.currentIndex() else sample.errors.groups
+        rows += [scores(title, mask) for title, mask in parts(held.skeleton).items()]
+        series = [f"{self._session.model_title(card.id)}: {card.title}" for card in models]
+        self.grid.show_rows(["No bars", *(_SETS[bar_set] for bar_set in occlusion.sets)], series, rows)
+
+
+def _figure(errors: PointErrors, held: HeldOut, rows: Mask | None) -> Figure:
+    pck = errors.pck(held.skeleton.threshold, rows)
+    return Figure(pck, f"{pck:.1f}" if isfinite(pck) else "no points")
+
+
+def _chances(title: str, errors: _Errors, held: HeldOut, rival: Callable[[int, int], PointErrors | None]) -> Row:
+    def chance(own: PointErrors | None, other: PointErrors | None) -> Figure:
+        if own is None or other is None or own is other:
+            return _NOTHING
+        return Figure(nan, p_text(wilcoxon(own, other, held.skeleton.threshold)))
+
+    return Row(title, [[chance(own, rival(c, m)) for m, own in enumerate(cell)] for c, cell in enumerate(errors)])
