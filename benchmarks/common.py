@@ -33,8 +33,7 @@ class Run:
 
     def train(self, project: Project) -> ModelCard:
         card = local.train(project, TrainSettings(minutes=self.minutes))
-        frames = sum(map(len, card.trained_on.values()))
-        print(f"Trained on {frames} frames for {card.seconds:.0f} s, {card.steps} steps, on {card.device}")
+        print(f"Trained on {card.frames} frames for {card.seconds:.0f} s, {card.steps} steps, on {card.device}")
         return card
 
     def report(self, name: str, value: float, least: float | None = None, most: float | None = None) -> None:

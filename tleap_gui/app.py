@@ -19,12 +19,13 @@ def main() -> None:
     from PySide6.QtWidgets import QApplication
 
     from core.errors import TleapError, describe
+    from tleap_gui.preferences import load_preferences
     from tleap_gui.theme import apply_theme
     from tleap_gui.window import TITLE, MainWindow
 
     app = QApplication(sys.argv[:1])
     app.setApplicationName(TITLE)
-    apply_theme(app)
+    apply_theme(app, load_preferences().theme)
     window = MainWindow()
 
     def show_error(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:

@@ -50,8 +50,12 @@ def _editable(window: "MainWindow") -> bool:
     return _video(window) and window.editor.editable and not window.studio.bars.active
 
 
-def _touring(window: "MainWindow") -> bool:
-    return _video(window) and window.studio.results.tour is not None
+def _paired(window: "MainWindow") -> bool:
+    return _editable(window) and bool(window.session.skeleton and window.session.skeleton.pairs)
+
+
+def _reviewing(window: "MainWindow") -> bool:
+    return _video(window) and bool(window.studio.review.entries)
 
 
 def _can_train(window: "MainWindow") -> bool:
@@ -59,19 +63,28 @@ def _can_train(window: "MainWindow") -> bool:
 
 
 def _can_undo(window: "MainWindow") -> bool:
-    return window.has_project and window.undo_title is not None
+    return window.has_project and window.undo_title is not None and not window.session.repairing
 
 
 def _can_redo(window: "MainWindow") -> bool:
-    return window.has_project and window.redo_title is not None
+    return window.has_project and window.redo_title is not None and not window.session.repairing
 
 
-def _accept(window: "MainWindow") -> None:
-    window.editor.accept()
-    if window.studio.results.tour:
-        window.studio.results.step_tour(1)
-    elif picture := window.player.picture:
-        window.player.seek(picture.frame + 1)  # a held key must not run ahead of the frames it accepts
+def _switch(option: str, text: str, key: str, icon: str = "", short: str = "") -> Command:
+    """A command that turns one of the display's options on and off."""
+    return Command(option, text, lambda w: w.studio.display.toggle(option), _video, (key,), icon, short, lambda w: option in w.studio.display.on)  # fmt: skip
+
+
+def _tab(number: int, name: str) -> Command:
+    return Command(f"{name.lower()}_tab", name, lambda w: w.workspace.tabs.setCurrentIndex(number), _project, (f"Ctrl+{number + 1}",))  # fmt: skip
+
+
+def _theme(name: str, text: str) -> Command:
+    return Command(f"{name}_theme", text, lambda w: w.set_theme(name), _always, checked=lambda w: w.theme == name)
+
+
+def _nudge(way: str, x: int, y: int) -> Command:
+    return Command(f"nudge_{way}", f"Nudge the point {way}", lambda w: w.editor.nudge((x, y)), _editable, (f"Alt+{way.title()}",))  # fmt: skip
 
 
 # fmt: off
@@ -80,8 +93,10 @@ MENUS: dict[str, list[Command | None]] = {  # None is a separator
         Command("new", "New project…", lambda w: w.new_project(), _always, ("Ctrl+N",)),
         Command("open", "Open project…", lambda w: w.choose_project(), _always, ("Ctrl+O",)),
         Command("demo", "Open the demo", lambda w: w.open_demo(), _always),
+        Command("close", "Close the project", lambda w: w.close_project(), _project, ("Ctrl+W",)),
         None,
         Command("import", "Import…", lambda w: w.import_paths([]), _project, ("Ctrl+I",), "import", "Import"),
+        Command("relink", "Find missing videos…", lambda w: w.relink(), _project),
         Command("export_labels", "Export labels as CSV…", lambda w: w.export(predictions=False), _skeleton),
         Command("export_predictions", "Export predictions as CSV…", lambda w: w.export(predictions=True), _model),
         None,
@@ -91,22 +106,46 @@ MENUS: dict[str, list[Command | None]] = {  # None is a separator
         Command("undo", "Undo", lambda w: w.session.undo(), _can_undo, ("Ctrl+Z",), "undo", "Undo"),
         Command("redo", "Redo", lambda w: w.session.redo(), _can_redo, ("Ctrl+Shift+Z", "Ctrl+Y"), "redo", "Redo"),
         None,
-        Command("accept", "Accept the pose and go on", _accept, _editable, ("Return", "Enter"), "accept", "Accept pose"),
+        Command("accept", "Accept the pose and go on", lambda w: w.studio.review.accept(), _editable, ("Return", "Enter"), "accept", "Accept"),
+        Command("copy", "Copy the pose from the frame before", lambda w: w.editor.copy_previous(), _editable, ("Ctrl+D",)),
+        Command("turn_right", "Turn the pose clockwise", lambda w: w.editor.move_pose(degrees=5), _editable, ("R",)),
+        Command("turn_left", "Turn the pose anticlockwise", lambda w: w.editor.move_pose(degrees=-5), _editable, ("Shift+R",)),
+        Command("empty", "Mark the frame as having no animal", lambda w: w.editor.toggle_empty(), _editable, ("N",)),
+        None,
+        Command("add_animal", "Add another animal", lambda w: w.editor.add_animal(), _editable, ("A",), "add"),
+        Command("next_animal", "Select the next animal", lambda w: w.editor.select_animal(w.editor.animal + 1), _editable, ("`", "W")),
+        Command("remove_pose", "Remove the animal's labels", lambda w: w.editor.remove_pose(), _editable, ("Ctrl+Del", "Ctrl+Backspace"), "remove"),
+        None,
+        Command("bars", "Draw occlusion bars", lambda w: w.studio.bars.set_active(not w.studio.bars.active), _video, ("B",), "bars", "Bars", lambda w: w.studio.bars.active),
+        Command("skeleton", "Edit the skeleton…", lambda w: w.edit_skeleton(), _skeleton),
+    ],
+    "&Point": [
         Command("occluded", "Mark the point occluded or visible", lambda w: w.editor.toggle_occluded(), _editable, ("Q",), "occluded", "Occluded"),
         Command("absent", "Mark the point absent", lambda w: w.editor.toggle_absent(), _editable, ("O",), "absent", "Absent"),
-        Command("remove_point", "Remove the point's label, or the bar", lambda w: w.studio.bars.delete() if w.studio.bars.active else w.editor.remove_point(), _video, ("Del", "Backspace")),
-        Command("remove_pose", "Remove the animal's labels", lambda w: w.editor.remove_pose(), _editable, ("Ctrl+Del", "Ctrl+Backspace")),
-        Command("empty", "Mark the frame as having no animal", lambda w: w.editor.toggle_empty(), _editable, ("N",)),
+        Command("remove_point", "Remove the point's label, or the bar", lambda w: w.studio.delete(), _video, ("Del", "Backspace")),
+        None,
+        _nudge("left", -1, 0), _nudge("right", 1, 0), _nudge("up", 0, -1), _nudge("down", 0, 1),
         None,
         Command("next_point", "Place the next keypoint", lambda w: w.editor.select_next(1), _editable, ("Down",)),
         Command("previous_point", "Place the previous keypoint", lambda w: w.editor.select_next(-1), _editable, ("Up",)),
-        Command("deselect", "Select nothing, or leave the bars", lambda w: w.studio.bars.set_active(False), _video, ("Esc",)),
+        Command("deselect", "Select nothing", lambda w: w.studio.escape(), _video, ("Esc",)),
+    ],
+    "&Repair": [
+        Command("range_start", "Start a range here", lambda w: w.player.select_from_here(), _video, ("S",)),
+        Command("range_end", "End the range here", lambda w: w.player.select_to_here(), _video, ("E",)),
+        Command("range_all", "Select every frame", lambda w: w.player.select(0, w.player.frames - 1), _video, ("Ctrl+A",)),
         None,
-        Command("bars", "Draw occlusion bars", lambda w: w.studio.bars.set_active(not w.studio.bars.active), _video, ("B",), "bars", "Bars", checked=lambda w: w.studio.bars.active),
-        Command("skeleton", "Pairs and reference length…", lambda w: w.edit_skeleton(), _skeleton),
+        Command("exchange_point", "Exchange left and right: the point", lambda w: w.studio.repairs.exchange("point"), _paired, ("X",)),
+        Command("exchange_limb", "Exchange left and right: the limb", lambda w: w.studio.repairs.exchange("limb"), _paired, ("Shift+X",)),
+        Command("exchange_all", "Exchange left and right: the animal", lambda w: w.studio.repairs.exchange("animal"), _paired, ("Ctrl+Shift+X",)),
+        None,
+        Command("interpolate", "Interpolate between corrections", lambda w: w.studio.repairs.interpolate(), _editable, ("I",)),
+        Command("carry", "Carry the correction forward", lambda w: w.studio.repairs.carry(), _editable, ("Ctrl+B",)),
+        Command("accept_range", "Accept the range", lambda w: w.studio.repairs.accept(), lambda w: _editable(w) and w.player.selection is not None, ("Shift+Return",)),
     ],
     "&Go": [
         Command("play", "Play or pause", lambda w: w.player.toggle(), _video, ("Space",), "play"),
+        Command("loop", "Loop the range, or these frames, slowly", lambda w: w.player.toggle_loop(), _video, ("L",), "loop", "", lambda w: w.player.loop is not None),
         Command("slower", "Play slower", lambda w: w.player.change_speed(-1), _video, ("[",)),
         Command("faster", "Play faster", lambda w: w.player.change_speed(1), _video, ("]",)),
         None,
@@ -116,42 +155,78 @@ MENUS: dict[str, list[Command | None]] = {  # None is a separator
         Command("jump_forward", "10 frames on", lambda w: w.player.step(10), _video, ("Shift+Right", "V")),
         Command("first", "First frame", lambda w: w.player.seek(0), _video, ("Home",)),
         Command("last", "Last frame", lambda w: w.player.seek(w.player.frames), _video, ("End",)),
+        Command("go_to", "Go to frame…", lambda w: w.go_to_frame(), _video, ("Ctrl+G",)),
         Command("previous_label", "Previous labelled frame", lambda w: w.player.step_to_label(-1), _video, ("Ctrl+Left",), "previous_label"),
         Command("next_label", "Next labelled frame", lambda w: w.player.step_to_label(1), _video, ("Ctrl+Right",), "next_label"),
         None,
         Command("previous_video", "Previous video", lambda w: w.session.open_neighbour(-1), _video, ("PgUp",)),
         Command("next_video", "Next video", lambda w: w.session.open_neighbour(1), _video, ("PgDown",)),
-        Command("previous_worst", "Previous of the worst frames", lambda w: w.studio.results.step_tour(-1), _touring, (",",), "back", "Previous"),
-        Command("next_worst", "Next of the worst frames", lambda w: w.studio.results.step_tour(1), _touring, (".",), "forward", "Next"),
+        None,
+        Command("suggest", "Find frames to review", lambda w: w.workspace.review.find_frames(), _skeleton, ("Ctrl+R",)),
+        Command("previous_entry", "Previous frame in the queue", lambda w: w.studio.review.step(-1), _reviewing, (",",), "back", "Previous"),
+        Command("next_entry", "Next frame in the queue", lambda w: w.studio.review.step(1), _reviewing, (".",), "forward", "Skip"),
     ],
     "&View": [
-        Command("video_tab", "Video", lambda w: w.workspace.tabs.setCurrentIndex(0), _project, ("Ctrl+1",)),
-        Command("results_tab", "Results", lambda w: w.workspace.tabs.setCurrentIndex(1), _project, ("Ctrl+2",)),
-        Command("occlusion_tab", "Occlusion", lambda w: w.workspace.tabs.setCurrentIndex(2), _project, ("Ctrl+3",)),
+        _tab(0, "Video"), _tab(1, "Results"), _tab(2, "Occlusion"), _tab(3, "Project"),
         None,
         Command("zoom_in", "Zoom in", lambda w: w.canvas.zoom_by(1.5), _video, ("+", "=")),
         Command("zoom_out", "Zoom out", lambda w: w.canvas.zoom_by(1 / 1.5), _video, ("-",)),
         Command("zoom_animal", "Zoom to the animal", lambda w: w.canvas.zoom_to_animal(), _video, ("Z",)),
-        Command("fit", "Show the whole frame", lambda w: w.canvas.fit(), _video, ("0",), "fit"),
-        Command("show_predictions", "Show predictions", lambda w: w.editor.set_show_predictions(not w.editor.show_predictions), _video, ("P",), "predictions", "Predictions", checked=lambda w: w.editor.show_predictions),
+        Command("fit", "Show the whole frame", lambda w: w.canvas.show_all(), _video, ("0",), "fit"),
+        _switch("follow", "Follow the animal", "Shift+Z", "follow"),
+        None,
+        Command("show_predictions", "Show predictions", lambda w: w.editor.set_show_predictions(not w.editor.show_predictions), _video, ("P",), checked=lambda w: w.editor.show_predictions),
+        _switch("names", "Show the keypoints' names", "M"),
+        _switch("trails", "Show trails", "T"),
+        _switch("ghosts", "Show the frames before and after as ghosts", "G"),
+        _switch("heat", "Show the model's heat map", "H"),
+        _switch("traces", "Show each keypoint on the timeline", "K", "traces"),
+        None,
+        _theme("system", "Colours of the system"), _theme("light", "Light colours"), _theme("dark", "Dark colours"),
     ],
     "&Model": [
         Command("train", "Train, or retrain on corrections", lambda w: w.workspace.training.train(), _can_train, ("Ctrl+T",)),
         Command("train_fresh", "Train a new model…", lambda w: w.train_new(), _can_train, ("Ctrl+Shift+T",), "settings"),
-        Command("experiments", "The papers' experiments…", lambda w: ExperimentDialog(w, w.studio).open(), _skeleton),
         Command("predict", "Predict all videos", lambda w: w.studio.jobs.predict_all(), _model),
-        Command("stop", "Stop", lambda w: w.studio.jobs.stop(), lambda w: w.has_project and w.studio.jobs.busy),
+        Command("experiments", "The papers' experiments…", lambda w: ExperimentDialog(w, w.studio).open(), _skeleton),
+        Command("stop", "Stop all jobs", lambda w: w.studio.jobs.stop(), lambda w: w.has_project and w.studio.jobs.busy),
     ],
     "&Help": [
         Command("keys", "Keys and mouse", lambda w: w.show_keys(), _always, ("F1", "?")),
     ],
 }
 # fmt: on
+COMMANDS = {command.name: command for menu in MENUS.values() for command in menu if command}
+
+KEY_PRESETS: dict[str, dict[str, tuple[str, ...]]] = {
+    "T-LEAP Studio (like CVAT)": {},
+    "SLEAP": {
+        "next_entry": ("Space", "."),
+        "previous_entry": ("Shift+Space", ","),
+        "play": ("Ctrl+Space",),
+        "jump_back": ("Ctrl+Left",),
+        "jump_forward": ("Ctrl+Right",),
+        "previous_label": ("Alt+Left",),
+        "next_label": ("Alt+Right",),
+        "previous_video": ("Alt+Shift+Left", "PgUp"),
+        "next_video": ("Alt+Shift+Right", "PgDown"),
+        **{f"nudge_{way}": (f"Shift+{way.title()}",) for way in ("left", "right", "up", "down")},
+        "go_to": ("Ctrl+J",),
+        "add_animal": ("Ctrl+I",),
+        "import": ("Ctrl+Shift+I",),
+        "zoom_animal": ("Ctrl+=", "Z"),
+        "train_fresh": ("Ctrl+L",),
+    },
+}
 
 MOUSE = {
     "Correct a point": "Drag it",
     "Place the next keypoint": "Click",
     "Place it as occluded": "Shift+click",
-    "Zoom": "Wheel",
-    "Pan": "Drag the picture",
+    "Move the whole pose": "Ctrl+drag or Alt+drag a point",
+    "Turn the whole pose": "Ctrl+wheel or Alt+wheel",
+    "Zoom the picture or the timeline": "Wheel",
+    "Pan the picture": "Drag it",
+    "Pan the timeline": "Shift+wheel",
+    "Select a range of frames": "Shift+drag on the timeline",
 }

@@ -1,63 +1,112 @@
 """Colours, icons and the style sheet. Data colours are Okabe and Ito's, which colour-blind eyes tell apart."""
 
+from dataclasses import asdict, dataclass
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
 from core.pose.skeleton import Skeleton
 
-WINDOW, BASE, RAISED, LINE = "#22252b", "#191b20", "#31353d", "#3c414b"
-TEXT, MUTED, FAINT = "#e4e7ec", "#a0a7b3", "#676e7a"
-ACCENT, SELECTED, WARNING, ERROR = "#1f6fd0", "#27466e", "#f0c055", "#ff8a65"
+# On the picture, which looks the same in either theme
 LEFT, RIGHT, MIDDLE = "#e69f00", "#56b4e9", "#f5f5f5"
-SURE, UNSURE = "#1fc79a", "#ff5fa8"
-SCENE_BAR, BARRED = "#f0e442", "#1fc79a"
-_SERIES = ("#56b4e9", "#e69f00", "#1fc79a", "#cc79a7", "#f0e442", "#d55e00", "#8b93a1")
+UNSURE, BARRED, SCENE_BAR = "#ff5fa8", "#1fc79a", "#f0e442"
 LOW_CONFIDENCE = 0.5
 
+
+@dataclass(frozen=True)
+class Colours:
+    """Of everything around the picture."""
+
+    window: str
+    base: str
+    raised: str
+    line: str
+    text: str
+    muted: str
+    faint: str
+    accent: str
+    selected: str
+    warning: str
+    error: str
+    sure: str
+    unsure: str
+    series: tuple[str, ...]
+
+
+DARK = Colours(
+    *("#22252b", "#191b20", "#31353d", "#3c414b"),
+    *("#e4e7ec", "#a0a7b3", "#676e7a"),
+    *("#1f6fd0", "#27466e", "#f0c055", "#ff8a65", "#1fa585", "#ff5fa8"),
+    series=("#56b4e9", "#e69f00", "#1fc79a", "#cc79a7", "#f0e442", "#d55e00", "#8b93a1"),
+)
+LIGHT = Colours(
+    *("#f1f3f6", "#ffffff", "#e3e7ec", "#ccd2db"),
+    *("#1c1f25", "#565e6b", "#9aa2ae"),
+    *("#1f6fd0", "#cfe1f8", "#8a5a00", "#c2410c", "#3cb89a", "#b5176b"),
+    series=("#4a9fd8", "#e69f00", "#009e73", "#cc79a7", "#b8a900", "#d55e00", "#8b93a1"),
+)
+ui = DARK
+"""The theme in use. Read it when painting, since it can change."""
+
 _ICONS = files("resources") / "icons"
-_ICON_PIXELS = 96
+_ICON_PIXELS = (18, 36, 96, 192)
 
 
-def apply_theme(app: QApplication) -> None:
+class _Signals(QObject):
+    changed = Signal()
+
+
+signals = _Signals()
+
+
+def apply_theme(app: QApplication, name: str = "system") -> None:
+    global ui
+    light = name == "light" or (name == "system" and app.styleHints().colorScheme() == Qt.ColorScheme.Light)
+    ui = LIGHT if light else DARK
     app.setStyle("Fusion")
-    palette, role = QPalette(QColor(RAISED), QColor(WINDOW)), QPalette.ColorRole
-    palette.setColor(role.Base, BASE)
-    palette.setColor(role.Highlight, ACCENT)
-    palette.setColor(role.PlaceholderText, MUTED)
+    palette, role = QPalette(QColor(ui.raised), QColor(ui.window)), QPalette.ColorRole
+    palette.setColor(role.Base, ui.base)
+    palette.setColor(role.Highlight, ui.selected)
+    palette.setColor(role.PlaceholderText, ui.muted)
     for text in (role.WindowText, role.Text, role.ButtonText, role.HighlightedText):
-        palette.setColor(text, TEXT)
-        palette.setColor(QPalette.ColorGroup.Disabled, text, FAINT)
+        palette.setColor(text, ui.text)
+        palette.setColor(QPalette.ColorGroup.Disabled, text, ui.faint)
     app.setPalette(palette)
-    colours = {name.lower(): value for name, value in globals().items() if name.isupper()}
     sheet = Template((files("resources") / "theme.qss").read_text("utf-8"))
-    app.setStyleSheet(sheet.substitute(colours, icons=Path(str(_ICONS)).as_posix()))
+    app.setStyleSheet(sheet.substitute(asdict(ui), icons=Path(str(_ICONS)).as_posix()))
     app.setWindowIcon(icon("app"))
+    signals.changed.emit()
 
 
-@cache
-def icon(name: str, colour: str = TEXT) -> QIcon:
-    result = QIcon()
-    drawing = (_ICONS / f"{name}.svg").read_text("utf-8")
-    for mode, ink in ((QIcon.Mode.Normal, colour), (QIcon.Mode.Selected, colour), (QIcon.Mode.Disabled, FAINT)):
-        pixmap = QPixmap(_ICON_PIXELS, _ICON_PIXELS)
-        pixmap.fill(Qt.GlobalColor.transparent)
-        with QPainter(pixmap) as painter:
-            QSvgRenderer(drawing.replace("currentColor", ink).encode()).render(painter)
-        result.addPixmap(pixmap, mode)
-    return result
+def icon(name: str, colour: str = "") -> QIcon:
+    return _icon(name, colour or ui.text, ui.faint)
 
 
 def series_colours(count: int) -> list[str]:
-    return [_SERIES[number % len(_SERIES)] for number in range(count)]
+    return [ui.series[number % len(ui.series)] for number in range(count)]
 
 
-def keypoint_colours(skeleton: Skeleton) -> list[str]:
+def keypoint_colours(skeleton: Skeleton, middle: str = MIDDLE) -> list[str]:
     sides = {id_: colour for pair in skeleton.pairs for id_, colour in zip(pair, (LEFT, RIGHT), strict=True)}
-    return [sides.get(id_, MIDDLE) for id_ in skeleton.ids]
+    return [sides.get(id_, middle) for id_ in skeleton.ids]
+
+
+@cache
+def _icon(name: str, colour: str, disabled: str) -> QIcon:
+    result = QIcon()
+    drawing = (_ICONS / f"{name}.svg").read_text("utf-8")
+    for mode, ink in ((QIcon.Mode.Normal, colour), (QIcon.Mode.Selected, colour), (QIcon.Mode.Disabled, disabled)):
+        renderer = QSvgRenderer(drawing.replace("currentColor", ink).encode())
+        for side in _ICON_PIXELS if name == "app" else _ICON_PIXELS[:3]:
+            pixmap = QPixmap(side, side)
+            pixmap.fill(Qt.GlobalColor.transparent)
+            with QPainter(pixmap) as painter:
+                renderer.render(painter)
+            result.addPixmap(pixmap, mode)
+    return result

@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QMimeData, Qt
+from PySide6.QtCore import QMimeData, QSize, Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -13,13 +14,17 @@ from PySide6.QtWidgets import (
     QHeaderView,
     QLabel,
     QLayout,
+    QMenu,
     QMessageBox,
     QPushButton,
     QSizePolicy,
+    QToolButton,
     QTreeWidget,
     QVBoxLayout,
     QWidget,
 )
+
+from tleap_gui import theme
 
 STRETCH = None
 Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
@@ -71,6 +76,49 @@ class Chooser(QComboBox):
     @property
     def value(self) -> Any:
         return self._values[self.currentIndex()] if self._values else None
+
+
+def tool_button(action: QAction, with_text: bool = False) -> QToolButton:
+    widget = _ToolButton(with_text)
+    widget.setDefaultAction(action)
+    return widget
+
+
+def menu_button(icon: str, hint: str, menu: QMenu, text: str = "") -> QToolButton:
+    widget = _ToolButton(bool(text))
+    widget.setText(text)
+    widget.setToolTip(hint)
+    widget.setMenu(menu)
+    widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    widget.set_icon(icon)
+    return widget
+
+
+def menu_of(parent: QWidget, actions: Mapping[str, QAction], names: str) -> QMenu:
+    """`names` have spaces between them, and - is a separator."""
+    menu = QMenu(parent)
+    for name in names.split():
+        menu.addAction(actions[name]) if name != "-" else menu.addSeparator()
+    return menu
+
+
+class _ToolButton(QToolButton):
+    def __init__(self, with_text: bool) -> None:
+        super().__init__()
+        self._icon = ""
+        self.setIconSize(QSize(18, 18))
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        if with_text:
+            self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+
+    def set_icon(self, name: str) -> None:
+        """An icon that follows the theme."""
+        self._icon = name
+        theme.signals.changed.connect(self._colour)
+        self._colour()
+
+    def _colour(self) -> None:
+        self.setIcon(theme.icon(self._icon))
 
 
 def table(headings: Sequence[str]) -> QTreeWidget:

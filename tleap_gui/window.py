@@ -1,33 +1,36 @@
-"""The main window: menus from the command table, and opening and closing projects."""
+"""The main window: opening and closing projects, and the dialogs that commands open."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from platformdirs import user_data_path
-from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
-from PySide6.QtWidgets import QFileDialog, QMainWindow
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QMainWindow
 
 from core.errors import TleapError, counted, describe
 from core.exchange.demo import DEMO_MINUTES, fill_demo
 from core.exchange.exporting import export_csv
+from core.exchange.relinking import relink
 from core.pose.models import DEFAULT_MINUTES, TrainSettings
 from core.project.project import Project, is_project
 from tleap_gui import theme
-from tleap_gui.commands import MENUS, MOUSE, Command
+from tleap_gui.actions import Actions
 from tleap_gui.dialogs.experiments import open_page
 from tleap_gui.dialogs.importing import ImportDialog
-from tleap_gui.dialogs.keys import keys_text, show_keys
+from tleap_gui.dialogs.keys import KeysDialog
 from tleap_gui.dialogs.new_project import NewProjectDialog
 from tleap_gui.dialogs.skeleton import SkeletonDialog
 from tleap_gui.dialogs.train import TrainDialog
+from tleap_gui.preferences import load_preferences, remember_project, save_preferences
 from tleap_gui.state.editor import Editor
 from tleap_gui.state.player import Player
 from tleap_gui.state.session import Session
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.canvas import Canvas
-from tleap_gui.views.welcome import welcome_page
+from tleap_gui.views.welcome import WelcomePage
 from tleap_gui.views.workspace import Workspace
 from tleap_gui.widgets import ask, dropped_paths, label, tip
 
@@ -45,15 +48,12 @@ class MainWindow(QMainWindow):
         self.redo_title: str | None = None
         self._workspace: Workspace | None = None
         self._after_training: Callable[[], object] | None = None
-        self.commands: dict[str, QAction] = {}
-        for title, commands in MENUS.items():
-            menu = self.menuBar().addMenu(title)
-            for command in commands:
-                menu.addAction(self._action(command)) if command else menu.addSeparator()
+        self.theme = load_preferences().theme
+        self.keys = Actions(self)
+        self.commands = self.keys.by_name
         self._saved = label("Every edit is saved at once  ", "muted")
         self.statusBar().addPermanentWidget(self._saved)
-        self.setCentralWidget(welcome_page(self.commands))
-        self._update_commands()
+        self.close_project()
 
     # What commands act on
 
@@ -115,13 +115,29 @@ class MainWindow(QMainWindow):
         studio.jobs.weights_needed.connect(self._offer_weights)
         studio.jobs.report_ready.connect(self._offer_report)
         studio.jobs.changed.connect(self._jobs_changed)
-        for signal in (studio.editor.changed, studio.results.tour_changed, self._workspace.tabs.currentChanged):
-            signal.connect(self._update_commands)
-        studio.session.reload()
+        for signal in (
+            studio.editor.changed,
+            studio.player.changed,
+            studio.display.changed,
+            studio.review.changed,
+            self._workspace.tabs.currentChanged,
+        ):
+            signal.connect(self._commands_stale)
+        self._workspace.project_page.import_wanted.connect(lambda path: self.import_paths([path]))
+        studio.resume()
+        self._workspace.tabs.setCurrentIndex(studio.tab)
+        remember_project(studio.session.project.folder)
         self.canvas.setFocus()
         if problems := studio.session.project.models.problems():
             self.complain("\n".join(problems.values()))
         then()
+
+    def close_project(self) -> None:
+        if not self._training_first(self.close_project):
+            self._close_project()
+            self.setWindowTitle(TITLE)
+            self.setCentralWidget(WelcomePage(self.commands, self.open_project))
+            self._update_commands()
 
     def open_demo(self, folder: Path | None = None) -> None:
         folder = folder or user_data_path("tleap", appauthor=False) / "Synthetic cows (demo)"
@@ -143,13 +159,34 @@ class MainWindow(QMainWindow):
             self.session.tasks.run(work, lambda points: self._notify(f"Wrote {counted(points, 'point')} to {name}"))
 
     def edit_skeleton(self) -> None:
-        SkeletonDialog(self, self.session.project.require_skeleton(), self.session.set_skeleton).open()
+        skeleton = self.session.project.require_skeleton()
+        SkeletonDialog(self, skeleton, self.session.set_skeleton, self.studio.tracks.example).open()
+
+    def relink(self) -> None:
+        def report(counts: tuple[int, int]) -> None:
+            self.session.reload()
+            self._notify(f"Found {counted(counts[0], 'video')}; {counts[1]:,} still missing.")
+
+        if folder := QFileDialog.getExistingDirectory(self, "The folder that the videos are in now"):
+            tasks = self.session.slow_tasks
+            tasks.run(partial(relink, folder=folder, report=tasks.reporter(self._notify)), report)
+
+    def go_to_frame(self) -> None:
+        frame, wanted = QInputDialog.getInt(self, "Go to frame", "Frame", self.player.frame, 0, self.player.frames - 1)
+        if wanted:
+            self.player.seek(frame)
+
+    def set_theme(self, name: Any) -> None:
+        self.theme, app = name, QApplication.instance()
+        assert isinstance(app, QApplication)
+        save_preferences(replace(load_preferences(), theme=name))
+        theme.apply_theme(app, name)
 
     def train_new(self) -> None:
         TrainDialog(self, DEFAULT_MINUTES, partial(self.studio.jobs.train, fresh=True)).open()
 
     def show_keys(self) -> None:
-        show_keys(self, MOUSE, self.commands.values())
+        KeysDialog(self, self.keys).open()
 
     def complain(self, message: str) -> None:
         ask(self, message)
@@ -233,21 +270,12 @@ class MainWindow(QMainWindow):
 
     # Commands
 
-    def _action(self, command: Command) -> QAction:
-        action = QAction(command.text, self, checkable=command.checked is not None, iconText=command.short)
-        action.setShortcuts([QKeySequence(keys) for keys in command.keys])
-        action.setToolTip(f"{command.text} ({keys_text(action)})")
-        if command.icon:
-            action.setIcon(theme.icon(command.icon))
-            action.setIconVisibleInMenu(command.checked is None)
-        action.triggered.connect(lambda: command.run(self))
-        self.commands[command.name] = action
-        return action
+    def _commands_stale(self) -> None:
+        if not self.player.playing or self.commands["loop"].isChecked() != bool(self.player.loop):  # not on every frame
+            self._update_commands()
 
     def _update_commands(self) -> None:
-        for command in filter(None, (command for menu in MENUS.values() for command in menu)):
-            self.commands[command.name].setEnabled(command.enabled(self))
-            self.commands[command.name].setChecked(bool(self.has_project and command.checked and command.checked(self)))
+        self.keys.update()
         self._saved.setVisible(self.has_project)
 
     def _history_changed(self) -> None:

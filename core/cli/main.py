@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from core.cli import training
+from core.cli import review, training
 from core.cli.common import Folder, Json, open_project
 from core.errors import TleapError, WeightsUnavailableError, counted, describe
 
@@ -144,6 +144,9 @@ def evaluate(
     models: Annotated[
         list[str] | None, typer.Option("--model", metavar="ID", help="Score this model instead. May be repeated.")
     ] = None,
+    by: Annotated[
+        str | None, typer.Option(metavar="group|video|subject|state|TAG", help="Also break the score down this way.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Score the current model, and the one before it, on the held-out frames."""
@@ -157,12 +160,15 @@ def evaluate(
         held, scores = local.evaluate(project, [project.model(id_) for id_ in models] if models else None, show.event)
         barred = [local.evaluate_bars(project, held, score.model, sets, show.event) for score in scores]
     if as_json:
-        print(json.dumps(score_facts(held, scores, barred), indent=2))
+        print(json.dumps(score_facts(held, scores, barred, by), indent=2))
     else:
-        print_scores(held, scores, barred, chosen=bool(models))
+        print_scores(held, scores, barred, by, chosen=bool(models))
 
 
+app.command()(review.suggest)
 app.command()(training.experiment)
+app.command()(review.tag)
+app.command()(review.relink)
 
 
 @app.command()

@@ -6,7 +6,9 @@ from math import isfinite
 import numpy as np
 
 from core.cli.reports import Facts, print_table
+from core.errors import TleapError
 from core.evaluation.bar_sets import BarSet
+from core.evaluation.breakdown import STATE, SUBJECT, Breakdown, Part, ways
 from core.evaluation.occlusion import BarScore
 from core.evaluation.pck import PointErrors
 from core.evaluation.scoring import HeldOut, Score
@@ -16,9 +18,9 @@ from core.pose.arrays import Mask
 Barred = Mapping[BarSet, BarScore]
 
 
-def score_facts(held: HeldOut, scores: Sequence[Score], barred: Sequence[Barred]) -> Facts:
+def score_facts(held: HeldOut, scores: Sequence[Score], barred: Sequence[Barred], by: str | None) -> Facts:
     """The first model's at the top, the second's under `previous`, and any more under `others`."""
-    first, *rest = _models(held, scores, barred)
+    first, *rest = _models(held, scores, barred, by)
     return {
         "split": held.split,
         "frames": len(held.labels),
@@ -31,8 +33,10 @@ def score_facts(held: HeldOut, scores: Sequence[Score], barred: Sequence[Barred]
     }
 
 
-def print_scores(held: HeldOut, scores: Sequence[Score], barred: Sequence[Barred], chosen: bool) -> None:
-    facts = _models(held, scores, barred)
+def print_scores(
+    held: HeldOut, scores: Sequence[Score], barred: Sequence[Barred], by: str | None, chosen: bool
+) -> None:
+    facts = _models(held, scores, barred, by)
     titles = [f"#{n + 1}" for n in range(len(scores))] if chosen else ["Current", "Previous"][: len(scores)]
     print(f"PCK@{held.skeleton.threshold:g} of {held.lengths.text}, on {held.description}")
     for title, score in zip(titles, scores, strict=True):
@@ -40,6 +44,19 @@ def print_scores(held: HeldOut, scores: Sequence[Score], barred: Sequence[Barred
         print(f"{title} model: {score.model.id}{seen}; {score.model.title}")
     print_table(["Keypoint", "Points", *titles], [[name, row[0]["points"], *_pcks(row)] for name, row in _rows(facts)])
     for title, model in zip(titles, facts, strict=True):
+        if None not in model["interval"]:
+            print(
+                "{} model: {:.1f}%, with a 95% interval of {:.1f} to {:.1f}".format(
+                    title, model["pck"], *model["interval"]
+                )
+            )
+        print_table(
+            [str(by).capitalize(), "Points", "PCK", "From", "To", "Pixel error"],
+            [
+                [name, p["points"], p["pck"], *p["interval"], p["mean_pixel_error"]]
+                for name, p in model.get("by", {}).items()
+            ],
+        )
         if sets := model["bars"]:
             print(f"{title} model, with bars:")
             rows: list[list[object]] = [[name, *_pcks(row)] for name, row in _rows([model, *sets])]
@@ -64,10 +81,14 @@ def _pcks(row: Sequence[Facts]) -> list[float | None]:
     return [cell["pck"] for cell in row]
 
 
-def _models(held: HeldOut, scores: Sequence[Score], barred: Sequence[Barred]) -> list[Facts]:
+def _models(held: HeldOut, scores: Sequence[Score], barred: Sequence[Barred], by: str | None) -> list[Facts]:
     at, models = held.skeleton.threshold, []
     for number, (score, sets) in enumerate(zip(scores, barred, strict=True)):
         facts = {"model": score.model.id, "seen_frames": score.seen_frames, **_errors(held, score.errors), "bars": []}
+        parts = Breakdown(held, score, at)
+        facts["interval"] = _measured(parts.whole())["interval"]
+        if by:
+            facts["by"] = {name: _measured(part) for name, part in parts.by(_way(held, by)).items()}
         if number and sets:
             facts["p_against_first"] = wilcoxon(score.errors, scores[0].errors, at)
         bars = [
@@ -97,6 +118,18 @@ def _errors(held: HeldOut, errors: PointErrors) -> Facts:
         "groups": {name: _part(errors, at, rows) for name, rows in errors.groups(skeleton).items()},
         "curve": {f"{threshold:.4g}": _number(errors.pck(threshold)) for threshold in held.curve_thresholds()},
     }
+
+
+def _way(held: HeldOut, typed: str) -> str:
+    names = {way.split()[-1] if way == SUBJECT else way.removeprefix("tag "): way for way in ways(held) if way != STATE}
+    if way := (names | {"state": STATE}).get(typed.strip().casefold()):
+        return way
+    raise TleapError(f"--by {typed}: choose state, {', '.join(names)}.")
+
+
+def _measured(part: Part) -> Facts:
+    ends, pixels = [_number(part.low), _number(part.high)], _number(part.pixels)
+    return {"pck": _number(part.pck), "points": part.points, "interval": ends, "mean_pixel_error": pixels}
 
 
 def _part(errors: PointErrors, threshold: float, rows: Mask) -> Facts:

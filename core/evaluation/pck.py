@@ -71,11 +71,6 @@ class PointErrors:
         relative = self.relative if where is None else self.relative[where]
         return 100 * float((relative <= threshold).mean()) if len(relative) else nan
 
-    def by_keypoint(self, threshold: float, keypoints: int) -> list[tuple[float, int]]:
-        """PCK and the number of points, for each keypoint."""
-        masks = (self.keypoint == point for point in range(keypoints))
-        return [(self.pck(threshold, mask), int(mask.sum())) for mask in masks]
-
     def groups(self, skeleton: Skeleton) -> dict[str, Mask]:
         """The rows of each group of keypoints."""
         return {name: np.isin(self.keypoint, points) for name, points in keypoint_groups(skeleton).items()}
@@ -83,11 +78,12 @@ class PointErrors:
     def keypoints(self, skeleton: Skeleton) -> dict[str, Mask]:
         return {name: self.keypoint == point for point, name in enumerate(skeleton.names)}
 
-    def worst(self, keypoint: int, count: int) -> list[tuple[FrameKey, float]]:
-        """A keypoint's frames with the largest relative errors, worst first."""
-        rows = np.flatnonzero(self.keypoint == keypoint)
-        rows = rows[np.argsort(-self.relative[rows], kind="stable")][:count]
-        return [(self.frames[self.frame[row]], float(self.relative[row])) for row in rows]
+    def worst(self, where: Mask, count: int) -> list[tuple[FrameKey, int, float]]:
+        """The frames with the largest relative errors among some points, worst first, each with its worst keypoint."""
+        rows = np.flatnonzero(where)
+        rows = rows[np.argsort(-self.relative[rows], kind="stable")]
+        rows = rows[np.sort(np.unique(self.frame[rows], return_index=True)[1])][:count]
+        return [(self.frames[self.frame[row]], int(self.keypoint[row]), float(self.relative[row])) for row in rows]
 
 
 def measure_errors(

@@ -11,7 +11,7 @@ from core.pose.bars import BarKind, behind_bars, shapes_on
 from core.pose.labels import FrameLabels
 from core.pose.models import ModelCard
 from core.pose.splits import Split
-from core.project.project import Project
+from core.project.project import Project, video_titles
 from core.project.records import Video
 
 
@@ -31,6 +31,7 @@ class HeldOut:
         labels, videos = project.labels(), project.videos()
         self.lengths = ReferenceLengths(self.skeleton, labels)
         self.predictions = project.predictions
+        self.titles, self.subjects = video_titles(videos), {video.id: video.subject for video in videos}
         self.bars = {video.id: project.bars(video) for video in videos}
         for split in (Split.TEST, Split.VALIDATION):
             self.split = split

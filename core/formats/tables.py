@@ -41,7 +41,9 @@ def read_table(path: Path, columns: Collection[str]) -> Table:
         raise TleapError(f'{path}: the text is not UTF-8. Save it as "CSV UTF-8".') from error
     except csv.Error as error:
         raise TleapError(f"{path}: not a readable table: {error}.") from error
-    raise TleapError(f"{path}: the table needs the columns {' and '.join(map(repr, columns))}, in UTF-8.")
+    raise TleapError(
+        f"{path}: the table needs the column{'s' * (len(columns) > 1)} {' and '.join(map(repr, columns))}, in UTF-8."
+    )
 
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -8,7 +8,7 @@ from core.experiments.results import Experiment
 from core.media.opening import Media
 from core.pose.bars import Bar
 from core.pose.models import ModelCard, TrainSettings
-from core.pose.predictions import Predictions
+from core.pose.predictions import HeatMaps, Predictions
 from core.project.model_store import ModelStore
 from core.project.prediction_store import PredictionStore
 from core.project.records import Video
@@ -47,6 +47,7 @@ class FrameJob:
     media: Media
     frame: int
     bars: tuple[Bar, ...] = ()
+    heat: bool = False
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,7 @@ class FrameReady:
     frame: int
     predictions: Predictions
     bars: tuple[Bar, ...] = ()
+    heat: HeatMaps | None = None
 
 
 @dataclass(frozen=True)

@@ -50,10 +50,12 @@ class Predictor:
                 self._emit(messages.Warned(str(error)))
 
     def frame(self, job: FrameJob) -> None:
-        animals = detect_alone(self._detector(job.model, job.weights), self._reader(job.media), job.frame, job.bars)
+        detector = self._detector(job.model, job.weights, job.heat)
+        animals = detect_alone(detector, self._reader(job.media), job.frame, job.bars)
         found = Predictions.none(1, len(job.model.keypoints))
         _note(found, 0, animals, Tracker(job.model.presence, consecutive=False))
-        self._emit(messages.FrameReady(job.model.id, job.video, job.frame, found, job.bars))
+        heat = animals[0].heat if animals else None
+        self._emit(messages.FrameReady(job.model.id, job.video, job.frame, found, job.bars, heat))
 
     def trials(self, job: TrialJob) -> None:
         """A video's trials run side by side, so that each frame is decoded once."""
@@ -99,9 +101,10 @@ class Predictor:
                     start, found = frame + 1, Predictions.none(len(found), len(job.model.keypoints))
                 yield
 
-    def _detector(self, card: ModelCard, weights: Path) -> Detector:
+    def _detector(self, card: ModelCard, weights: Path, heat: bool = False) -> Detector:
         if self._loaded is None or self._loaded[0] != weights:
             self._loaded = weights, Detector(load_model(card, weights), card.framing, choose_device())
+        self._loaded[1].keeps_heat = heat
         return self._loaded[1]
 
 
@@ -123,4 +126,4 @@ def _resumed(job: PredictJob, video: Video, part: range) -> Tracker:
     store, model = job.predictions, job.model.id
     before = next((other for other in store.parts(model, video) if other.stop == part.start), None)
     poses = store.read(model, video, before).poses(-1) if before and video.info.consecutive else []
-    return Tracker(job.model.presence, video.info.consecutive, poses[0] if poses else None)
+    return Tracker(job.model.presence, video.info.consecutive, poses[0][: len(job.model.keypoints)] if poses else None)

@@ -7,6 +7,7 @@ import numpy as np
 
 from core.pose.arrays import Floats
 from core.pose.geometry import SAME_ANIMAL, pose_distance
+from core.pose.predictions import HeatMaps
 
 FAINT = 0.25
 """The score that is enough where an animal was a moment ago."""
@@ -21,6 +22,7 @@ class Animal:
     size: float
     score: float
     """From 0 to 1: how sure both networks are that this is an animal."""
+    heat: HeatMaps | None = None
 
 
 def distinct(animals: list[Animal]) -> list[Animal]:

@@ -16,6 +16,7 @@ from core.nets.interface import Network
 from core.nets.model import Model
 from core.pose.arrays import Floats, Image
 from core.pose.models import Framing
+from core.pose.predictions import HeatMaps
 
 BATCH_FRAMES = 16
 _BATCH_PIXELS = 1 << 19
@@ -43,6 +44,7 @@ class Detector:
         self._framing = framing
         self._device = device
         self.offsets = model.offsets
+        self.keeps_heat = False
 
     def look(self, frames: Sequence[Image], places: Sequence[list[Place]] = ()) -> list[Sight]:
         """`places`, a list for each frame, replace the locator."""
@@ -80,10 +82,11 @@ class Detector:
         crops = [Window.around(place.centre, framing.animal_pixels / place.size, framing.crop) for _, place in every]
         poses = self._run(self._model.pose, [stacks[number] for number, _ in every], crops)
         animals: list[list[Animal]] = [[] for _ in stacks]
-        for (number, place), crop, (xy, confidence, in_view) in zip(every, crops, poses, strict=True):
+        for (number, place), crop, (xy, confidence, in_view, *maps) in zip(every, crops, poses, strict=True):
             sure = float(np.sqrt(place.score * in_view.mean()))
             order = keypoint_order(framing, facing(xy, framing, confidence) < 0)
-            animals[number].append(Animal(crop.back(xy[order]), confidence[order], place.size, sure))
+            heat = HeatMaps(maps[0][order], crop.back(np.array([(0, 0), crop.size], float))) if maps else None
+            animals[number].append(Animal(crop.back(xy[order]), confidence[order], place.size, sure, heat))
         return [distinct(found) for found in animals]
 
     @torch.inference_mode()
@@ -112,6 +115,10 @@ class Detector:
             most = max(_BATCH_PIXELS // (width * height), 1)
             for batch in (numbers[start : start + most] for start in range(0, len(numbers), most)):
                 output = self._device.run(network, [np.dstack([windows[n].cut(f) for f in stacks[n]]) for n in batch])
-                rows = zip(*(values.cpu().numpy() for values in network.decode(output)), strict=True)
+                columns = list(network.decode(output))
+                if self.keeps_heat and network is self._model.pose:
+                    heat = network.heat(output)
+                    columns.append(heat / heat.amax((2, 3), keepdim=True).clamp(min=1e-12))
+                rows = zip(*(values.cpu().numpy() for values in columns), strict=True)
                 results.update(zip(batch, rows, strict=True))
         return [results[number] for number in range(len(windows))]

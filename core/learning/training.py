@@ -26,7 +26,7 @@ from core.learning.loop import Lesson, Progress, Schedule, Trained, fit
 from core.learning.samples import Samples
 from core.learning.tracker import DEFAULT_PRESENCE
 from core.learning.validation import Validation, validate
-from core.learning.weights import load_model, load_pretrained, save_model
+from core.learning.weights import grown, load_model, load_pretrained, save_model
 from core.nets.fusion import Fusion
 from core.nets.interface import Network
 from core.nets.model import Model
@@ -198,7 +198,7 @@ class _Training:
         snapshot, settings = self._snapshot, self._settings
         poses = poses_by_video(snapshot.train)
         if parent:
-            model = load_model(*parent)
+            model = grown(load_model(*parent), parent[0], len(snapshot.skeleton))
             framing = with_sides(parent[0].framing, snapshot.skeleton, [xy for found in poses.values() for xy in found])
         else:
             model = Model(settings, len(snapshot.skeleton), locates=not snapshot.crops)

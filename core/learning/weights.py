@@ -37,6 +37,24 @@ def load_model(card: ModelCard, path: Path) -> Model:
     return model
 
 
+def grown(model: Model, card: ModelCard, keypoints: int) -> Model:
+    """The model with untrained outputs for keypoints that were added since."""
+    if keypoints == len(card.keypoints):
+        return model
+    larger, old = (
+        Model(card.settings, keypoints, model.locator is not None, model.fusion is not None),
+        model.state_dict(),
+    )
+    for name, value in larger.state_dict().items():
+        if value.shape == old[name].shape:
+            value.copy_(old[name])
+        else:  # an output layer: one or more blocks, each with a row for every keypoint
+            value.unflatten(0, (-1, keypoints))[:, : len(card.keypoints)] = old[name].unflatten(
+                0, (-1, len(card.keypoints))
+            )
+    return larger
+
+
 def save_model(model: Model, path: Path) -> None:
     save_file({name: value.cpu().contiguous() for name, value in model.state_dict().items()}, path)
 

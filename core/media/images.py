@@ -33,6 +33,9 @@ class FolderReader(Reader):
     def time(self, frame: int) -> None:
         return None
 
+    def cheap_frames(self) -> range:
+        return range(len(self._images))
+
 
 def probe_folder(folder: Path, images: Sequence[str]) -> MediaInfo:
     height, width = FolderReader(folder, images).read(0).shape[:2]

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
@@ -49,6 +50,10 @@ class Reader(ABC):
     @abstractmethod
     def time(self, frame: int) -> float | None:
         """Seconds since the first frame; None for images."""
+
+    @abstractmethod
+    def cheap_frames(self) -> Sequence[int]:
+        """Those that can be read without decoding others."""
 
     def close(self) -> None:  # noqa: B027 - a folder holds nothing open
         """Release the file."""

@@ -23,6 +23,7 @@ class VideoReader(Reader):
         self._path = path
         self._frames: Iterator[tuple[int, av.VideoFrame]] = iter(())
         self._next: int | None = None
+        self._wanted = 0
         self._reformatter = VideoReformatter()
         with self._named_errors():
             self._open()
@@ -43,9 +44,13 @@ class VideoReader(Reader):
     def time(self, frame: int) -> float:
         return float(self._times[frame])
 
+    def cheap_frames(self) -> list[int]:
+        return self._keyframes
+
     def read(self, frame: int) -> Image:
         if not 0 <= frame < len(self):
             raise TleapError(f"{self._path}: there is no frame {frame}; it has {len(self)}.")
+        self._wanted = frame
         with self._named_errors():
             for number, decoded in self._decode_towards(frame):
                 self._next = number + 1
@@ -134,10 +139,16 @@ class VideoReader(Reader):
         yield from self._numbered()
 
     def _numbered(self) -> Iterator[tuple[int, av.VideoFrame]]:
-        decoded = self._container.decode(self._stream)
         if not self._stamps:
-            return enumerate(decoded)
-        return ((self._numbers[frame.pts], frame) for frame in decoded if frame.pts in self._numbers)
+            return enumerate(self._container.decode(self._stream))
+        return ((self._numbers[frame.pts], frame) for frame in self._decoded() if frame.pts in self._numbers)
+
+    def _decoded(self) -> Iterator[av.VideoFrame]:
+        """On the way to a frame, those that no other depends on are not decoded."""
+        for packet in self._container.demux(self._stream):
+            early = packet.pts is not None and packet.pts < self._stamps[self._wanted] and not packet.is_keyframe
+            self._stream.codec_context.skip_frame = "NONREF" if early else "DEFAULT"
+            yield from self._stream.decode(packet)
 
     @contextmanager
     def _named_errors(self) -> Iterator[None]:

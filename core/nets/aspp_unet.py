@@ -52,8 +52,8 @@ class AsppUnet(Network):
         )
         shallow = zip((widths[2], widths[1]), decoder, strict=True) if skips else ()
         self.skips = nn.ModuleList(nn.Conv2d(_EXPANSION * a, b, 1) for a, b in shallow)
-        self.heat = nn.Conv2d(decoder[-1], keypoints, 1)
-        self.heat.bias = nn.Parameter(torch.full((keypoints,), _PRIOR_LOGIT))
+        self.classes = nn.Conv2d(decoder[-1], keypoints, 1)
+        self.classes.bias = nn.Parameter(torch.full((keypoints,), _PRIOR_LOGIT))
         self.offset = nn.Conv2d(decoder[-1], 2 * keypoints, 1)
 
     def forward(self, images: Tensor) -> Tensor:
@@ -68,7 +68,7 @@ class AsppUnet(Network):
         for level, up in enumerate(self.up):
             merged, shallow = up(merged), features.pop()
             merged = (merged + self.skips[level](shallow) if self.skips else merged).relu()
-        return torch.cat([self.heat(merged), self.offset(merged)], dim=1).float()
+        return torch.cat([self.classes(merged), self.offset(merged)], dim=1).float()
 
     def loss(self, output: Tensor, targets: Targets) -> Tensor:
         logits, offsets = self._read(output)
@@ -84,6 +84,9 @@ class AsppUnet(Network):
         peak, cell = logits.max(-1)
         offset = offsets.take_along_dim(cell[..., None, None], dim=2)[:, :, 0]
         return Points(cell_centres(output, STRIDE)[cell] + offset * _OFFSET_UNIT, peak.sigmoid(), peak.sigmoid())
+
+    def heat(self, output: Tensor) -> Tensor:
+        return output[:, : self.keypoints].sigmoid()
 
     def _read(self, output: Tensor) -> tuple[Tensor, Tensor]:
         """Logits (batch, keypoints, cells), and offsets with a last axis for x and y."""
@@ -122,7 +125,9 @@ class _Aspp(nn.Module):
 
 
 def _conv(inputs: int, outputs: int, kernel: int, stride: int = 1, rate: int = 1, relu: bool = True) -> nn.Sequential:
-    convolution = nn.Conv2d(inputs, outputs, kernel, stride if kernel > 1 else 1, rate * (kernel // 2), rate, bias=False)
+    convolution = nn.Conv2d(
+        inputs, outputs, kernel, stride if kernel > 1 else 1, rate * (kernel // 2), rate, bias=False
+    )
     if kernel == 1 and stride > 1:
         # The same as a stride, which with few channels corrupts memory in PyTorch's bfloat16 backward pass on a CPU.
         convolution.register_forward_pre_hook(lambda _, given: given[0][..., ::stride, ::stride])

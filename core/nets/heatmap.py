@@ -55,6 +55,9 @@ class HeatmapNet(Network):
         xy = (weights[..., None] * (centres + self._offsets(output, cells))).sum(2)
         return Points(xy, (heat.gather(2, cells) * inside).sum(-1).clamp(max=1), 1 - log_absent.exp())
 
+    def heat(self, output: Tensor) -> Tensor:
+        return self._log_probabilities(output)[0].exp().unflatten(2, output.shape[2:])
+
     def _log_probabilities(self, output: Tensor) -> tuple[Tensor, Tensor]:
         logits = functional.pad(output[:, : self.keypoints].flatten(2), (0, 1)).log_softmax(-1)
         return logits[..., :-1], logits[..., -1]

@@ -46,6 +46,10 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def decode(self, output: Tensor) -> Points: ...
 
+    @abstractmethod
+    def heat(self, output: Tensor) -> Tensor:
+        """(batch, maps, height, width), spanning the image: how much the network believes in each place."""
+
 
 def cell_centres(output: Tensor, stride: int) -> Tensor:
     """(cells, 2): the x and y of each place in an output map, row by row."""

@@ -57,6 +57,9 @@ class LeapNet(Network):
         xy = torch.stack([cell % output.shape[3], cell // output.shape[3]], dim=-1) + 0.5
         return Points(xy, peak, torch.ones_like(peak))
 
+    def heat(self, output: Tensor) -> Tensor:
+        return _maps(output).permute(0, 3, 1, 2)
+
 
 def _maps(output: Tensor) -> Tensor:
     """(batch, height, width, keypoints). The authors' softmax runs across keypoints, not across pixels."""

@@ -64,6 +64,9 @@ class Locator(Network):
             chance = chance.masked_fill(same, 0)
         return Points(*(torch.stack(values, dim=1) for values in zip(*found, strict=True)))
 
+    def heat(self, output: Tensor) -> Tensor:
+        return output[:, :1].sigmoid()
+
     def _read(self, output: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """For each place: the logit, the centre it points at, and the log of the size."""
         maps, stride = output.flatten(2), self.pyramid.stride

@@ -37,3 +37,14 @@ def _guesses(skeleton: Skeleton) -> list[str]:
         named = (group for group, stems in _STEMS.items() if any(word.startswith(stems) for word in words))
         guesses.append(next(named, "Limbs" if keypoint.id in paired else "Body"))
     return guesses
+
+
+def limb_pairs(skeleton: Skeleton, point: int) -> list[tuple[int, int]]:
+    """The left/right pairs of the limb that a point is on: those joined to its own by edges."""
+    pairs, edges = skeleton.columns(skeleton.pairs), {frozenset(edge) for edge in skeleton.columns(skeleton.edges)}
+    limb = [pair for pair in pairs if point in pair]
+    for known in limb:  # the list grows as it is walked
+        limb += [
+            p for p in pairs if p not in limb and any(frozenset(ends) in edges for ends in zip(known, p, strict=True))
+        ]
+    return limb

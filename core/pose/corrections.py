@@ -1,8 +1,10 @@
 """What a labeler does to a frame, as functions from labels to labels."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from core.pose.arrays import Floats
+from core.pose.arrays import Floats, Mask
 from core.pose.geometry import has_position, pair_poses, same_animal
 from core.pose.labels import FrameLabels, Origin, Pose, State
 
@@ -24,6 +26,19 @@ def with_prediction(labels: FrameLabels, predicted: Floats) -> tuple[FrameLabels
     animal = near[0] if near else len(known)
     pose = labels.poses[animal] if near else Pose.blank(len(predicted))
     return labels.with_pose(animal, pose.changed(~pose.labelled, xy=predicted[~pose.labelled])), animal
+
+
+def as_shown(stored: FrameLabels, predicted: Floats | None) -> tuple[FrameLabels, int | None]:
+    """A frame as the labeler sees it, and which animal the prediction belongs to."""
+    labels, own = stored, None
+    if predicted is not None and has_position(predicted).any() and not stored.empty:
+        labels, own = with_prediction(stored, predicted)
+    # Predictions stored with earlier edits are not on screen, so nothing may accept them.
+    poses = (
+        pose if animal == own else pose.changed(~pose.labelled, xy=(np.nan, np.nan))
+        for animal, pose in enumerate(labels.poses)
+    )
+    return FrameLabels(tuple(poses), stored.empty), own
 
 
 def place(pose: Pose, point: int, xy: tuple[float, float], occluded: bool = False) -> Pose:
@@ -65,3 +80,38 @@ def remove_all(pose: Pose) -> Pose:
     for point in range(len(pose.state)):
         pose = remove(pose, point)
     return pose
+
+
+def propose(pose: Pose, points: int | Mask, xy: Floats) -> Pose:
+    """Positions that were worked out, not placed: they never score, and train only on a frame that is worked on."""
+    return pose.changed(points, xy=xy, state=State.VISIBLE, origin=Origin.INTERPOLATED)
+
+
+def copy_from(pose: Pose, other: Floats) -> Pose:
+    """Take another frame's positions for the points that nobody has labelled here."""
+    free = (~pose.labelled | (pose.origin == Origin.INTERPOLATED)) & has_position(other)
+    return propose(pose, free, other[free])
+
+
+def move_whole(pose: Pose, shift: Floats | tuple[float, float] = (0, 0), degrees: float = 0) -> Pose:
+    """Move every point, and turn them clockwise around their middle. Predicted ones become accepted."""
+    known, angle = has_position(pose.xy), np.radians(degrees)
+    turn, middle = (
+        np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]]),
+        pose.xy[known].mean(axis=0),
+    )
+    return _vouched(pose, known).changed(known, xy=(pose.xy[known] - middle) @ turn + middle + shift)
+
+
+def exchange(pose: Pose, pairs: Sequence[tuple[int, int]]) -> Pose:
+    """Exchange the points of each pair, with their states. Predicted ones become accepted."""
+    points, partners = np.array([*pairs, *(pair[::-1] for pair in pairs)], int).reshape(-1, 2).T
+    chosen = np.isin(np.arange(len(pose.state)), points) & (pose.origin != Origin.INTERPOLATED)
+    pose = _vouched(pose, chosen & has_position(pose.xy))
+    return pose.changed(points, xy=pose.xy[partners], state=pose.state[partners], origin=pose.origin[partners])
+
+
+def _vouched(pose: Pose, points: Mask) -> Pose:
+    """A person's work, which a later import leaves alone. What a model placed still stays out of test scores."""
+    origin = np.where(pose.scored, Origin.PLACED, Origin.ACCEPTED)[points]
+    return pose.changed(points, state=np.where(pose.labelled, pose.state, State.VISIBLE)[points], origin=origin)

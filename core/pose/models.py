@@ -140,6 +140,11 @@ class ModelCard:
     version: int = MODEL_FORMAT
 
     @property
+    def frames(self) -> int:
+        """How many it and its ancestors trained on."""
+        return sum(map(len, self.trained_on.values()))
+
+    @property
     def title(self) -> str:
         """Its settings' title, by what it turned out to use: on stills, for one, there is no context."""
         has_context = self.settings.model != "fast" or len(self.offsets) > 1

@@ -76,6 +76,10 @@ class Skeleton:
         """Each keypoint id's position in arrays."""
         return {id_: position for position, id_ in enumerate(self.ids)}
 
+    def extends(self, ids: Sequence[int]) -> bool:
+        """Whether it begins with these keypoints, so that what was made for them still fits."""
+        return self.ids[: len(ids)] == tuple(ids)
+
     def columns(self, links: Sequence[Link]) -> list[tuple[int, int]]:
         return [(self.column[a], self.column[b]) for a, b in links]
 

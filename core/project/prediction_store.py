@@ -4,7 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from core.errors import TleapError
+from core.pose.arrays import Mask
 from core.pose.predictions import Predictions
 from core.project.publishing import publishing
 from core.project.records import Video
@@ -16,6 +19,8 @@ PART_FRAMES = 1000
 @dataclass(frozen=True)
 class PredictionStore:
     folder: Path
+    keypoints: int = 0
+    """The skeleton's. What an older model wrote is widened to this many."""
 
     def parts(self, model: str, video: Video) -> list[range]:
         """The finished ranges of frames, in order."""
@@ -42,6 +47,14 @@ class PredictionStore:
 
     def read_all(self, model: str, video: Video) -> Iterator[tuple[range, Predictions]]:
         return ((part, self.read(model, video, part)) for part in self.parts(model, video))
+
+    def read_video(self, model: str, video: Video, frames: range | None = None) -> tuple[Predictions, Mask]:
+        """A row for every frame, and which of them are predicted. With `frames`, others may be left out."""
+        whole, done = Predictions.none(video.info.frames, self.keypoints), np.zeros(video.info.frames, np.bool_)
+        for part in self.parts(model, video):
+            if frames is None or (part.start < frames.stop and frames.start < part.stop):
+                whole[part.start : part.stop], done[part.start : part.stop] = self.read(model, video, part), True
+        return whole, done
 
     # Trials: answers for chosen frames under bars or given crops, named by a digest of those
 
@@ -70,7 +83,7 @@ class PredictionStore:
             with h5py.File(path, "r", locking=False) as file:  # finished files never change
                 if file.attrs["version"] > PREDICTION_FORMAT:
                     raise TleapError(f"{path}: made by a newer T-LEAP Studio. Update the app to read it.")
-                return Predictions(file["xy"][:], file["confidence"][:], file["others"][:])
+                return Predictions(file["xy"][:], file["confidence"][:], file["others"][:]).widened(self.keypoints)
         except (OSError, KeyError) as error:
             raise TleapError(f"{path}: the predictions are damaged. Delete the file and predict again.") from error
 

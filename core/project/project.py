@@ -37,7 +37,6 @@ class Project:
             raise TleapError(f"{folder}: not a T-LEAP Studio project (it has no {DATABASE}).")
         self._journal = Journal(self.folder / DATABASE)
         self.models = ModelStore(self.folder / "models")
-        self.predictions = PredictionStore(self.folder / "predictions")
 
     @classmethod
     def create(cls, folder: Path | str, skeleton: Skeleton | None = None) -> Self:
@@ -59,6 +58,17 @@ class Project:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @property
+    def predictions(self) -> PredictionStore:
+        return PredictionStore(self.folder / "predictions", len(self.skeleton() or ()))
+
+    def state(self, name: str) -> str | None:
+        """A note that is no edit, such as where the user left off."""
+        return self._journal.state(name)
+
+    def set_state(self, name: str, value: str) -> None:
+        self._journal.set_state(name, value)
 
     # History
 
@@ -93,8 +103,8 @@ class Project:
     def set_skeleton(self, skeleton: Skeleton) -> None:
         with self.edit("Change the skeleton"):
             current = self.skeleton()
-            if current and current.ids != skeleton.ids:
-                raise TleapError(f"{self.folder}: a project's keypoints cannot be exchanged for others.")
+            if current and not skeleton.extends(current.ids):
+                raise TleapError(f"{self.folder}: a project's keypoints can be renamed and added to, but not removed.")
             self._journal.put(Key(SKELETON), _json(skeleton))
 
     # Videos
@@ -126,6 +136,14 @@ class Project:
         videos = (video.tagged(tags[video.id]) for video in self.videos() if video.id in tags)
         self.put_videos(title, videos)
 
+    def remove_videos(self, title: str, ids: Iterable[str]) -> None:
+        """With their labels. Undo brings all back; the media and the predictions are left where they are."""
+        with self.edit(title):
+            for id_ in ids:
+                sql = "SELECT kind, name, frame FROM records WHERE kind IN (?, ?) AND name = ?"
+                for key in self._journal.query(sql, VIDEO, LABELS, id_):
+                    self._journal.put(Key(*key), None)
+
     def put_split(self, title: str, videos: Iterable[Video]) -> None:
         with self.edit(title):
             for video in videos:
@@ -156,9 +174,9 @@ class Project:
         text = self._journal.get(Key(LABELS, video, frame))
         return decode_labels(text, self.require_skeleton()) if text else FrameLabels()
 
-    def video_labels(self, video: str) -> dict[int, FrameLabels]:
-        sql = "SELECT frame, value FROM records WHERE kind = ? AND name = ? ORDER BY frame"
-        rows = self._journal.query(sql, LABELS, video)
+    def video_labels(self, video: str, frames: range = range(2**62)) -> dict[int, FrameLabels]:
+        sql = "SELECT frame, value FROM records WHERE kind = ? AND name = ? AND frame >= ? AND frame < ? ORDER BY frame"
+        rows = self._journal.query(sql, LABELS, video, frames.start, frames.stop)
         if not rows:
             return {}
         skeleton = self.require_skeleton()
@@ -204,7 +222,7 @@ class Project:
     def model_cards(self) -> list[ModelCard]:
         """The models for this project's keypoints, oldest first."""
         skeleton = self.skeleton()
-        return [card for card in self.models.cards() if skeleton and card.keypoints == skeleton.ids]
+        return [card for card in self.models.cards() if skeleton and skeleton.extends(card.keypoints)]
 
     def current_model(self) -> ModelCard | None:
         """The chosen model, else the newest."""

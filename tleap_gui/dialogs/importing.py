@@ -121,10 +121,10 @@ class ImportDialog(QDialog):
         self.problems.clear()
         for problem in plan.problems:
             failed = problem.level == "error"
-            picture = theme.icon(problem.level, theme.ERROR if failed else theme.WARNING)
+            picture = theme.icon(problem.level, theme.ui.error if failed else theme.ui.warning)
             QListWidgetItem(picture, "Left out: " * failed + problem.message, self.problems)
         if not plan.problems:
-            QListWidgetItem(theme.icon("accept", theme.SURE), "No problems found.", self.problems)
+            QListWidgetItem(theme.icon("accept", theme.ui.sure), "No problems found.", self.problems)
         self.problems.setMaximumHeight(110 if plan.problems else 30)
         self._show_skeleton(plan.skeleton)
         self.import_button.setText("Import the rest" if plan.errors and plan.entries else "Import")
@@ -151,7 +151,8 @@ class ImportDialog(QDialog):
 
     def _edit_skeleton(self) -> None:
         if self.plan and self.plan.skeleton:
-            SkeletonDialog(self, self.plan.skeleton, self._show_skeleton).open()
+            poses = (pose.xy for entry in self.plan.entries for pose in entry.poses() if pose.positioned.all())
+            SkeletonDialog(self, self.plan.skeleton, self._show_skeleton, next(poses, None), can_add=False).open()
 
     def _apply(self) -> None:
         assert self.plan is not None

@@ -66,7 +66,9 @@ class Bars(QObject):
         answer, model, video = self._answer, self._session.model, self._session.video
         wanted = model and video and (model.id, video.id, self._player.frame, self.painted)
         return (
-            answer.predictions if answer and (answer.model, answer.video, answer.frame, answer.bars) == wanted else None
+            answer.predictions.widened(len(self._editor.pose.state))
+            if answer and (answer.model, answer.video, answer.frame, answer.bars) == wanted
+            else None
         )
 
     def set_active(self, active: bool) -> None:

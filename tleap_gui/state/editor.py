@@ -1,20 +1,24 @@
 """The frame on screen as the labeler works on it: labels over predictions, a selection, and the edits."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from core.pose import corrections
+from core.pose.arrays import Floats
 from core.pose.bars import BarKind, behind_bars, shapes_on
-from core.pose.geometry import has_position
+from core.pose.geometry import has_position, pose_distance
 from core.pose.labels import FrameLabels, Pose
 from core.pose.predictions import Predictions
 from core.pose.splits import Split
 from tleap_gui.state.player import Player
 from tleap_gui.state.predicted import Predicted
 from tleap_gui.state.session import Session
+
+_NO_POINT = "Click a keypoint first, or rest the pointer on it."
 
 
 class Spot(NamedTuple):
@@ -37,6 +41,10 @@ class Editor(QObject):
         self.show_predictions = True
         self.animal = 0
         self.selected: int | None = None
+        self.focus: int | None = None
+        """The keypoint last selected, on whatever frame."""
+        self._added: int | None = None
+        """An animal that is being clicked in. The prediction is of another, however near."""
         self.hovered: Spot | None = None
         self._chosen: Literal["list", "picture"] | None = None
         """Where the user chose the selection; None if it is merely the point last edited."""
@@ -47,7 +55,7 @@ class Editor(QObject):
     @property
     def editable(self) -> bool:
         picture = self._player.picture
-        return bool(self._session.skeleton and picture and picture.image)
+        return bool(self._session.skeleton and picture and picture.image and not self._session.repairing)
 
     @property
     def split(self) -> Split:
@@ -85,12 +93,26 @@ class Editor(QObject):
 
     def select(self, spot: Spot | None, to_place: bool = False) -> None:
         self.animal, self.selected = spot or (self.animal, None)
+        self.focus = spot.point if spot else self.focus
         self._chosen = None if spot is None else "list" if to_place else "picture"
         self.changed.emit()
 
     def select_next(self, step: int) -> None:
         start = next((point for point in (self.to_place, self.selected) if point is not None), -1 if step > 0 else 0)
         self.select(Spot(self.animal, (start + step) % len(self.pose.state)), to_place=True)
+
+    def select_animal(self, animal: int) -> None:
+        shown = [number for number, pose in enumerate(self.labels.poses) if has_position(pose.xy).any()]
+        self.animal, self._added = (
+            next((number for number in shown if number >= animal), shown[0] if shown else 0),
+            None,
+        )
+        self.select(None)
+
+    def add_animal(self) -> None:
+        """It comes into being with its first point."""
+        self.animal = self._added = len(self.labels.poses)
+        self.select(None)
 
     def hover(self, spot: Spot | None) -> None:
         if spot != self.hovered:
@@ -113,6 +135,37 @@ class Editor(QObject):
         if picture and picture.image and has_position(self.pose.xy).any():
             size = picture.image.width(), picture.image.height()
             self._change("Accept the pose", self.animal, lambda pose: corrections.accept(pose, size))
+
+    def nudge(self, pixels: tuple[float, float]) -> None:
+        spot = self.target
+        if (
+            spot
+            and spot.animal < len(self.labels.poses)
+            and has_position(xy := self.labels.poses[spot.animal].xy[spot.point])
+        ):
+            self.place(spot, tuple(xy + pixels))
+        else:
+            self._session.notice.emit(_NO_POINT)
+
+    def move_pose(self, shift: Floats | tuple[float, float] = (0, 0), degrees: float = 0) -> None:
+        if has_position(self.pose.xy).any():
+            title = "Turn the pose" if degrees else "Move the pose"
+            self._change(title, self.animal, lambda pose: corrections.move_whole(pose, shift, degrees))
+
+    def copy_previous(self) -> None:
+        """The pose shown on the frame before, else on the last labelled frame."""
+        session, frame = self._session, self._player.frame
+        assert session.video is not None
+        for earlier in (frame - 1, max((n for n in session.marks if n < frame), default=-1)) if frame else ():
+            predicted = self._predicted.at(earlier) if self.show_predictions and earlier >= 0 else None
+            stored = session.project.frame_labels(session.video.id, earlier)
+            poses = corrections.as_shown(stored, predicted.xy[0, 0] if predicted else None)[0].poses
+            if poses := tuple(pose for pose in poses if has_position(pose.xy).any()):
+                usual = poses[min(self.animal, len(poses) - 1)]
+                source = min(poses, key=lambda pose: (pose_distance(pose.xy, self.pose.xy), pose is not usual)).xy
+                self._change("Copy the previous pose", self.animal, partial(corrections.copy_from, other=source))
+                return
+        session.notice.emit("No earlier frame has a pose to copy.")
 
     def toggle_occluded(self) -> None:
         self._change_point("Mark {} occluded or visible", self.target, corrections.toggle_occluded)
@@ -138,11 +191,11 @@ class Editor(QObject):
 
     def _change_point(self, title: str, spot: Spot | None, change: Callable[[Pose, int], Pose]) -> None:
         if spot and self._session.skeleton:
-            self.selected, self._chosen = spot.point, None
+            self.selected, self.focus, self._chosen = spot.point, spot.point, None
             name = self._session.skeleton.names[spot.point]
             self._change(title.format(name), spot.animal, lambda pose: change(pose, spot.point))
         else:
-            self._session.notice.emit("Click a keypoint first, or rest the pointer on it.")
+            self._session.notice.emit(_NO_POINT)
 
     def _change(self, title: str, animal: int, change: Callable[[Pose], Pose]) -> None:
         self._player.pause()
@@ -152,9 +205,10 @@ class Editor(QObject):
             self.animal = min(animal, len(self.labels.poses))
             labels[0] = labels[0].with_pose(self.animal, change(self.pose))
             self.animal = min(self.animal, len(labels[0].poses) - 1)
+            self._added = self.animal if self._added == animal else self._added
 
     def _frame_shown(self) -> None:
-        self.animal, self.selected, self.hovered, self._chosen = 0, None, None, None
+        self.animal, self.selected, self.hovered, self._chosen, self._added = 0, None, None, None, None
         self._refresh()
 
     def _refresh(self) -> None:
@@ -163,7 +217,7 @@ class Editor(QObject):
             self._session.project.frame_labels(video.id, picture.frame) if video and picture else FrameLabels()
         )
         poses = self.labels.poses
-        if self.animal >= len(poses) or not has_position(poses[self.animal].xy).any():
+        if self.animal != self._added and not has_position(self.pose.xy).any():
             self.animal = next((n for n, pose in enumerate(poses) if has_position(pose.xy).any()), 0)
         if self.hovered and self.hovered.animal >= len(poses):
             self.hovered = None
@@ -172,12 +226,8 @@ class Editor(QObject):
     def _compose(self, stored: FrameLabels) -> None:
         picture = self._player.picture
         self.prediction = self._predicted.at(picture.frame) if picture and self.show_predictions else None
-        labels, self.predicted_animal = stored, None
-        if self.prediction and self.prediction.found[0, 0] and not stored.empty:
-            labels, self.predicted_animal = corrections.with_prediction(stored, self.prediction.xy[0, 0])
-        # Predictions stored with earlier edits are not on screen, so nothing may accept them.
-        poses = (
-            pose if animal == self.predicted_animal else pose.changed(~pose.labelled, xy=(np.nan, np.nan))
-            for animal, pose in enumerate(labels.poses)
+        self.labels, self.predicted_animal = corrections.as_shown(
+            stored, self.prediction.xy[0, 0] if self.prediction else None
         )
-        self.labels = FrameLabels(tuple(poses), stored.empty)
+        if self._added is not None and self.predicted_animal == self._added:
+            self.labels, self.predicted_animal = corrections.as_shown(stored, None)

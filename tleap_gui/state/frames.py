@@ -1,9 +1,10 @@
-"""Decoding for the screen, on a thread of its own."""
+"""Decoding for the screen, on a thread of its own, ahead of where the user is going."""
 
 import threading
-from collections import OrderedDict
 from dataclasses import dataclass
 
+import cv2
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
@@ -11,11 +12,13 @@ from core.errors import TleapError, describe
 from core.media.opening import Media
 from core.media.source import Reader
 
-_CACHE_BYTES = 400 * 2**20
+_CACHE_BYTES = 500 * 2**20
 _CACHE_FRAMES = 300
-_AHEAD = 6
-_BEHIND = 24
-"""Stepping back decodes from a keyframe, so it keeps the frames that the next steps will want."""
+_AHEAD = 8
+_BEHIND = 40
+"""Going back means decoding from a keyframe, so it is done for this many steps at once."""
+_STEP = 2
+"""A move back by up to this many frames is taken for stepping."""
 
 
 @dataclass(frozen=True)
@@ -34,19 +37,29 @@ class FrameSource(QObject):
 
     def __init__(self) -> None:
         super().__init__()
-        self._wanted: tuple[Media, int] | None = None
-        self._closed = False
         self._wake = threading.Condition()
+        """Guards all below, except the reader, which only the thread touches."""
+        self._media: Media | None = None
+        self._frame = 0
+        self._backwards = False
+        self._awaited = False
+        self._plan: list[int] = []
+        self._cache: dict[int, Picture] = {}
+        self._closed = False
         self._open: tuple[Media, Reader] | None = None
-        self._cache: OrderedDict[int, Picture] = OrderedDict()
-        self._last = 0
         self._thread = threading.Thread(target=self._serve, name="decoder", daemon=True)
         self._thread.start()
 
-    def request(self, media: Media, frame: int) -> None:
+    def request(self, media: Media, frame: int) -> Picture | None:
+        """The picture if it is at hand. If not, `ready` brings it."""
         with self._wake:
-            self._wanted = media, frame
+            if media is not self._media:
+                self._media, self._frame, self._cache, self._plan = media, frame, {}, []
+            self._backwards, self._frame = 0 < self._frame - frame <= _STEP, frame
+            picture = self._cache.get(frame)
+            self._awaited, self._plan = picture is None, self._planned(media, frame)
             self._wake.notify()
+            return picture
 
     def close(self) -> None:
         with self._wake:
@@ -54,53 +67,73 @@ class FrameSource(QObject):
             self._wake.notify()
         self._thread.join()
 
+    def _planned(self, media: Media, frame: int) -> list[int]:
+        """The frames to decode, in order."""
+        room = _capacity(media)
+        if not self._backwards:
+            wanted = range(frame, min(frame + min(_AHEAD, room), media.info.frames))
+        elif media.info.images:
+            wanted = range(frame, max(frame - min(_AHEAD, room), -1), -1)
+        else:
+            behind = min(_BEHIND, 2 * room // 3)
+            missing = next((n for n in range(frame, max(frame - behind // 2, -1), -1) if n not in self._cache), None)
+            if missing is not None and missing in self._plan:
+                return [n for n in self._plan if n <= frame]  # it is under way
+            wanted = range(0) if missing is None else range(max(missing - behind + 1, 0), missing + 1)
+        return [n for n in wanted if n not in self._cache]
+
     def _serve(self) -> None:
         while True:
             with self._wake:
-                self._wake.wait_for(lambda: self._wanted or self._closed)
-                wanted, self._wanted = self._wanted, None
-            if self._closed or wanted is None:
-                break
-            self._answer(*wanted)
+                self._wake.wait_for(lambda: self._plan or self._closed)
+                if self._closed or self._media is None:
+                    break
+                media, frame = self._media, self._plan[0]
+                asked = frame == self._frame
+            picture = self._picture(media, frame)
+            with self._wake:
+                if media is not self._media:
+                    continue
+                # After an error, only the frame that is waited for is still worth a try.
+                self._plan = [n for n in self._plan if n != frame and (picture.image or n == self._frame)]
+                if picture.image:
+                    self._keep(picture)
+                # While the timeline is dragged, a picture that is a little late is better than none.
+                wanted = self._awaited and (asked or frame == self._frame)
+                self._awaited &= frame != self._frame
+            if wanted:
+                self.ready.emit(picture)
         self._release()
 
-    def _answer(self, media: Media, frame: int) -> None:
-        stepping_back = 0 < self._last - frame <= 2 and media.info.kind == "video"
-        self._last = frame
-        if stepping_back and frame not in self._cache:
-            for earlier in range(max(frame - _BEHIND, 0), frame):
-                self._picture(media, earlier)
-        self.ready.emit(self._picture(media, frame))
-        for later in range(frame + 1, min(frame + _AHEAD, media.info.frames)):
-            if self._wanted or self._closed or stepping_back or self._picture(media, later).error:
-                break
+    def _keep(self, picture: Picture) -> None:
+        self._cache[picture.frame] = picture
+        if len(self._cache) > _capacity(picture.media):
+            way = -1 if self._backwards else 1
+            del self._cache[max(self._cache, key=lambda n: max(way * (n - self._frame), 8 * way * (self._frame - n)))]
 
     def _picture(self, media: Media, frame: int) -> Picture:
         try:
             if self._open is None or self._open[0] is not media:
                 self._release()
                 self._open = media, media.open()
-            if frame not in self._cache:
-                self._cache[frame] = _decode(*self._open, frame)
+            return _decode(*self._open, frame)
         except (TleapError, OSError) as error:
             return Picture(media, frame, None, error=describe(error))
-        self._cache.move_to_end(frame)
-        picture = self._cache[frame]
-        assert picture.image is not None
-        while len(self._cache) > min(_CACHE_FRAMES, 1 + _CACHE_BYTES // picture.image.sizeInBytes()):
-            self._cache.popitem(last=False)
-        return picture
 
     def _release(self) -> None:
         if self._open:
             self._open[1].close()
         self._open = None
-        self._cache.clear()
+
+
+def _capacity(media: Media) -> int:
+    return min(_CACHE_FRAMES, 3 + _CACHE_BYTES // max(4 * media.info.width * media.info.height, 1))
 
 
 def _decode(media: Media, reader: Reader, frame: int) -> Picture:
     pixels = reader.read(frame)
     height, width = pixels.shape[:2]
-    borrowed = QImage(pixels.data, width, height, pixels.strides[0], QImage.Format.Format_RGB888)
-    # RGB32 is the format that Qt scales fastest, and converting makes the image own its pixels.
-    return Picture(media, frame, borrowed.convertToFormat(QImage.Format.Format_RGB32), reader.time(frame))
+    # RGB32 is the format that Qt scales fastest. OpenCV fills it, since Qt would hold the GIL meanwhile.
+    image = QImage(width, height, QImage.Format.Format_RGB32)
+    cv2.cvtColor(pixels, cv2.COLOR_RGB2BGRA, np.frombuffer(image.bits(), np.uint8).reshape(height, width, 4))
+    return Picture(media, frame, image, reader.time(frame))

@@ -3,11 +3,13 @@
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from core.jobs.messages import Event, Finished, FrameJob, FrameReady, Job
 from core.jobs.worker import Worker
+from core.pose.predictions import HeatMaps
 from tleap_gui.state.bars import Bars
+from tleap_gui.state.display import Display
 from tleap_gui.state.player import Player
 from tleap_gui.state.predicted import Predicted
 from tleap_gui.state.session import Session
@@ -17,12 +19,16 @@ _REST_MS = 60
 
 
 class LivePrediction(QObject):
-    def __init__(self, session: Session, player: Player, predicted: Predicted, bars: Bars) -> None:
+    heat_changed = Signal()
+
+    def __init__(self, session: Session, player: Player, predicted: Predicted, bars: Bars, display: Display) -> None:
         super().__init__()
         self._session = session
         self._player = player
         self._predicted = predicted
         self._bars = bars
+        self._display = display
+        self._heat: FrameReady | None = None
         self._worker = Worker(lambda *news: session.tasks.post(partial(self._heard, *news)), background=False)
         self._busy = False
         self._asked: dict[bool, FrameJob] = {}
@@ -31,7 +37,15 @@ class LivePrediction(QObject):
         self._timer.timeout.connect(self._ask)
         player.shown.connect(self._timer.start)
         bars.changed.connect(self._timer.start)
+        display.changed.connect(self._timer.start)
         session.models_changed.connect(self._timer.start)
+
+    @property
+    def heat(self) -> HeatMaps | None:
+        """For the frame on screen, if they are wanted and have come."""
+        found, model, video = self._heat, self._session.model, self._session.video
+        wanted = "heat" in self._display.on and model and video and (model.id, video.id, self._player.frame)
+        return found.heat if found and (found.model, found.video, found.frame) == wanted else None
 
     def close(self) -> None:
         self._timer.stop()
@@ -42,11 +56,13 @@ class LivePrediction(QObject):
         if self._busy or self._player.playing or not (session.model and session.video and picture and picture.image):
             return
         weights = session.project.models.weights(session.model.id)
-        job = FrameJob(session.model, weights, session.video.id, picture.media, picture.frame)
+        job = FrameJob(
+            session.model, weights, session.video.id, picture.media, picture.frame, heat="heat" in self._display.on
+        )
         bars = self._bars
         # In bar mode the clean frame is asked for anyway, so that model and frames are ready for the first bar.
-        wanted = [job] * (self._predicted.at(picture.frame) is None or (bars.active and not bars.painted))
-        wanted += [replace(job, bars=bars.painted)] * (bool(bars.painted) and bars.prediction is None)
+        wanted = [job] * (self._predicted.at(picture.frame) is None or job.heat or (bars.active and not bars.painted))
+        wanted += [replace(job, bars=bars.painted, heat=False)] * (bool(bars.painted) and bars.prediction is None)
         if todo := next((job for job in wanted if job != self._asked.get(bool(job.bars))), None):
             self._busy, self._asked[bool(todo.bars)] = True, todo
             self._worker.submit(todo)
@@ -54,6 +70,9 @@ class LivePrediction(QObject):
     def _heard(self, _: Job, event: Event) -> None:
         if isinstance(event, FrameReady):
             (self._bars.add_answer if event.bars else self._predicted.add_frame)(event)
+            if event.heat:
+                self._heat = event
+                self.heat_changed.emit()
         elif isinstance(event, Finished):  # the queue's job for this video reports any error
             self._busy = False
             self._ask()

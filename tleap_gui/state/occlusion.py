@@ -72,7 +72,7 @@ class Occlusion(QObject):
         if held is None:
             self._failed(self._results.problem)
         elif self._watched:
-            self._session.tasks.run(partial(_score, held, self.sets, self.models), self._scored, self._failed)
+            self._session.slow_tasks.run(partial(_score, held, self.sets, self.models), self._scored, self._failed)
 
     def _scored(self, outcome: tuple[OcclusionTest, _Scores]) -> None:
         (self._test, self.scores), self.problem = outcome, ""

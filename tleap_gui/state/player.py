@@ -9,7 +9,9 @@ from tleap_gui.state.session import Session
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
 _STILLS_PER_SECOND = 5
-_TICK_MS = 4
+_TICK_MS = 2
+_LOOP_SECONDS, _LOOP_SPEED = 0.5, 0.25
+"""Without a range, a loop reaches this far to each side."""
 
 
 class Player(QObject):
@@ -24,6 +26,8 @@ class Player(QObject):
         self.picture: Picture | None = None
         self.target = 0
         self.speed = 1.0
+        self.selection: range | None = None
+        self.loop: range | None = None
         self._awaited = False
         self._began = (0.0, 0)
         self._source = FrameSource()
@@ -53,6 +57,7 @@ class Player(QObject):
 
     def seek(self, frame: int) -> None:
         self._timer.stop()
+        self.loop = None
         self._request(frame)
 
     def step(self, frames: int) -> None:
@@ -76,6 +81,36 @@ class Player(QObject):
             self._request(0 if self.target >= self.frames - 1 else self.target)
             self._began = time.monotonic(), self.target
 
+    def toggle_loop(self) -> None:
+        if self.loop:
+            self.pause()
+        elif self._session.media:
+            reach = max(round(_LOOP_SECONDS * self._session.media.info.fps), 3)
+            self.loop = self.selection or range(max(self.frame - reach, 0), min(self.frame + reach + 1, self.frames))
+            self._timer.start()
+            self._request(self.loop.start)
+            self._began = time.monotonic(), self.target
+
+    def select(self, first: int, last: int) -> None:
+        """In either order, and both included."""
+        low, high = (min(max(frame, 0), self.frames - 1) for frame in sorted((first, last)))
+        self.selection = range(low, high + 1)
+        self.changed.emit()
+
+    def select_from_here(self) -> None:
+        self.select(self.frame, max(self.selection[-1], self.frame) if self.selection else self.frame)
+
+    def select_to_here(self) -> None:
+        self.select(self.selection[0] if self.selection else 0, self.frame)
+
+    def deselect(self) -> None:
+        self.selection = None
+        self.changed.emit()
+
+    @property
+    def shown_speed(self) -> float:
+        return min(self.speed, _LOOP_SPEED) if self.loop else self.speed
+
     def set_speed(self, speed: float) -> None:
         self.speed = speed
         self._began = time.monotonic(), self.target
@@ -86,9 +121,13 @@ class Player(QObject):
 
     def _tick(self) -> None:
         assert self._session.video is not None
-        rate = self.speed * (self._session.video.info.fps or _STILLS_PER_SECOND)
+        rate = self.shown_speed * (self._session.video.info.fps or _STILLS_PER_SECOND)
         due = self._began[1] + int((time.monotonic() - self._began[0]) * rate)
-        if due >= self.frames - 1:
+        if self.loop:
+            due = self.loop[(due - self.loop.start) % len(self.loop)]
+            if due != self.target and not self._awaited:
+                self._request(due)
+        elif due >= self.frames - 1:
             self.seek(self.frames - 1)
         elif due > self.target and not self._awaited:
             self._request(due)
@@ -97,19 +136,21 @@ class Player(QObject):
         self.target = max(min(frame, self.frames - 1), 0)
         if self._session.media:
             self._awaited = True
-            self._source.request(self._session.media, self.target)
+            if picture := self._source.request(self._session.media, self.target):
+                self._arrived(picture)
         self.changed.emit()
 
     def _arrived(self, picture: Picture) -> None:
         if picture.media is not self._session.media:
             return
-        self._awaited = picture.frame != self.target
-        if self.picture and self.picture.image and self.picture.frame == self.target:
+        there = self.picture and self.picture.image and self.picture.frame == self.target
+        self._awaited = not there and picture.frame != self.target
+        if there:
             return  # after a pause, the frame on screen stays, and a drag on it goes on
         self.picture = picture
         self.shown.emit()
 
     def _video_opened(self) -> None:
-        self.picture = None
-        self.seek(0)
+        self.picture = self.selection = None
         self.shown.emit()
+        self.seek(0)

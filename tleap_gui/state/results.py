@@ -1,28 +1,15 @@
-"""The models' scores, kept up to date while they are on screen, and a tour of a keypoint's worst frames."""
-
-from dataclasses import dataclass
+"""The models' scores, kept up to date while they are on screen."""
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from core.evaluation.pck import FrameKey
 from core.evaluation.scoring import HeldOut, Score
 from core.project.project import Project
 from tleap_gui.state.jobs import Jobs
 from tleap_gui.state.session import Session
 
-_WORST_FRAMES = 20
-
-
-@dataclass(frozen=True)
-class Tour:
-    keypoint: int
-    stops: list[tuple[FrameKey, float]]
-    position: int = 0
-
 
 class Results(QObject):
     changed = Signal()
-    tour_changed = Signal()
 
     def __init__(self, session: Session, jobs: Jobs) -> None:
         super().__init__()
@@ -31,7 +18,6 @@ class Results(QObject):
         self.held: HeldOut | None = None
         self.scores: dict[str, Score] = {}
         self.problem = ""
-        self.tour: Tour | None = None
         self._watched = False
         self._stale = True
         self._timer = QTimer(self, singleShot=True, interval=100)
@@ -44,24 +30,6 @@ class Results(QObject):
         self._watched = watched
         if self._stale or self._waiting:
             self._invalidate()
-
-    def start_tour(self, keypoint: int) -> None:
-        score = self.scores.get(self._session.model.id) if self._session.model else None
-        if score and (stops := score.errors.worst(keypoint, _WORST_FRAMES)):
-            self._go(Tour(keypoint, stops))
-
-    def step_tour(self, step: int) -> None:
-        if self.tour:
-            self._go(Tour(self.tour.keypoint, self.tour.stops, (self.tour.position + step) % len(self.tour.stops)))
-
-    def end_tour(self) -> None:
-        self.tour = None
-        self.tour_changed.emit()
-
-    def _go(self, tour: Tour) -> None:
-        self.tour = tour
-        self._session.open_video(*tour.stops[tour.position][0])
-        self.tour_changed.emit()
 
     @property
     def _waiting(self) -> bool:
@@ -81,7 +49,7 @@ class Results(QObject):
     def _score(self) -> None:
         self._stale = False
         if self._session.models:
-            self._session.tasks.run(_score_all, self._scored, self._could_not_score)
+            self._session.slow_tasks.run(_score_all, self._scored, self._could_not_score)
         else:
             self._could_not_score("Train a model, and its score for each keypoint appears here.")
 

@@ -1,12 +1,13 @@
 """An open project: its videos and models, and which video is open."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from core.errors import counted
 from core.evaluation.splitting import assign_videos
 from core.media.opening import Media
 from core.pose.bars import DrawnBar
@@ -25,6 +26,8 @@ class Session(QObject):
     """Videos, the split or the skeleton."""
     video_opened = Signal()
     labels_changed = Signal()
+    frame_changed = Signal(int)
+    """One frame's labels in the open video; `labels_changed` follows."""
     models_changed = Signal()
     frame_wanted = Signal(int)
     notice = Signal(str)
@@ -33,9 +36,16 @@ class Session(QObject):
         super().__init__()
         self.project = Project(folder)
         self.tasks = Tasks(self.project.folder)
+        self.slow_tasks = Tasks(self.project.folder)
+        """For work that may take seconds, which must not hold up the rest."""
+        self.slow_tasks.failed.connect(self.tasks.failed)
+        self.repairing = False
+        """A bulk edit is being written, and other edits must wait."""
         self.skeleton: Skeleton | None = None
         self.videos: dict[str, Video] = {}
         self.titles: dict[str, str] = {}
+        self.missing: set[str] = set()
+        """The videos whose media cannot be found."""
         self.labelled: Counter[str] = Counter()
         self.models: list[ModelCard] = []
         self.model: ModelCard | None = None
@@ -48,16 +58,18 @@ class Session(QObject):
 
     def close(self) -> None:
         self.tasks.close()
+        self.slow_tasks.close()
         self.project.close()
 
-    def reload(self) -> None:
+    def reload(self, first_video: str = "") -> None:
         """Read everything again, after a change that was more than one frame's labels."""
         self.skeleton = self.project.skeleton()
         videos = self.project.videos()
         self.videos, self.titles = {video.id: video for video in videos}, video_titles(videos)
+        self.missing = {video.id for video in videos if self.project.locate(video) is None}
         self.labelled = self.project.labelled_counts()
         models_changed = self._read_models()
-        video = self.videos.get(self.video.id if self.video else "", videos[0] if videos else None)
+        video = self.videos.get(self.video.id if self.video else first_video, videos[0] if videos else None)
         if video and self.video and video.id == self.video.id and self.project.media(video) == self.media:
             self.video, self.marks, self.bars = video, self.project.marks(video.id), self.project.bars(video)
         else:
@@ -99,6 +111,29 @@ class Session(QObject):
             yield labels
             self.project.put_labels(title, id_, {frame: labels[0]})
         self._frame_changed(id_, frame)
+
+    def repair(self, work: Callable[[Project], int], then: Callable[[int], object]) -> None:
+        """Run a bulk edit in the background."""
+
+        def ended(report: Callable[[], object]) -> None:
+            self.repairing = False
+            self.reload()
+            report()
+
+        self.repairing = True
+        self.notice.emit("Repairing…")
+        self.labels_changed.emit()
+        self.tasks.run(
+            work, lambda count: ended(lambda: then(count)), lambda text: ended(lambda: self.tasks.failed.emit(text))
+        )
+
+    def set_tags(self, title: str, tags: Mapping[str, Mapping[str, str]]) -> None:
+        self.project.set_tags(title, tags)
+        self.reload()
+
+    def remove_videos(self, ids: list[str]) -> None:
+        self.project.remove_videos(f"Remove {counted(len(ids), 'video')}", ids)
+        self.reload()
 
     def put_bar(self, title: str, bar: DrawnBar) -> None:
         self.project.put_bar(title, bar)
@@ -148,6 +183,7 @@ class Session(QObject):
         if mark := self.project.frame_labels(video, frame).mark:
             self.marks[frame] = mark
         self.labelled[video] = len(self.marks)
+        self.frame_changed.emit(frame)
         self.labels_changed.emit()
 
     def _open(self, video: Video | None) -> None:

@@ -1,8 +1,8 @@
 """A chart that reads like a table: rows and columns, with a bar and a figure for each model in each cell."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from math import isfinite
+from math import isfinite, nan
 from typing import NamedTuple
 
 from PySide6.QtCore import QLineF, QPoint, QRectF, Qt, Signal
@@ -10,8 +10,10 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from tleap_gui import theme
+from tleap_gui.views.chart_saving import Figures
 
 _PAD = 10
+_RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
 _LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
 
 
@@ -19,7 +21,9 @@ class Figure(NamedTuple):
     percent: float
     """NaN for text without a bar."""
     text: str
-    interval: tuple[float, float] | None = None
+    """Tabs part it into columns."""
+    more: Mapping[str, float] = {}
+    """Further columns for a saved table. `low` and `high` are drawn as an interval."""
 
 
 @dataclass(frozen=True)
@@ -38,34 +42,64 @@ class BarGrid(QWidget):
         self.columns: Sequence[str] = ()
         self.series: Sequence[str] = ()
         self.rows: Sequence[Row] = ()
+        self._names_width, self._text_widths = 0, [0]
 
     def show_rows(self, columns: Sequence[str], series: Sequence[str], rows: Sequence[Row]) -> None:
         self.columns, self.series, self.rows = columns, series, rows
+        measure = self.fontMetrics().horizontalAdvance
+        texts = (f.text.split("\t") for row in rows for cell in row.cells for f in cell if isfinite(f.percent))
+        self._text_widths = [max(map(measure, parts)) + 10 for parts in zip(*texts, strict=False)]
+        self._names_width = min(round(1.1 * max((measure(row.title) for row in rows), default=0)), 260) + 2 * _PAD
         self.setMinimumSize(
-            self._names_width + len(columns) * (self._text_width + 40), self._top + len(rows) * self._pitch + _PAD
+            self._names_width + len(columns) * (sum(self._text_widths) + 40), self._top + len(rows) * self._pitch + _PAD
         )
         self.update()
 
     def position_of(self, row: int) -> QPoint:
         return QPoint(self._names_width + 5, self._top + round((row + 0.5) * self._pitch))
 
+    def figures(self) -> Figures:
+        found = [
+            (row.title, column, series, figure)
+            for row in self.rows
+            for column, cell in zip(self.columns, row.cells, strict=True)
+            for series, figure in zip(self.series, cell, strict=False)
+            if isfinite(figure.percent) or figure.more
+        ]
+        more = list(dict.fromkeys(name for *_, figure in found for name in figure.more))
+        several = len(self.columns) > 1
+        rows = [
+            (
+                title,
+                *[column] * several,
+                series,
+                *(_cell(n) for n in (f.percent, *(f.more.get(name, nan) for name in more))),
+            )
+            for title, column, series, f in found
+        ]
+        return ("row", *["set"] * several, "model", "pck", *more), rows
+
+    def paint_all(self, painter: QPainter) -> None:
+        painter.setFont(self.font())
+        self._draw(painter, QRectF(self.rect()))
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            self.draw(painter, QRectF(event.rect()))
+            self._draw(painter, QRectF(event.rect()))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if 0 <= (row := int((event.position().y() - self._top) // self._pitch)) < len(self.rows):
             self.clicked.emit(row)
 
-    def draw(self, painter: QPainter, area: QRectF) -> None:
-        painter.fillRect(area, QColor(theme.BASE))
+    def _draw(self, painter: QPainter, area: QRectF) -> None:
+        painter.fillRect(area, QColor(theme.ui.base))
         line, left, x = self.fontMetrics().height(), self._names_width, _PAD
         for name, colour in zip(self.series, theme.series_colours(len(self.series)), strict=True):
             painter.fillRect(QRectF(x, _PAD + line / 2 - 5, 10, 10), QColor(colour))
             self._text(painter, QRectF(x + 16, _PAD, self.width(), line), name)
             x += self.fontMetrics().horizontalAdvance(name) + 36
-        width, text_width = (self.width() - left) / max(len(self.columns), 1), self._text_width
-        painter.setPen(QColor(theme.MUTED))
+        width = (self.width() - left) / max(len(self.columns), 1)
+        painter.setPen(QColor(theme.ui.muted))
         for number, title in enumerate(self.columns):
             box = QRectF(left + number * width, self._top - 2 * line - 4, width - _PAD, 2 * line)
             painter.drawText(box, Qt.AlignmentFlag.AlignBottom | Qt.TextFlag.TextWordWrap, title)
@@ -73,30 +107,38 @@ class BarGrid(QWidget):
             top = self._top + number * self._pitch
             if not area.top() - self._pitch <= top <= area.bottom():
                 continue
-            painter.fillRect(QRectF(_PAD, top, self.width() - 2 * _PAD, 1), QColor(theme.RAISED))
+            painter.fillRect(QRectF(_PAD, top, self.width() - 2 * _PAD, 1), QColor(theme.ui.raised))
             self._text(painter, QRectF(_PAD, top, left - 2 * _PAD, self._pitch), row.title, row.strong)
             for column, cell in enumerate(row.cells):
                 for series, (figure, colour) in enumerate(zip(cell, theme.series_colours(len(cell)), strict=True)):
                     box = QRectF(left + column * width, top + 4 + series * line, width - _PAD, line)
-                    self._figure(painter, box, figure, colour, text_width)
+                    self._figure(painter, box, figure, colour)
 
-    def _figure(self, painter: QPainter, box: QRectF, figure: Figure, colour: str, text_width: int) -> None:
+    def _figure(self, painter: QPainter, box: QRectF, figure: Figure, colour: str) -> None:
         if not isfinite(figure.percent):
-            self._text(painter, box, figure.text, colour=theme.MUTED)
+            self._text(painter, box, figure.text, colour=theme.ui.muted)
             return
-        track = box.adjusted(0, 3, -text_width, -3)
-        painter.fillRect(track, QColor(theme.RAISED))
+        track = box.adjusted(0, 3, -sum(self._text_widths), -3)
+        painter.fillRect(track, QColor(theme.ui.raised))
         painter.fillRect(track.adjusted(0, 0, track.width() * (figure.percent / 100 - 1), 0), QColor(colour))
-        self._text(painter, box.adjusted(track.width() + 5, 0, _PAD, 0), figure.text)
-        if figure.interval:
-            (low, high), y = (track.left() + track.width() * end / 100 for end in figure.interval), track.center().y()
+        right = track.right()
+        for number, (text, width) in enumerate(zip(figure.text.split("\t"), self._text_widths, strict=False)):
+            painter.setPen(QColor(theme.ui.muted if number else theme.ui.text))
+            painter.drawText(QRectF(right, box.top(), width, box.height()), _RIGHT, text)
+            right += width
+        painter.setPen(QColor(theme.ui.text))
+        if isfinite(figure.more.get("low", nan)):
+            (low, high), y = (
+                (track.left() + track.width() * end / 100 for end in (figure.more["low"], figure.more["high"])),
+                track.center().y(),
+            )
             painter.drawLines([QLineF(low, y, high, y), *(QLineF(x, y - 3, x, y + 3) for x in (low, high))])
 
     def _text(self, painter: QPainter, box: QRectF, text: str, strong: bool = False, colour: str = "") -> None:
         font = self.font()
         font.setBold(strong)
         painter.setFont(font)
-        painter.setPen(QColor(colour or theme.TEXT))
+        painter.setPen(QColor(colour or theme.ui.text))
         painter.drawText(
             box, _LEFT, painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, int(box.width()))
         )
@@ -108,14 +150,8 @@ class BarGrid(QWidget):
 
     @property
     def _top(self) -> int:
-        return _PAD + (3 if any(self.columns) else 1) * self.fontMetrics().height() + 10
+        return _PAD + (3 if len(self.columns) > 1 else 2) * self.fontMetrics().height() + 10
 
-    @property
-    def _names_width(self) -> int:
-        widest = max((self.fontMetrics().horizontalAdvance(row.title) for row in self.rows), default=0)
-        return min(round(1.1 * widest), 260) + 2 * _PAD
 
-    @property
-    def _text_width(self) -> int:
-        texts = {f.text for row in self.rows for cell in row.cells for f in cell if isfinite(f.percent)}
-        return self.fontMetrics().horizontalAdvance(max(texts, key=len, default="")) + 8
+def _cell(value: float) -> float | None:
+    return float(f"{value:.5g}") if isfinite(value) else None

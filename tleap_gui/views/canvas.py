@@ -1,167 +1,206 @@
-"""The video with its overlay, where points are dragged and placed."""
+"""The video with its overlay. The mouse goes to the point tool or the bar tool."""
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter
+from PySide6.QtGui import QMouseEvent, QPainter, QWheelEvent
 
-from core.pose import corrections
-from core.pose.arrays import Floats
 from core.pose.geometry import bounds, has_position
 from core.pose.labels import Pose
 from tleap_gui import theme
-from tleap_gui.state.editor import Spot
 from tleap_gui.state.studio import Studio
+from tleap_gui.views.aids import paint_heat, paint_magnifier, toned
 from tleap_gui.views.bar_tool import BarTool
 from tleap_gui.views.overlay import Overlay, caption
 from tleap_gui.views.picture_view import PictureView
 from tleap_gui.views.point_text import point_status
+from tleap_gui.views.point_tool import WHOLE_POSE, PointTool
 
-_GRAB_PIXELS = 10
-_PLACING_GRAB_PIXELS = 5
-"""While clicking through the keypoints, a click close to the last one is meant for the next."""
-_DRAG_PIXELS = 2
+_TRAIL_FRAMES = 12
+_STEADYING_FRAMES = 5
+"""A following view looks at the animal's mean place over this many frames to each side."""
+_NOTCH, _NOTCH_DEGREES = 120, 5
 
 
 class Canvas(PictureView):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
-        self._session, self._player, self._editor = studio.session, studio.player, studio.editor
-        self._bars, self._bar_tool = studio.bars, BarTool(studio, self)
-        self._bars.changed.connect(self.update)
-        self._held: Spot | None = None
-        self._pressed_at = QPointF()
-        self._dragged_to: Floats | None = None
-        self._may_place = False
+        self._studio, self._editor, self._display, self._bars = studio, studio.editor, studio.display, studio.bars
+        self._points, self._bar_tool = PointTool(studio, self), BarTool(studio, self)
+        self._following = False
+        self._centred = True
+        self._wheeled = 0
         self.setMouseTracking(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self._session.video_opened.connect(self.fit)
-        self._player.shown.connect(self._show_frame)
-        self._editor.changed.connect(self._editor_changed)
+        studio.session.video_opened.connect(self._video_opened)
+        studio.player.shown.connect(self._frame_shown)
+        studio.editor.changed.connect(self._editor_changed)
+        studio.display.changed.connect(self._display_changed)
+        for signal in (studio.bars.changed, studio.live.heat_changed, studio.tracks.changed):
+            signal.connect(self.update)
 
     def zoom_to_animal(self) -> None:
         if self._editor.editable:
             self.zoom_to(bounds(self._editor.pose.xy))
 
+    def show_all(self) -> None:
+        if self._following:
+            self._display.toggle("follow")
+        self.fit()
+
     def paint_overlay(self, painter: QPainter) -> None:
-        editor, skeleton = self._editor, self._session.skeleton
+        studio, editor, skeleton = self._studio, self._editor, self._studio.session.skeleton
+        if heat := studio.live.heat:
+            paint_heat(painter, self, heat, editor.target.point if editor.target else None)
         self._bar_tool.paint(painter)
-        if skeleton is None:
+        if skeleton is None or len(editor.pose.state) != len(skeleton):
             return
-        overlay, prediction = Overlay(painter, skeleton, self.to_screen), editor.prediction
-        poses = [self._as_dragged(animal, pose) for animal, pose in enumerate(editor.counted_poses)]
+        overlay = Overlay(painter, skeleton, self.to_screen)
+        self._paint_time(overlay)
+        poses = [self._points.as_dragged(animal, pose) for animal, pose in enumerate(editor.counted_poses)]
+        if self._bars.active:
+            self._paint_comparison(painter, overlay, poses)
+        else:
+            self._paint_poses(painter, overlay, poses)
+        for line, (text, colour) in enumerate(self._notes()):
+            caption(painter, QPointF(8, 8 + 28 * line), text, colour)
+        if self._points.dragged_to is not None:
+            paint_magnifier(painter, self, self._points.dragged_to)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if not self._tool.press(event):
+            super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        self._tool.move(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        self._tool.release(event)
+        self.update()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        if not (event.modifiers() & WHOLE_POSE and self._editor.editable and not self._bars.active):
+            super().wheelEvent(event)
+            return
+        # With Alt, some systems turn the wheel sideways. A touchpad sends fractions of a notch.
+        self._wheeled += event.angleDelta().y() + event.angleDelta().x()
+        if notches := int(self._wheeled / _NOTCH):
+            self._wheeled = 0
+            self._editor.move_pose(degrees=-_NOTCH_DEGREES * notches)
+
+    def leaveEvent(self, _: QEvent) -> None:
+        self._editor.hover(None)
+
+    @property
+    def _tool(self) -> PointTool | BarTool:
+        return self._bar_tool if self._bars.active else self._points
+
+    def _paint_time(self, overlay: Overlay) -> None:
+        studio, frame = self._studio, self._studio.player.frame
+        shot = studio.session.video.info.shot(frame) if studio.session.video else range(0)
+        if "trails" in self._display.on:
+            overlay.trails(studio.tracks.xy(slice(max(frame - _TRAIL_FRAMES, shot.start), frame + 1)))
+        for other in (frame - 1, frame + 1) if "ghosts" in self._display.on else ():
+            for xy in studio.tracks.xy(slice(other, other + 1)) if other in shot else ():
+                overlay.ghost(xy, earlier=other < frame)
+
+    def _paint_poses(self, painter: QPainter, overlay: Overlay, poses: list[Pose]) -> None:
+        editor, prediction = self._editor, self._editor.prediction
         for animal, pose in enumerate(poses):
+            painter.setOpacity(1 if animal == editor.animal else 0.55)
             if prediction and animal == editor.predicted_animal:
                 overlay.overruled(pose, prediction.xy[0, 0], prediction.confidence[0, 0])
                 overlay.pose(pose, prediction.confidence[0, 0])
             else:
                 overlay.pose(pose)
-        if (barred := self._bars.prediction) and barred.found[0, 0]:
-            overlay.barred(barred.xy[0, 0], prediction.xy[0, 0] if prediction and prediction.found[0, 0] else None)
-        spot = self._held or editor.target
-        if spot and spot.animal < len(poses) and has_position(xy := poses[spot.animal].xy[spot.point]):
-            status = "" if self._dragged_to is not None else f": {point_status(editor, spot).lower()}"
-            overlay.highlight(xy, skeleton.names[spot.point] + status)
-        for line, (text, colour) in enumerate(self._notes()):
-            caption(painter, QPointF(8, 8 + 28 * line), text, colour)
+        painter.setOpacity(1)
+        if "names" in self._display.on and editor.animal < len(poses):
+            overlay.names(poses[editor.animal].xy)
+        spot = self._points.held or editor.target
+        if spot and spot.animal < len(poses) and has_position(poses[spot.animal].xy[spot.point]):
+            status = "" if self._points.dragged_to is not None else f": {point_status(editor, spot).lower()}"
+            overlay.highlight(poses[spot.animal].xy, spot.point, status)
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self._bars.active:
-            if not self._bar_tool.press(event):
-                super().mousePressEvent(event)
-            return
-        left = event.button() == Qt.MouseButton.LeftButton
-        spot = self._spot_at(event.position())
-        self._may_place = left and not self._player.playing
-        if spot and event.button() != Qt.MouseButton.MiddleButton:
-            self._player.pause()
-            self._editor.select(spot)
-            self._held, self._pressed_at = spot if left else None, event.position()
-        else:
-            super().mousePressEvent(event)
+    def _paint_comparison(self, painter: QPainter, overlay: Overlay, poses: list[Pose]) -> None:
+        """Under test bars, the two predictions stand in front and the labels step back."""
+        barred, clean = self._bars.prediction, self._studio.predicted.at(self._studio.player.frame)
+        painter.setOpacity(0.3 if barred else 1)
+        for pose in poses:
+            overlay.pose(pose)
+        painter.setOpacity(1)
+        xy = clean.xy[0, 0] if clean and clean.found[0, 0] else None
+        if clean and xy is not None:
+            overlay.pose(Pose.blank(len(xy)).changed(has_position(xy), xy=xy[has_position(xy)]), clean.confidence[0, 0])
+        if barred and barred.found[0, 0]:
+            overlay.barred(barred.xy[0, 0], xy)
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._bars.active:
-            super().mouseMoveEvent(event)
-            self._bar_tool.move(event)
-        elif self._held is None:
-            super().mouseMoveEvent(event)
-            if (event.position() - self._pressed_at).manhattanLength() > _GRAB_PIXELS:
-                self._pressed_at = QPointF()
-                self._editor.hover(self._spot_at(event.position()))
-        elif self._dragged_to is not None or (event.position() - self._pressed_at).manhattanLength() >= _DRAG_PIXELS:
-            # The point keeps its distance from the pointer, so that it does not jump when grabbed.
-            start = self._editor.labels.poses[self._held.animal].xy[self._held.point]
-            self._dragged_to = self._within(
-                start + self.to_picture(event.position()) - self.to_picture(self._pressed_at)
-            )
-            self.update()
+    def _video_opened(self) -> None:
+        if not self._following:
+            self.fit()
 
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        super().mouseReleaseEvent(event)
-        self._bar_tool.release(event)
-        spot, xy = self._held, self._dragged_to
-        self._held = self._dragged_to = None
-        point = self._editor.to_place
-        if spot is None and point is not None and self._may_place and not self.panned:
-            clicked = self.to_picture(event.position())
-            if (clicked == self._within(clicked)).all():
-                spot, xy = Spot(self._editor.animal, point), clicked
-                self._pressed_at = event.position()
-        self._may_place = False
-        if spot and xy is not None:
-            occluded = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
-            self._editor.place(spot, (float(xy[0]), float(xy[1])), occluded)
-        self.update()
+    def _frame_shown(self) -> None:
+        self._points.cancel()  # a drag belongs to its frame
+        self._show_picture()
+        self._centred = False
+        self._follow()
 
-    def leaveEvent(self, _: QEvent) -> None:
-        self._editor.hover(None)
-
-    def _show_frame(self) -> None:
-        self._held, self._dragged_to, self._may_place = None, None, False  # a drag belongs to its frame
-        video, picture = self._session.video, self._player.picture
+    def _show_picture(self) -> None:
+        video, picture = self._studio.session.video, self._studio.player.picture
         if picture:
-            self.show_image(picture.image, picture.error)
-        elif video and self._session.media is None:
-            self.show_image(None, f"{video.name} cannot be found. Its labels are safe: drop it here to link it.")
+            self.show_image(picture.image and toned(picture.image, self._display.tones), picture.error)
+        elif video and self._studio.session.media is None:
+            self.show_image(
+                None, f"{video.name} cannot be found. Its labels are safe: choose File > Find missing videos."
+            )
         else:
             self.show_image(None)
 
+    def _display_changed(self) -> None:
+        self._show_picture()
+        self._centred &= self._following
+        self._following = "follow" in self._display.on
+        self._follow()
+
+    def _follow(self) -> None:
+        """Once for each frame, as soon as it has a pose: the view must not move under a labeler's hand."""
+        studio, xy = self._studio, self._editor.pose.xy
+        if self._centred or not self._following or self.image is None or 2 * has_position(xy).sum() <= len(xy):
+            return
+        self._centred, centre, frame = True, bounds(xy).mean(axis=0), studio.player.frame
+        if not self.zoomed:
+            self.zoom_to_animal()
+        if studio.player.playing and self._editor.animal == 0 and frame >= _STEADYING_FRAMES:
+            around = studio.tracks.xy(slice(frame - _STEADYING_FRAMES, frame + _STEADYING_FRAMES + 1))
+            middles = (np.fmin.reduce(around, axis=1) + np.fmax.reduce(around, axis=1)) / 2
+            consecutive = studio.session.video is not None and studio.session.video.info.consecutive
+            centre = middles.mean(axis=0) if consecutive and np.isfinite(middles).all() else centre
+        self.centre_on(centre)
+
     def _editor_changed(self) -> None:
-        editor, shape = self._editor, Qt.CursorShape
-        if self._held and self._held.animal >= len(editor.labels.poses):
-            self._held = self._dragged_to = None
+        editor, shape, held = self._editor, Qt.CursorShape, self._points.held
+        if held and held.animal >= len(editor.labels.poses):
+            self._points.cancel()
+        self._centred |= editor.selected is not None and editor.predicted_animal is None
         placing = shape.ArrowCursor if editor.to_place is None else shape.CrossCursor
-        self.setCursor(shape.PointingHandCursor if editor.hovered else placing)
+        if not self._bars.active:
+            self.setCursor(shape.PointingHandCursor if editor.hovered else placing)
+        self._follow()
         self.update()
 
     def _notes(self) -> list[tuple[str, str]]:
-        editor, skeleton, notes = self._editor, self._session.skeleton, []
+        studio, editor, skeleton, notes = self._studio, self._editor, self._studio.session.skeleton, []
         if editor.labels.empty:
-            notes.append(("You marked this frame as having no animal", theme.TEXT))
+            notes.append(("You marked this frame as having no animal", theme.MIDDLE))
         elif editor.prediction and not editor.prediction.found.any():
-            notes.append(("No animal found", theme.WARNING))
+            notes.append(("No animal found", theme.DARK.warning))
         if editor.prediction and editor.prediction.others[0]:
-            notes.append(("Another animal is in view; the model follows one", theme.WARNING))
-        if skeleton and editor.to_place is not None and not self._player.playing and not self._bars.active:
-            name = skeleton.names[editor.to_place]
-            notes.append((f"Click to place {name}   (Shift+click: occluded, O: absent)", theme.TEXT))
+            notes.append(("Another animal is in view; the model follows one", theme.DARK.warning))
+        if studio.player.playing or self._bars.active:
+            return notes
+        if studio.review.here is None and (reason := studio.tracks.reason(studio.player.frame)):
+            notes.append((reason, theme.DARK.warning))
+        if skeleton and editor.to_place is not None:
+            notes.append((f"Click to place {skeleton.names[editor.to_place]}   (Shift+click: occluded)", theme.MIDDLE))
         return notes
-
-    def _spot_at(self, position: QPointF) -> Spot | None:
-        poses = self._editor.labels.poses
-        if not poses or not self._editor.editable:
-            return None
-        apart = np.linalg.norm(self.to_screen(np.array([pose.xy for pose in poses])) - position.toTuple(), axis=2)
-        apart = np.nan_to_num(apart, nan=np.inf)
-        reach = _GRAB_PIXELS if self._editor.to_place is None else _PLACING_GRAB_PIXELS
-        return Spot(*divmod(int(apart.argmin()), apart.shape[1])) if apart.min() <= reach else None
-
-    def _as_dragged(self, animal: int, pose: Pose) -> Pose:
-        if self._held and self._held.animal == animal and self._dragged_to is not None:
-            return corrections.place(pose, self._held.point, tuple(self._dragged_to))
-        return pose
-
-    def _within(self, xy: Floats) -> Floats:
-        assert self.image is not None
-        return xy.clip(0, self.image.size().toTuple())

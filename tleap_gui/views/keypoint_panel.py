@@ -1,19 +1,26 @@
 """The keypoints of the animal being worked on, and which of them training will use."""
 
-from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QColor, QIcon
+from collections.abc import Mapping
+
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QAction, QColor, QIcon
 from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
+from core.pose.geometry import has_position
 from core.pose.splits import Split
 from tleap_gui import theme
 from tleap_gui.state.editor import Spot
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.point_text import point_confidence, point_status
-from tleap_gui.widgets import column, label, table, tip
+from tleap_gui.views.skeleton_picture import SkeletonPicture
+from tleap_gui.widgets import Chooser, column, label, row, table, tip, tool_button
+
+_PLAYING_MS = 120
+"""Nobody reads a table that changes with every frame, and drawing it costs as much as the picture."""
 
 
 class KeypointPanel(QWidget):
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, studio: Studio, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self._session, self._editor = studio.session, studio.editor
         self.table = table(["Keypoint", "State", "Trains"])
@@ -23,20 +30,44 @@ class KeypointPanel(QWidget):
             self.table.header().setSectionResizeMode(position, QHeaderView.ResizeMode.Fixed)
             self.table.setColumnWidth(position, self.fontMetrics().horizontalAdvance(text) + 12)
         self.summary = label(wrap=True)
-        self.summary.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 4)
+        self.summary.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 4)
         self.summary.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.setLayout(column((self.table, 1), self.summary))
-        self.table.itemClicked.connect(self._clicked)
+        self.picture, self.animals = SkeletonPicture(), Chooser()
+        self.animals.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._animals: dict[str, int] = {}
+        self._tracks, self._player = studio.tracks, studio.player
+        animals = row((self.animals, 1), tool_button(actions["add_animal"]), tool_button(actions["remove_pose"]))
+        self.setLayout(column(animals, self.picture, (self.table, 1), self.summary))
+        self.animals.activated.connect(lambda: self._editor.select_animal(self.animals.value))
+        self.picture.clicked.connect(self._choose)
+        self._example: object = None
+        self._tracks.changed.connect(self._example_changed)
+        self._timer = QTimer(self, singleShot=True, interval=_PLAYING_MS)
+        self._timer.timeout.connect(self._update)
+        theme.signals.changed.connect(self._fill)
+        self.table.itemClicked.connect(lambda item: self._choose(self.table.indexOfTopLevelItem(item)))
         self._session.project_changed.connect(self._fill)
-        self._editor.changed.connect(self._update)
+        self._editor.changed.connect(self._changed)
 
-    def _clicked(self, item: QTreeWidgetItem) -> None:
-        self._editor.select(Spot(self._editor.animal, self.table.indexOfTopLevelItem(item)), to_place=True)
+    def _choose(self, point: int) -> None:
+        self._editor.select(Spot(self._editor.animal, point), to_place=True)
+
+    def _changed(self) -> None:
+        if not self._player.playing:
+            self._update()
+        elif not self._timer.isActive():
+            self._timer.start()
+
+    def _example_changed(self) -> None:
+        if self._example is not self._tracks.example:
+            self._example = self._tracks.example
+            self.picture.show_skeleton(self._session.skeleton, self._tracks.example)
 
     def _fill(self) -> None:
         self.table.clear()
+        self.picture.show_skeleton(self._session.skeleton, self._tracks.example)
         if skeleton := self._session.skeleton:
-            for name, colour in zip(skeleton.names, theme.keypoint_colours(skeleton), strict=True):
+            for name, colour in zip(skeleton.names, theme.keypoint_colours(skeleton, theme.ui.muted), strict=True):
                 item = QTreeWidgetItem(self.table, [name])
                 item.setIcon(0, theme.icon("labels", colour))
                 item.setToolTip(0, tip(f"{name}\nClick here, then on the picture, to place it."))
@@ -55,10 +86,21 @@ class KeypointPanel(QWidget):
             unsure = confidence is not None and confidence < theme.LOW_CONFIDENCE
             item.setText(1, point_status(editor, spot))
             item.setForeground(
-                1, QColor(theme.TEXT if pose.labelled[point] else theme.UNSURE if unsure else theme.MUTED)
+                1, QColor(theme.ui.text if pose.labelled[point] else theme.ui.unsure if unsure else theme.ui.muted)
             )
-            item.setIcon(2, theme.icon("accept", theme.SURE) if trains[point] else QIcon())
+            item.setIcon(2, theme.icon("accept", theme.ui.sure) if trains[point] else QIcon())
             item.setSelected(point == current)
+        self.picture.show_state(pose.labelled, current)
+        if editor.to_place is not None and (item := self.table.topLevelItem(editor.to_place)):
+            self.table.scrollToItem(item)
+        shown = sorted(
+            {editor.animal, *(n for n, other in enumerate(editor.labels.poses) if has_position(other.xy).any())}
+        )
+        animals = {f"Animal {number} of {len(shown)}": animal for number, animal in enumerate(shown, 1)}
+        if animals != self._animals:
+            self._animals = animals
+            self.animals.fill(animals)
+        self.animals.choose(editor.animal)
         self.summary.setText(self._summary(int(trains.sum()), len(trains)))
 
     def _summary(self, trained: int, total: int) -> str:
@@ -71,5 +113,5 @@ class KeypointPanel(QWidget):
             return "This frame will be trained on as an example without an animal."
         text = f"{trained} of {total} points will be trained on."
         if editor.animal == editor.predicted_animal and not editor.pose.labelled.all():
-            text += " Predictions are not, until you drag them or press Enter."
+            text += " Drag or accept a prediction to add it."
         return text

@@ -13,9 +13,9 @@ from tleap_gui.views.overlay import diamond, disc, square
 
 _MARKS: dict[str, Callable[[QPainter, QPointF], None]] = {
     "Label": partial(disc, colour=theme.MIDDLE),
-    "Occluded label": partial(disc, colour=theme.MIDDLE, occluded=True),
+    "Occluded": partial(disc, colour=theme.MIDDLE, occluded=True),
     "Prediction": partial(diamond, colour=theme.MIDDLE, confidence=1),
-    "Unsure prediction": partial(diamond, colour=theme.MIDDLE, confidence=0.45, scale=0.8),
+    "Unsure": partial(diamond, colour=theme.MIDDLE, confidence=0.45, scale=0.8),
     "Left": partial(disc, colour=theme.LEFT),
     "Right": partial(disc, colour=theme.RIGHT),
 }
@@ -23,7 +23,7 @@ _MARKS: dict[str, Callable[[QPainter, QPointF], None]] = {
 
 _BAR_MARKS = {
     "Label": _MARKS["Label"],
-    "Occluded label": _MARKS["Occluded label"],
+    "Occluded": _MARKS["Occluded"],
     "Prediction without bars": _MARKS["Prediction"],
     "With bars": square,
 }
@@ -33,8 +33,14 @@ class Legend(QWidget):
     def __init__(self, bars: Bars) -> None:
         super().__init__()
         self._bars = bars
-        bars.changed.connect(self.update)
+        self._active = False
+        bars.changed.connect(self._update)
         self.setFixedHeight(22)
+
+    def _update(self) -> None:
+        if self._active != self._bars.active:
+            self._active = self._bars.active
+            self.update()
 
     def paintEvent(self, _: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -42,6 +48,6 @@ class Legend(QWidget):
             x, middle, metrics = 10.0, self.height() / 2, self.fontMetrics()
             for text, draw in (_BAR_MARKS if self._bars.active else _MARKS).items():
                 draw(painter, QPointF(x, middle))
-                painter.setPen(QColor(theme.MUTED))
+                painter.setPen(QColor(theme.ui.muted))
                 painter.drawText(QPointF(x + 13, middle + metrics.capHeight() / 2), text)
-                x += metrics.horizontalAdvance(text) + 38
+                x += metrics.horizontalAdvance(text) + 32

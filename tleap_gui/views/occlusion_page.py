@@ -14,6 +14,7 @@ from core.evaluation.statistics import p_text, wilcoxon
 from core.pose.arrays import Mask
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.bar_grid import BarGrid, Figure, Row
+from tleap_gui.views.chart_saving import save_button
 from tleap_gui.views.check_list import CheckList
 from tleap_gui.widgets import button, column, label, panel, row
 
@@ -48,7 +49,11 @@ class OcclusionPage(QWidget):
         choices = label("Models", "heading"), (self.models, 1), label("Bar sets", "heading"), (self.sets, 1)
         side = panel(column(*choices, self.run_button))
         side.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 27)
-        top = row((label("What do the models make of hidden points?", "heading"), 1), self.detail)
+        top = row(
+            (label("What do the models make of hidden points?", "heading"), 1),
+            self.detail,
+            save_button(self.grid, self._session.project.folder),
+        )
         main = column(top, self.basis, self.seen, (self._chart, 1), label(_WILCOXON, "muted", wrap=True))
         self.setLayout(row((main, 1), side, margin=8))
 
@@ -124,6 +129,7 @@ def _chances(title: str, errors: _Errors, held: HeldOut, rival: Callable[[int, i
     def chance(own: PointErrors | None, other: PointErrors | None) -> Figure:
         if own is None or other is None or own is other:
             return _NOTHING
-        return Figure(nan, p_text(wilcoxon(own, other, held.skeleton.threshold)))
+        p = wilcoxon(own, other, held.skeleton.threshold)
+        return Figure(nan, p_text(p), {"p": p})
 
     return Row(title, [[chance(own, rival(c, m)) for m, own in enumerate(cell)] for c, cell in enumerate(errors)])

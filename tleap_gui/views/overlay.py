@@ -1,6 +1,7 @@
 """Drawing poses over a picture. Labels are solid discs; predictions are diamonds, dashed between."""
 
 from collections.abc import Callable
+from itertools import compress
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
@@ -22,6 +23,7 @@ class Overlay:
         self._painter = painter
         self._to_screen = to_screen
         self._edges = skeleton.columns(skeleton.edges)
+        self._names = skeleton.names
         self._colours = theme.keypoint_colours(skeleton)
 
     def pose(self, pose: Pose, confidence: Floats | None = None) -> None:
@@ -38,34 +40,64 @@ class Overlay:
 
     def overruled(self, pose: Pose, predicted: Floats, confidence: Floats) -> None:
         """Where the model disagrees with a label, show its answer, tied to the label by a thin line."""
-        labels, answers = self._points(pose.xy), self._points(predicted)
-        for point in np.flatnonzero(pose.positioned).tolist():
+        labels, answers, opacity = self._points(pose.xy), self._points(predicted), self._painter.opacity()
+        for point in np.flatnonzero(pose.positioned & has_position(predicted)).tolist():
             miss = QLineF(labels[point], answers[point])
             if miss.length() > RADIUS:
-                self._painter.setOpacity(0.8)
+                self._painter.setOpacity(0.8 * opacity)
                 self._painter.setPen(QPen(QColor(self._colours[point]), 1, Qt.PenStyle.DotLine))
                 self._painter.drawLine(miss)
                 diamond(self._painter, answers[point], self._colours[point], float(confidence[point]), 0.75)
+        self._painter.setOpacity(opacity)
+
+    def trails(self, xy: Floats) -> None:
+        """`xy` is (frames, keypoints, 2), ending now. Older steps are fainter."""
+        steps, screen = has_position(xy[:-1] + xy[1:]), self._to_screen(xy)
+        ends = np.concatenate([screen[:-1], screen[1:]], axis=2)
+        for colour in set(self._colours):
+            self._painter.setPen(QPen(QColor(colour), 1.5))
+            for age, (lines, known) in enumerate(
+                zip(ends, steps & (np.array(self._colours) == colour), strict=True), 1
+            ):
+                self._painter.setOpacity(0.15 + 0.65 * age / len(ends))
+                self._painter.drawLines([QLineF(*line) for line in lines[known].tolist()])
         self._painter.setOpacity(1)
+
+    def ghost(self, xy: Floats, earlier: bool) -> None:
+        """A neighbouring frame's pose: solid lines for the one before, dashes for the one after."""
+        self._painter.setOpacity(0.4)
+        points, known = self._points(xy), has_position(xy)
+        self._lines(points, known, known & earlier)
+        for point in np.flatnonzero(known).tolist():
+            disc(self._painter, points[point], self._colours[point], radius=2)
+        self._painter.setOpacity(1)
+
+    def names(self, xy: Floats) -> None:
+        for name, colour, point, known in zip(
+            self._names, self._colours, self._points(xy), has_position(xy), strict=True
+        ):
+            for ink, offset in ((_INK, QPointF(10, 5)), (QColor(colour), QPointF(9, 4))) if known else ():
+                self._painter.setPen(ink)
+                self._painter.drawText(point + offset, name)
 
     def barred(self, xy: Floats, clean: Floats | None) -> None:
         """The prediction behind test bars, each point tied to where it was without them."""
-        points, painter = self._points(xy), self._painter
+        points, painter, known = self._points(xy), self._painter, has_position(xy)
         painter.setPen(QPen(QColor(theme.BARRED), 1.5))
-        painter.drawLines([QLineF(points[a], points[b]) for a, b in self._edges])
+        painter.drawLines([QLineF(points[a], points[b]) for a, b in self._edges if known[a] and known[b]])
         if clean is not None:
             painter.setPen(QPen(QColor(theme.MIDDLE), 1, Qt.PenStyle.DotLine))
             painter.drawLines([QLineF(*ends) for ends in zip(points, self._points(clean), strict=True)])
-        for point in points:
+        for point in compress(points, known):
             square(painter, point)
 
-    def highlight(self, xy: Floats, text: str) -> None:
-        (centre,) = self._points(xy[None])
+    def highlight(self, xy: Floats, point: int, status: str) -> None:
+        centre = self._points(xy)[point]
         self._painter.setBrush(Qt.BrushStyle.NoBrush)
         for colour, width in ((_INK, 3.5), (QColor("white"), 1.5)):
             self._painter.setPen(QPen(colour, width))
             self._painter.drawEllipse(centre, 11, 11)
-        caption(self._painter, centre + QPointF(14, -30), text)
+        caption(self._painter, centre + QPointF(14, -30), self._names[point] + status)
 
     def _points(self, xy: Floats) -> list[QPointF]:
         return [QPointF(x, y) for x, y in np.nan_to_num(self._to_screen(xy)).tolist()]
@@ -114,7 +146,7 @@ def square(painter: QPainter, centre: QPointF) -> None:
     painter.drawRect(QRectF(centre.x() - 3.5, centre.y() - 3.5, 7, 7))
 
 
-def caption(painter: QPainter, corner: QPointF, text: str, colour: str = theme.TEXT) -> None:
+def caption(painter: QPainter, corner: QPointF, text: str, colour: str = theme.MIDDLE) -> None:
     """Text on a dark plate, kept inside the widget."""
     metrics = painter.fontMetrics()
     plate = QRectF(corner.x(), corner.y(), metrics.horizontalAdvance(text) + 14, metrics.height() + 6)

@@ -53,14 +53,21 @@ class PictureView(QWidget):
             self._zoom = max(1, self._zoom * wanted / self.scale)
             self._look_at(box.mean(axis=0) / self._extent)
 
+    def centre_on(self, xy: Floats) -> None:
+        self._look_at(xy / self._extent)
+
+    @property
+    def zoomed(self) -> bool:
+        return self._zoom > 1
+
     def paint_overlay(self, painter: QPainter) -> None:
         """For subclasses: draw over the picture, in widget pixels."""
 
     def paintEvent(self, _: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(theme.BASE))
+            painter.fillRect(self.rect(), QColor(theme.ui.base))
             if self.image is None:
-                painter.setPen(QColor(theme.MUTED))
+                painter.setPen(QColor(theme.ui.muted))
                 flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
                 painter.drawText(self.rect().adjusted(40, 0, -40, 0), flags, self._message)
                 return

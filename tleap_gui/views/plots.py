@@ -1,25 +1,74 @@
-"""A pyqtgraph plot in the app's style."""
+"""pyqtgraph plots in the app's style."""
 
+import html
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QWidget
 
 from tleap_gui import theme
+from tleap_gui.views.chart_saving import Figures
+from tleap_gui.widgets import column
 
-pg.setConfigOptions(antialias=True, background=theme.BASE, foreground=theme.MUTED)
+pg.setConfigOptions(antialias=True)
 
 
-def quiet_plot() -> Any:
-    """A PlotWidget that only shows: no menus, no zooming."""
-    plot = pg.PlotWidget(enableMenu=False)
-    plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    plot.setMouseEnabled(False, False)
-    plot.hideButtons()
-    plot.getPlotItem().layout.setContentsMargins(4, 8, 8, 4)
-    for side in ("left", "bottom"):
-        plot.getAxis(side).setPen(theme.LINE)
-        plot.getAxis(side).setTextPen(theme.MUTED)
-        plot.getAxis(side).setStyle(maxTickLevel=0, tickLength=3)
-        plot.getAxis(side).enableAutoSIPrefix(False)
-    return plot
+class QuietPlot(QWidget):
+    """A plot that only shows: no menus, no zooming."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.plot: Any = pg.PlotWidget(enableMenu=False)
+        self.plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.plot.setMouseEnabled(False, False)
+        self.plot.hideButtons()
+        self.plot.getPlotItem().layout.setContentsMargins(4, 8, 8, 4)
+        for side in ("left", "bottom"):
+            self.plot.getAxis(side).setStyle(maxTickLevel=0, tickLength=3)
+            self.plot.getAxis(side).enableAutoSIPrefix(False)
+        self.setLayout(column(self.plot))
+        theme.signals.changed.connect(self._colour)
+        self._colour()
+
+    def _colour(self) -> None:
+        self.plot.setBackground(theme.ui.base)
+        for side in ("left", "bottom"):
+            self.plot.getAxis(side).setPen(theme.ui.line)
+            self.plot.getAxis(side).setTextPen(theme.ui.muted)
+
+
+class Curves(QuietPlot):
+    """Percent correct against something else, with a line for each series."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._figures: Figures = (), ()
+        self.plot.showGrid(x=True, y=True, alpha=0.5)
+        self.plot.addLegend(offset=(-8, -8))
+
+    def show_curves(self, axis: str, curves: Mapping[str, Sequence[tuple[float, float]]], dots: bool = False) -> None:
+        self.plot.clear()
+        self.plot.getPlotItem().legend.setLabelTextColor(theme.ui.text)
+        for (name, points), colour in zip(curves.items(), theme.series_colours(len(curves)), strict=True):
+            marks = {"symbol": "o", "symbolSize": 7, "symbolPen": None, "symbolBrush": colour} if dots else {}
+            x, y = zip(*points, strict=True)
+            self.plot.plot(x, y, pen={"color": colour, "width": 2}, name=html.escape(name), **marks)
+        every = [point for points in curves.values() for point in points]
+        self.plot.setXRange(0, max((x for x, _ in every), default=1) * (1.1 if dots else 1), padding=0.02)
+        self.plot.setYRange(max(min((y for _, y in every), default=0) - 10, 0), 100, padding=0.04)
+        self.plot.setLabel("bottom", html.escape(axis), color=theme.ui.muted)
+        self.plot.setLabel("left", "Correct, %", color=theme.ui.muted)
+        rows = [(name, round(x, 4), round(y, 2)) for name, points in curves.items() for x, y in points]
+        self._figures = ("series", axis, "pck"), rows
+
+    def figures(self) -> Figures:
+        return self._figures
+
+    def paint_all(self, painter: QPainter) -> None:
+        painter.fillRect(self.rect(), QColor(theme.ui.base))
+        self.plot.scene().render(
+            painter, QRectF(self.rect()), self.plot.mapToScene(self.plot.viewport().rect()).boundingRect()
+        )

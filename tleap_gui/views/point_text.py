@@ -1,5 +1,6 @@
 """A point's state in a few words."""
 
+from core.pose.geometry import has_position
 from core.pose.labels import Origin, State
 from tleap_gui.state.editor import Editor, Spot
 
@@ -9,7 +10,8 @@ def point_confidence(editor: Editor, spot: Spot) -> float | None:
     if editor.prediction is None or spot.animal != editor.predicted_animal:
         return None
     labelled = editor.labels.poses[spot.animal].labelled[spot.point]
-    return None if labelled else float(editor.prediction.confidence[0, 0, spot.point])
+    unknown = not has_position(editor.prediction.xy[0, 0, spot.point])
+    return None if labelled or unknown else float(editor.prediction.confidence[0, 0, spot.point])
 
 
 def point_status(editor: Editor, spot: Spot) -> str:

@@ -1,79 +1,86 @@
-"""The Results tab: the models with their scores, and the current one beside another."""
+"""The Results tab: the current model's score taken apart, beside another model's."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QStackedWidget, QTreeWidgetItem, QWidget
+from math import isfinite, nan
+
+from PySide6.QtWidgets import QDoubleSpinBox, QScrollArea, QStackedWidget, QWidget
 
 from core.errors import counted
-from core.evaluation.scoring import Score
-from core.pose.models import ModelCard
-from core.pose.splits import Split
+from core.evaluation.breakdown import Breakdown, Part, ways
+from core.evaluation.scoring import HeldOut, Score
+from core.review.queue import Entry
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.pck_charts import COLOURS, KeypointBars, ThresholdCurve
-from tleap_gui.widgets import STRETCH, button, clock, column, label, panel, row, squeezable, table, tip
+from tleap_gui.views.bar_grid import BarGrid, Figure, Row
+from tleap_gui.views.chart_saving import save_button
+from tleap_gui.views.model_list import ModelList, score_text
+from tleap_gui.views.plots import Curves
+from tleap_gui.widgets import STRETCH, Chooser, column, label, row, squeezable
 
-_ID = Qt.ItemDataRole.UserRole
+_WORST_FRAMES = 20
+_COLUMN = "Correct, with its 95% interval; mean error; points. Click a row for its worst frames."
 
 
 class ResultsPage(QWidget):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
-        self._session, self._results = studio.session, studio.results
+        self._session, self._results, self._review = studio.session, studio.results, studio.review
+        self._parts: list[Part | None] = []
+        self._usual_threshold = 0.0
         self.headline, self.basis = squeezable(label(role="heading")), label(role="muted", wrap=True)
         self.seen = label(role="warning", wrap=True)
-        self._key = [(label(), label()) for _ in COLOURS]
-        for (swatch, _), colour in zip(self._key, COLOURS, strict=True):
-            swatch.setPixmap(theme.icon("labels", colour).pixmap(18, 18))
-        self.compare = QComboBox(sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.compare, self.way = Chooser(), Chooser()
+        self.against = Chooser({"By threshold": "threshold", "By number of labels": "labels"})
         self.threshold = QDoubleSpinBox(minimum=0.01, maximum=5, singleStep=0.05)
         self.threshold.setKeyboardTracking(False)
-        self.bars, self.curve = KeypointBars(), ThresholdCurve()
+        self.bars, self.curve, self.models = BarGrid(), Curves(), ModelList(studio)
         self.message = label(role="muted", wrap=True, centred=True)
-        self.models = table(["Model", "Started from", "Time", "Validation", "Score"])
-        self.make_current = button("Make current", self._make_current, "small")
-
-        key = row(
-            *(part for pair in self._key for part in pair), STRETCH, label("Click a bar for its worst frames", "muted")
-        )
-        self._chart = QStackedWidget()
+        self._chart, scroll = QStackedWidget(), QScrollArea(widgetResizable=True)
+        scroll.setWidget(self.bars)
         self._chart.addWidget(self.message)
-        self._chart.addWidget(panel(column(key, (self.bars, 1))))
-        models = row(label("Models", "heading"), STRETCH, self.make_current)
-        side = column(label("All keypoints, by threshold", "heading"), (self.curve, 3), models, (self.models, 2))
-        top = row((self.headline, 1), label("Compare with"), self.compare, label("Threshold"), self.threshold)
-        self.setLayout(column(top, self.basis, self.seen, (row((self._chart, 3), (side, 2)), 1), margin=8))
+        self._chart.addWidget(scroll)
+        self._saves = [save_button(chart, self._session.project.folder) for chart in (self.bars, self.curve)]
 
-        self.bars.clicked.connect(self._results.start_tour)
-        self.compare.activated.connect(self._draw)
-        self.threshold.valueChanged.connect(self._draw)
-        self.models.itemSelectionChanged.connect(self._update_button)
+        main = column(row(self.way, STRETCH, self._saves[0]), (self._chart, 1))
+        side = column(row(self.against, STRETCH, self._saves[1]), (self.curve, 3), (self.models, 2))
+        top = row((self.headline, 1), label("Compare with"), self.compare, label("Threshold"), self.threshold)
+        self.setLayout(column(top, self.basis, self.seen, (row((main, 3), (side, 2)), 1), margin=8))
+
+        self.bars.clicked.connect(self._show_worst)
+        for signal in (self.compare.activated, self.way.activated, self.against.activated, self.threshold.valueChanged):
+            signal.connect(self._draw)
         self._results.changed.connect(self._draw)
+        theme.signals.changed.connect(self._draw)
         self._session.models_changed.connect(self._models_changed)
         self._session.project_changed.connect(self._reset_threshold)
         self._models_changed()
 
     def _reset_threshold(self) -> None:
-        if self._session.skeleton:
-            self.threshold.setValue(self._session.skeleton.threshold)
+        if self._session.skeleton and self._session.skeleton.threshold != self._usual_threshold:
+            self._usual_threshold = self._session.skeleton.threshold
+            self.threshold.setValue(self._usual_threshold)
 
     def _models_changed(self) -> None:
         session = self._session
-        self.compare.clear()
-        self.compare.addItem("None", None)
-        for card in session.models:
-            if card != session.model:
-                self.compare.addItem(session.model_title(card.id), card.id)
-        if previous := session.model and session.project.previous_model(session.model):
-            self.compare.setCurrentIndex(self.compare.findData(previous.id))
+        others = {session.model_title(card.id): card.id for card in session.models if card != session.model}
+        previous = session.model and session.project.previous_model(session.model)
+        self.compare.fill({"None": None} | others, previous.id if previous else None)
         self._draw()
 
+    @property
+    def _scores(self) -> list[Score]:
+        """The current model's, and the one that it is compared with."""
+        model, scores = self._session.model, self._results.scores
+        return (
+            [scores[id_] for id_ in (model.id, self.compare.value) if id_ in scores]
+            if model and model.id in scores
+            else []
+        )
+
     def _draw(self) -> None:
-        session, results, threshold = self._session, self._results, self.threshold.value()
-        current = results.scores.get(session.model.id) if session.model else None
-        scores = [current, *filter(None, [results.scores.get(self.compare.currentData())])] if current else []
-        self._fill_models()
+        session, held, scores, threshold = self._session, self._results.held, self._scores, self.threshold.value()
+        self.models.fill(threshold)
         self._chart.setCurrentIndex(bool(scores))
-        self.message.setText(results.problem or "Predicting the held-out frames…")
+        self.message.setText(self._results.problem or "Predicting the held-out frames…")
         seen = [
             f"{session.model_title(score.model.id)} has trained on {counted(score.seen_frames, 'frame')} of these, "
             "so its score is too high. Train a new model for a fair one."
@@ -82,63 +89,64 @@ class ResultsPage(QWidget):
         ]
         self.seen.setText(" ".join(seen))
         self.seen.setVisible(bool(seen))
-        if not (results.held and scores):
+        for widget in (*self._saves, self.way, self.against):
+            widget.setEnabled(bool(scores))
+        if held and scores:
+            self._draw_parts(held, scores, threshold)
+            self._draw_curves(held, scores, threshold)
+        else:
             self.headline.setText("No score yet")
             self.basis.clear()
-            self.curve.plot.clear()
-            return
-        held = results.held
-        self.headline.setText(f"{scores[0].errors.pck(threshold):.1f}% of keypoints are correct (PCK@{threshold:g})")
+            self.curve.show_curves("", {})
+
+    def _draw_parts(self, held: HeldOut, scores: list[Score], threshold: float) -> None:
+        self.way.fill({f"By {way}": way for way in ways(held)}, self.way.value)
+        breakdowns = [Breakdown(held, score, threshold) for score in scores]
+        whole, parts = breakdowns[0].whole(), [breakdown.by(self.way.value) for breakdown in breakdowns]
+        self.headline.setText(f"{whole.pck:.1f}% of keypoints are correct (PCK@{threshold:g})")
+        interval = f"95% interval: {whole.low:.1f} to {whole.high:.1f}%. " * isfinite(whole.low)
         self.basis.setText(
-            f"Measured on {counted(len(scores[0].errors), 'point')} in {held.description}. Correct means within "
-            f"{threshold:g} × {held.lengths.text}, about {threshold * held.lengths.median:.0f} pixels."
+            f"{interval}Measured on {counted(whole.points, 'point')} in {held.description}. Correct means within "
+            f"{threshold:g} × {held.lengths.text}, about {threshold * held.lengths.median:.0f} pixels; "
+            f"the mean error is {whole.pixels:.1f}."
         )
-        for number, (swatch, text) in enumerate(self._key):
-            swatch.setVisible(number < len(scores))
-            text.setText(self._key_text(scores[number]) if number < len(scores) else "")
-        self.bars.show_scores(held, scores, threshold)
-        self.curve.show_scores(held, scores, threshold)
+        names = list(dict.fromkeys(name for found in parts for name in found))
+        self._parts = [parts[0].get(name) for name in names]
+        series = [f"{self._session.model_title(score.model.id)}: {score_text(score, threshold)}" for score in scores]
+        self.bars.show_rows(
+            [_COLUMN], series, [Row(name, [[_figure(found.get(name)) for found in parts]]) for name in names]
+        )
 
-    def _key_text(self, score: Score) -> str:
-        return f"{self._session.model_title(score.model.id)}: {self._score_text(score)}"
+    def _draw_curves(self, held: HeldOut, scores: list[Score], threshold: float) -> None:
+        if self.against.value == "labels":
+            fair = (score for score in self._results.scores.values() if not score.seen_frames)
+            curves: dict[str, list[tuple[float, float]]] = {}
+            for score in sorted(fair, key=lambda score: score.model.frames):
+                curves.setdefault(score.model.settings.model, []).append(
+                    (score.model.frames, score.errors.pck(threshold))
+                )
+            self.curve.show_curves("Labelled frames trained on", curves, dots=True)
+        else:
+            steps, title = held.curve_thresholds(threshold).tolist(), self._session.model_title
+            curves = {title(score.model.id): [(step, score.errors.pck(step)) for step in steps] for score in scores}
+            self.curve.show_curves(f"Threshold, as a share of {held.lengths.text}", curves)
 
-    def _score_text(self, score: Score | None) -> str:
-        if score is None:
-            return "…"
-        return f"{score.errors.pck(self.threshold.value()):.1f}%" + " (seen)" * bool(score.seen_frames)
+    def _show_worst(self, number: int) -> None:
+        part, held = self._parts[number], self._results.held
+        if part and part.points and held and self._scores:
+            worst, names = self._scores[0].errors.worst(part.rows, _WORST_FRAMES), held.skeleton.names
+            self._review.start_tour(
+                [Entry(*key, f"{names[point]} {_miss(error)}", point) for key, point, error in worst]
+            )
 
-    def _fill_models(self) -> None:
-        selected, held = self._selected(), self._results.held
-        self.models.clear()
-        self.models.headerItem().setText(4, "Test" if held and held.split == Split.TEST else "Score")
-        for card in reversed(self._session.models):
-            item = QTreeWidgetItem(self.models, self._cells(card))
-            item.setData(0, _ID, card.id)
-            item.setIcon(0, theme.icon("accept", theme.SURE if card == self._session.model else "none"))
-            facts = f"{card.created:%Y-%m-%d %H:%M}, on {card.device}\n{counted(card.new_frames, 'new frame')}"
-            item.setToolTip(0, tip(f"{card.title}\n{card.id}\n{facts}"))
-            item.setSelected(card.id == selected)
-        self._update_button()
 
-    def _cells(self, card: ModelCard) -> list[str]:
-        title = self._session.model_title
-        start = title(card.parent) if card.parent else "pretrained" if card.settings.pretrained else "scratch"
-        validation = "–" if card.validation_pck is None else f"{card.validation_pck:.1f}%"
-        return [
-            title(card.id),
-            start,
-            clock(card.seconds),
-            validation,
-            self._score_text(self._results.scores.get(card.id)),
-        ]
+def _miss(error: float) -> str:
+    return f"is off by {error:.2f} reference lengths" if isfinite(error) else "has no prediction"
 
-    def _selected(self) -> str | None:
-        return next((item.data(0, _ID) for item in self.models.selectedItems()), None)
 
-    def _update_button(self) -> None:
-        model = self._session.model
-        self.make_current.setEnabled(model is not None and self._selected() not in (None, model.id))
-
-    def _make_current(self) -> None:
-        if model := self._selected():
-            self._session.make_current(model)
+def _figure(part: Part | None) -> Figure:
+    if part is None or not part.points:
+        return Figure(nan, "no labels")
+    pixels = f"{part.pixels:.1f} px" if isfinite(part.pixels) else "–"
+    more = {"low": part.low, "high": part.high, "mean_pixel_error": part.pixels, "points": part.points}
+    return Figure(part.pck, f"{part.pck:.1f}%\t{pixels}\t{part.points:,}", more)

@@ -12,9 +12,8 @@ from core.pose.models import DEFAULT_MINUTES, TrainSettings
 from tleap_gui import theme
 from tleap_gui.dialogs.train import BUDGETS
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.plots import quiet_plot
-from tleap_gui.views.transport import tool_button
-from tleap_gui.widgets import Chooser, button, clock, column, label, panel, row, squeezable, tip
+from tleap_gui.views.plots import QuietPlot
+from tleap_gui.widgets import Chooser, button, clock, column, label, panel, row, squeezable, tip, tool_button
 
 _RETRAINING_MINUTES = 1
 
@@ -35,17 +34,20 @@ class TrainingPanel(QWidget):
         self._bar = QProgressBar(maximum=1000, textVisible=False)
 
         self.loss_text, self.pck_text = squeezable(label(role="muted")), squeezable(label(role="muted"))
-        loss_plot, pck_plot = quiet_plot(), quiet_plot()
+        losses, checks = QuietPlot(), QuietPlot()
+        loss_plot, pck_plot = losses.plot, checks.plot
         for plot in (loss_plot, pck_plot):
-            plot.setFixedHeight(62)
+            plot.setFixedHeight(54)
             plot.hideAxis("bottom")
             plot.getAxis("left").setWidth(36)
         pck_plot.setYRange(0, 100, padding=0.22)
         pck_plot.getAxis("left").setTicks([[(0, "0"), (100, "100")]])
         self._plots = loss_plot, pck_plot
         self._loss = loss_plot.plot(pen={"color": theme.LEFT, "width": 1.5})
-        self._pck = pck_plot.plot(pen=theme.SURE, symbol="o", symbolSize=5, symbolPen=None, symbolBrush=theme.SURE)
-        charts = column(self.loss_text, loss_plot, self.pck_text, pck_plot)
+        self._pck = pck_plot.plot(
+            pen=theme.ui.sure, symbol="o", symbolSize=5, symbolPen=None, symbolBrush=theme.ui.sure
+        )
+        charts = column(self.loss_text, losses, self.pck_text, checks)
         charts.setSpacing(2)
         self._charts = panel(charts)
         self._charts.hide()

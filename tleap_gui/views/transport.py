@@ -2,41 +2,37 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QComboBox, QToolButton, QWidget
+from PySide6.QtWidgets import QWidget
 
 from tleap_gui import theme
 from tleap_gui.state.player import SPEEDS
 from tleap_gui.state.studio import Studio
-from tleap_gui.widgets import clock, label, row, squeezable
+from tleap_gui.widgets import Chooser, clock, label, menu_button, menu_of, row, squeezable, tool_button
 
-
-def tool_button(action: QAction, with_text: bool = False) -> QToolButton:
-    widget = QToolButton()
-    widget.setIconSize(QSize(18, 18))
-    widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    widget.setDefaultAction(action)
-    if with_text:
-        widget.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-    return widget
+_REPAIRS = "range_start range_end - exchange_point exchange_limb exchange_all - interpolate carry accept_range"
 
 
 class Transport(QWidget):
     def __init__(self, studio: Studio, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self._player, self._play = studio.player, actions["play"]
-        self._was_playing: bool | None = None
+        self._icon = ""
         self.position = squeezable(label(role="muted"))
-        self.speed = QComboBox()
+        self.speed = Chooser({f"{speed:g}×": speed for speed in SPEEDS})
         self.speed.setToolTip("Playing speed")
         self.speed.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.speed.addItems([f"{speed:g}×" for speed in SPEEDS])
-        self.speed.activated.connect(lambda index: self._player.set_speed(SPEEDS[index]))
-        moves = (tool_button(actions[name]) for name in ("previous_label", "back", "play", "forward", "next_label"))
-        edits = (tool_button(actions[name], with_text=True) for name in ("occluded", "absent", "accept"))
-        layout = row(*moves, self.speed, (self.position, 1), *edits)
-        layout.setSpacing(2)
+        self.speed.activated.connect(lambda: self._player.set_speed(self.speed.value))
+        moves = (
+            tool_button(actions[name]) for name in ("previous_label", "back", "play", "forward", "next_label", "loop")
+        )
+        edits = (tool_button(actions[name]) for name in ("occluded", "absent"))
+        repair = menu_button("exchange", "Repair many frames at once", menu_of(self, actions, _REPAIRS), "Repair")
+        layout = row(
+            *moves, self.speed, (self.position, 1), *edits, repair, tool_button(actions["accept"], with_text=True)
+        )
+        layout.setSpacing(0)
         self.position.setIndent(8)
         self.setLayout(layout)
         self._player.changed.connect(self._update)
@@ -44,11 +40,13 @@ class Transport(QWidget):
 
     def _update(self) -> None:
         player, picture = self._player, self._player.picture
-        if player.playing != self._was_playing:
-            self._was_playing = player.playing
-            self._play.setIcon(theme.icon("pause" if player.playing else "play"))
-        self.speed.setCurrentIndex(SPEEDS.index(player.speed))
-        text = f"Frame {picture.frame if picture else player.target} / {player.frames - 1}" if player.frames else ""
-        if picture and picture.seconds is not None:
+        if (icon := "pause" if player.playing else "play") != self._icon:
+            self._icon = icon
+            self._play.setIcon(theme.icon(icon))
+        self.speed.choose(player.shown_speed)
+        text = f"Frame {player.frame:,} / {player.frames - 1:,}" if player.frames else ""
+        if player.selection:
+            text += f"   {player.selection[0]:,}–{player.selection[-1]:,} selected"
+        elif picture and picture.seconds is not None:
             text += f"   {clock(picture.seconds)}.{round(picture.seconds * 1000) % 1000 // 10:02d}"
         self.position.setText(text)

@@ -2,30 +2,25 @@
 
 from functools import partial
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QSize, Qt
-from PySide6.QtGui import QColor, QPainter
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QListWidgetItem, QMenu
 
 from core.pose.splits import Split
 from core.project.records import Video
-from tleap_gui import theme
 from tleap_gui.state.studio import Studio
+from tleap_gui.views.two_lines import BADGE, DETAIL, VALUE, TwoLineList
 from tleap_gui.widgets import tip
 
-STATE, BADGE, _ID = (Qt.ItemDataRole.UserRole + offset for offset in range(3))
 
-
-class VideoList(QListWidget):
+class VideoList(TwoLineList):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._session, self._predicted = studio.session, studio.predicted
         self._items: dict[str, QListWidgetItem] = {}
-        self.setItemDelegate(_TwoLines(self))
-        self.setUniformItemSizes(True)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.set_empty_text("No videos yet. Drop some here.")
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.customContextMenuRequested.connect(self._show_menu)
-        self.currentItemChanged.connect(lambda item: self._session.open_video(item.data(_ID) if item else ""))
+        self.currentItemChanged.connect(lambda item: self._session.open_video(item.data(VALUE) if item else ""))
         self._session.project_changed.connect(self._fill)
         self._session.video_opened.connect(self._update_open)
         self._session.labels_changed.connect(self._update_open)
@@ -38,12 +33,14 @@ class VideoList(QListWidget):
         self._items = {id_: QListWidgetItem(title, self) for id_, title in session.titles.items()}
         for id_, item in self._items.items():
             video = session.videos[id_]
-            path, split = session.project.locate(video), video.membership
+            split = video.membership
             part = "" if split.text == Split.TRAIN else "part held out" if split.blocks else split.text
-            item.setData(_ID, id_)
-            item.setData(BADGE, part if path else "missing")
+            item.setData(VALUE, id_)
+            item.setData(BADGE, "missing" if id_ in session.missing else part)
             subject = f"\nSubject: {video.subject}" if video.subject else ""
-            item.setToolTip(tip(f"{path or video.name}\n{video.info.frames:,} frames: {split.text}{subject}"))
+            item.setToolTip(
+                tip(f"{video.absolute_path or video.name}\n{video.info.frames:,} frames: {split.text}{subject}")
+            )
         self.blockSignals(False)
         self._update_all()
         self.verticalScrollBar().setValue(scrolled)
@@ -66,36 +63,12 @@ class VideoList(QListWidget):
         )
         predicted = "" if not done else " · predicted" if done == frames else f" · {done * 100 // frames}% predicted"
         if item := self._items.get(video.id):
-            item.setData(STATE, f"{labelled:,} of {frames:,} labelled{predicted}")
+            item.setData(DETAIL, f"{labelled:,} of {frames:,} labelled{predicted}")
 
     def _show_menu(self, position: QPoint) -> None:
         if item := self.itemAt(position):
-            menu, assign = QMenu(self), partial(self._session.assign, [item.data(_ID)])
+            menu, assign = QMenu(self), partial(self._session.assign, [item.data(VALUE)])
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             menu.addAction("Move to training", lambda: assign(Split.TRAIN))
             menu.addAction("Move to the test set", lambda: assign(Split.TEST))
             menu.popup(self.viewport().mapToGlobal(position))
-
-
-class _TwoLines(QStyledItemDelegate):
-    def sizeHint(self, option: QStyleOptionViewItem, _: QModelIndex | QPersistentModelIndex) -> QSize:
-        return QSize(0, 2 * option.fontMetrics.height() + 10)
-
-    def paint(
-        self, painter: QPainter, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex
-    ) -> None:
-        if option.state & QStyle.StateFlag.State_Selected:
-            painter.fillRect(option.rect, QColor(theme.SELECTED))
-        area, badge, align = option.rect.adjusted(8, 4, -8, -4), index.data(BADGE), Qt.AlignmentFlag
-        room = area.width() - option.fontMetrics.horizontalAdvance(f"{badge}  ")
-        for text, colour, where in (
-            (
-                option.fontMetrics.elidedText(index.data(), Qt.TextElideMode.ElideMiddle, room),
-                theme.TEXT,
-                align.AlignTop,
-            ),
-            (badge, theme.ERROR if badge == "missing" else theme.WARNING, align.AlignTop | align.AlignRight),
-            (index.data(STATE), theme.MUTED, align.AlignBottom),
-        ):
-            painter.setPen(QColor(colour))
-            painter.drawText(area, where, text)

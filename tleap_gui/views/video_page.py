@@ -6,62 +6,63 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from core.pose.splits import Split
-from tleap_gui.state.editor import Spot
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.bar_panel import BarPanel
 from tleap_gui.views.canvas import Canvas
 from tleap_gui.views.keypoint_panel import KeypointPanel
 from tleap_gui.views.legend import Legend
 from tleap_gui.views.timeline import Timeline
-from tleap_gui.views.transport import Transport, tool_button
-from tleap_gui.widgets import button, column, label, panel, row, squeezable
+from tleap_gui.views.tones_menu import TonesMenu
+from tleap_gui.views.transport import Transport
+from tleap_gui.widgets import button, column, label, menu_button, menu_of, panel, row, squeezable, tool_button
 
 _HELD_OUT = {
     Split.TEST: "Test frame: labels here score models and never train them.",
     Split.VALIDATION: "Validation frame: labels here pick the best model and never train it.",
     Split.GAP: "Too like the held-out frames: labels here never train.",
 }
+_SHOWN = "show_predictions names trails ghosts heat"
+_ON_RIGHT_CLICK = "occluded absent remove_point exchange_point exchange_limb copy add_animal remove_pose accept empty"
 
 
 class VideoPage(QWidget):
     def __init__(self, studio: Studio, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self._studio = studio
-        self.canvas, self.timeline, self.keypoints = Canvas(studio), Timeline(studio), KeypointPanel(studio)
-        self.bar_panel, self._side = BarPanel(studio), QStackedWidget()
+        self.canvas, self.timeline = Canvas(studio), Timeline(studio)
+        self.canvas.addActions([actions[name] for name in _ON_RIGHT_CLICK.split()])
+        self.keypoints, self.bar_panel, self._side = KeypointPanel(studio, actions), BarPanel(studio), QStackedWidget()
         self._side.addWidget(self.keypoints)
         self._side.addWidget(self.bar_panel)
-        studio.bars.changed.connect(lambda: self._side.setCurrentIndex(studio.bars.active))
         self._side.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 40)
         self.title = squeezable(label(role="heading"))
         self.held_out = label(role="warning")
         self.move_button = button("Move video to training", self._move_to_training, "small")
         header = panel(row((self.title, 1), self.held_out, self.move_button))
-        header.setFixedHeight(self.move_button.sizeHint().height() + 4)
+        header.setFixedHeight(self.move_button.sizeHint().height() + 2)
 
-        self.tour_text = squeezable(label(role="warning"))
-        steps = (tool_button(actions[name], with_text=True) for name in ("previous_worst", "next_worst"))
-        self._tour = panel(row((self.tour_text, 1), *steps, button("Done", studio.results.end_tour, "small")))
-        self._tour.hide()
+        self.entry_text = squeezable(label(role="warning"))
+        steps = (tool_button(actions[name], with_text=True) for name in ("previous_entry", "next_entry"))
+        self._entry = panel(row((self.entry_text, 1), *steps, button("Leave", studio.review.leave, "small")))
+        self._entry.hide()
 
-        under = row(
+        self.tones = TonesMenu(self, studio.display)
+        tools = row(
             (Legend(studio.bars), 1),
             tool_button(actions["bars"], with_text=True),
-            tool_button(actions["show_predictions"], with_text=True),
-            tool_button(actions["fit"]),
+            menu_button("eye", "What to show on the picture", menu_of(self, actions, _SHOWN)),
+            menu_button("light", "Brightness, contrast and gamma", self.tones),
+            *(tool_button(actions[name]) for name in ("follow", "fit", "traces")),
         )
+        tools.setSpacing(0)
         self.transport = Transport(studio, actions)
-        middle = column((self.canvas, 1), under, self.timeline, self.transport)
+        middle = column(self._entry, (self.canvas, 1), tools, self.timeline, self.transport)
         middle.setSpacing(2)
-        self.setLayout(column(header, self._tour, (row((middle, 1), self._side), 1), margin=4))
-        for action in (
-            actions[name] for name in ("occluded", "absent", "remove_point", "remove_pose", "accept", "empty")
-        ):
-            self.canvas.addAction(action)
+        self.setLayout(column(header, (row((middle, 1), self._side), 1), margin=4))
+        studio.bars.changed.connect(lambda: self._side.setCurrentIndex(studio.bars.active))
         studio.editor.changed.connect(self._update_header)
-        studio.results.tour_changed.connect(self._update_tour)
-        studio.results.tour_changed.connect(self._point_at_worst)
-        studio.player.shown.connect(self._point_at_worst)
+        studio.review.changed.connect(self._update_entry)
+        studio.player.shown.connect(self._update_entry)
 
     def _move_to_training(self) -> None:
         session = self._studio.session
@@ -77,17 +78,10 @@ class VideoPage(QWidget):
         self.held_out.setText(_HELD_OUT.get(split, ""))
         self.move_button.setVisible(split != Split.TRAIN)
 
-    def _update_tour(self) -> None:
-        tour, skeleton = self._studio.results.tour, self._studio.session.skeleton
-        self._tour.setVisible(tour is not None)
-        if tour and skeleton:
-            error = tour.stops[tour.position][1]
-            miss = "no prediction" if error == float("inf") else f"off by {error:.2f} reference lengths"
-            name = skeleton.names[tour.keypoint]
-            self.tour_text.setText(f"Worst frames for {name}: {tour.position + 1} of {len(tour.stops)}, {miss}")
-
-    def _point_at_worst(self) -> None:
-        studio, tour, picture = self._studio, self._studio.results.tour, self._studio.player.picture
-        video = studio.session.video
-        if tour and picture and video and tour.stops[tour.position][0] == (video.id, picture.frame):
-            studio.editor.select(Spot(studio.editor.animal, tour.keypoint))
+    def _update_entry(self) -> None:
+        review = self._studio.review
+        self._entry.setVisible(review.position is not None)
+        if review.position is not None:
+            entry = review.entries[review.position]
+            where = "" if review.here == review.position else f" (frame {entry.frame:,})"
+            self.entry_text.setText(f"{review.position + 1} of {len(review.entries)}{where}: {entry.reason}")

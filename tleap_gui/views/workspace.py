@@ -4,16 +4,18 @@ from collections.abc import Mapping
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget, QWidget
 
 from tleap_gui.state.studio import Studio
+from tleap_gui.views.jobs_panel import JobsPanel
 from tleap_gui.views.occlusion_page import OcclusionPage
+from tleap_gui.views.project_page import ProjectPage
 from tleap_gui.views.results_page import ResultsPage
+from tleap_gui.views.review_panel import ReviewPanel
 from tleap_gui.views.training_panel import TrainingPanel
-from tleap_gui.views.transport import tool_button
 from tleap_gui.views.video_list import VideoList
 from tleap_gui.views.video_page import VideoPage
-from tleap_gui.widgets import STRETCH, button, column, label, panel, row
+from tleap_gui.widgets import STRETCH, button, column, label, panel, row, tool_button
 
 _EMPTY = "Drop CVAT exports, videos or folders here.\nYou will see a preview before anything is added."
 
@@ -22,18 +24,15 @@ class Workspace(QSplitter):
     def __init__(self, studio: Studio, actions: Mapping[str, QAction]) -> None:
         super().__init__(childrenCollapsible=False)
         self.studio = studio
-        self.videos, self.training = VideoList(studio), TrainingPanel(studio, actions)
+        self.videos, self.review, self.jobs = VideoList(studio), ReviewPanel(studio), JobsPanel(studio)
+        self.lists = _tabs({"Videos": self.videos, "Review": self.review, "Jobs": self.jobs}, top=4)
+        self.training = TrainingPanel(studio, actions)
         self.video_page, self.results_page = VideoPage(studio, actions), ResultsPage(studio)
-        self.tabs = QTabWidget()
-        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.tabs.addTab(self.video_page, "Video")
-        self.tabs.addTab(self.results_page, "Results")
-        self.occlusion_page = OcclusionPage(studio)
-        self.tabs.addTab(self.occlusion_page, "Occlusion")
-        self.tabs.currentChanged.connect(lambda tab: studio.results.watch(tab > 0))
-        self.tabs.setCornerWidget(
-            panel(row(*(tool_button(actions[name], with_text=True) for name in ("undo", "redo"))))
-        )
+        self.occlusion_page, self.project_page = OcclusionPage(studio), ProjectPage(studio.session, actions)
+        pages = self.video_page, self.results_page, self.occlusion_page, self.project_page
+        self.tabs = _tabs(dict(zip(("Video", "Results", "Occlusion", "Project"), pages, strict=True)))
+        corner = (tool_button(actions[name], with_text=True) for name in ("import", "undo", "redo"))
+        self.tabs.setCornerWidget(panel(row(*corner)))
 
         self._empty_text = label(_EMPTY, "muted", centred=True)
         self._import_button = button("Import…", actions["import"].trigger, "primary")
@@ -43,14 +42,15 @@ class Workspace(QSplitter):
         )
         self._main.addWidget(self.tabs)
 
-        heading = row(label("Videos", "heading"), STRETCH, tool_button(actions["import"], with_text=True))
-        self.addWidget(panel(column(heading, (self.videos, 1), self.training, margin=6)))
+        side = column((self.lists, 1), self.training)
+        side.setContentsMargins(6, 0, 2, 6)
+        self.addWidget(panel(side))
         self.addWidget(self._main)
         self.setStretchFactor(1, 1)
         self.setSizes([self.fontMetrics().horizontalAdvance("0") * 38, 1000])
         studio.session.project_changed.connect(self._update)
-        studio.results.tour_changed.connect(lambda: self.tabs.setCurrentWidget(self.video_page))
-        self.tabs.currentChanged.connect(lambda: studio.player.pause())
+        studio.review.went.connect(self._show_review)
+        self.tabs.currentChanged.connect(self._tab_changed)
 
     @property
     def on_video(self) -> bool:
@@ -61,7 +61,28 @@ class Workspace(QSplitter):
         self._empty_text.setText(text)
         self._import_button.hide()
 
+    def _show_review(self) -> None:
+        self.tabs.setCurrentWidget(self.video_page)
+        self.lists.setCurrentIndex(1)
+        self.video_page.canvas.setFocus()
+
+    def _tab_changed(self, tab: int) -> None:
+        self.studio.tab = tab
+        self.studio.player.pause()
+        self.studio.results.watch(self.tabs.currentWidget() in (self.results_page, self.occlusion_page))
+
     def _update(self) -> None:
         self._empty_text.setText(_EMPTY)
         self._import_button.show()
         self._main.setCurrentIndex(bool(self.studio.session.videos))
+
+
+def _tabs(pages: Mapping[str, QWidget], top: int = 0) -> QTabWidget:
+    tabs = QTabWidget()
+    tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    tabs.setUsesScrollButtons(False)
+    for title, page in pages.items():
+        layout = column(page)
+        layout.setContentsMargins(0, top, 0, 0)
+        tabs.addTab(panel(layout) if top else page, title)
+    return tabs

@@ -1,0 +1,94 @@
+"""A score taken apart: by keypoint, group, video, tag, and whether the model knew the animal."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import nan
+
+import numpy as np
+
+from core.evaluation.pck import PointErrors
+from core.evaluation.scoring import HeldOut, Score
+from core.evaluation.statistics import interval
+from core.pose.arrays import Ints, Mask
+from core.project.records import Video
+
+KEYPOINT, GROUP, VIDEO, SUBJECT, STATE = "keypoint", "group", "video", "known or unknown subject", "visible or occluded"
+_FEWEST_UNITS = 3
+_BLOCKS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    rows: Mask
+    """Its points, among the score's."""
+    pck: float
+    low: float
+    high: float
+    """The ends of the 95% confidence interval."""
+    pixels: float
+    """The mean error of the points that have a prediction."""
+
+    @property
+    def points(self) -> int:
+        return int(self.rows.sum())
+
+
+def ways(held: HeldOut) -> list[str]:
+    """What a score can be broken down by. Tags are given as 'tag NAME'."""
+    tags = sorted({name for video in held.videos for name in video.tags})
+    return [KEYPOINT, GROUP, VIDEO, SUBJECT, STATE, *(f"tag {name}" for name in tags)]
+
+
+class Breakdown:
+    def __init__(self, held: HeldOut, score: Score, threshold: float) -> None:
+        self._held, self._score, self._threshold = held, score, threshold
+        numbers = {video.id: number for number, video in enumerate(held.videos)}
+        self._video: Ints = np.array([numbers[video] for video, _ in score.errors.frames])[score.errors.frame]
+        subjects = [video.subject or video.id for video in held.videos]
+        self._subject: Ints = np.unique(subjects, return_inverse=True)[1][self._video]
+
+    def whole(self) -> Part:
+        return self._part(np.ones(len(self._score.errors), np.bool_))
+
+    def by(self, way: str) -> dict[str, Part]:
+        return {name: self._part(rows) for name, rows in self._masks(way).items()}
+
+    def _masks(self, way: str) -> dict[str, Mask]:
+        held, errors = self._held, self._score.errors
+        if way in (KEYPOINT, GROUP):
+            return (errors.keypoints if way == KEYPOINT else errors.groups)(held.skeleton)
+        if way == STATE:
+            return {"Visible": ~errors.occluded, "Occluded": errors.occluded}
+        if way == VIDEO:
+            return self._by_video(lambda video: held.titles[video.id])
+        if way == SUBJECT:
+            trained = self._score.model.trained_on
+            known = {held.subjects.get(id_) for id_ in trained} - {"", None}
+
+            def standing(video: Video) -> str:
+                if video.id in trained or video.subject in known:
+                    return "Known subject"
+                return "Unknown subject" if video.subject else "Other video, no subject given"
+
+            return self._by_video(standing)
+        return self._by_video(lambda video: video.tags.get(way.removeprefix("tag "), "not given"))
+
+    def _by_video(self, name: Callable[[Video], str]) -> dict[str, Mask]:
+        from natsort import natsorted
+
+        names = np.array([name(video) for video in self._held.videos])
+        return {text: (names == text)[self._video] for text in natsorted(set(names.tolist()))}
+
+    def _part(self, rows: Mask) -> Part:
+        errors = self._score.errors
+        pixels = errors.pixels[rows & np.isfinite(errors.pixels)]
+        ends = interval(errors.relative[rows] <= self._threshold, self._units(errors, rows), errors.frame[rows])
+        return Part(rows, errors.pck(self._threshold, rows), *ends, float(pixels.mean()) if len(pixels) else nan)
+
+    def _units(self, errors: PointErrors, rows: Mask) -> Ints:
+        """What counts as independent: animals, else videos, else blocks of frames."""
+        for units in (self._subject[rows], self._video[rows]):
+            if len(np.unique(units)) >= _FEWEST_UNITS:
+                return units
+        frames, order = np.unique(errors.frame[rows], return_inverse=True)
+        return order * _BLOCKS // max(len(frames), 1)

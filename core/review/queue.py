@@ -1,0 +1,127 @@
+"""The review queue: the frames of all videos that most need a person, each with its reason."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+
+import msgspec
+import numpy as np
+
+from core.evaluation.pck import FrameKey, ReferenceLengths
+from core.pose.arrays import Floats
+from core.pose.labels import Labels
+from core.pose.skeleton import Skeleton
+from core.pose.splits import Split
+from core.project.project import Project
+from core.project.records import Video, checksum
+from core.review.flags import Flags, flag_labels, flag_predictions
+from core.review.shape import Shape
+from core.review.varied import varied_frames
+
+DEFAULT_COUNT = 100
+_STATE = "review"
+_GAP_SECONDS, _LEAST_GAP = 0.5, 5
+_FATIGUE = 0.85
+"""Each further frame of one video counts this much less, so that one bad clip does not fill the queue."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    video: str
+    frame: int
+    reason: str
+    keypoint: int | None = None
+    """The position in the skeleton of the one to look at."""
+    done: bool = False
+
+    @property
+    def key(self) -> FrameKey:
+        return self.video, self.frame
+
+
+@dataclass(frozen=True)
+class Queue:
+    entries: tuple[Entry, ...] = ()
+    passed: dict[str, dict[int, int]] = field(default_factory=dict)
+    """By video id and frame, a checksum of labels that a person has reviewed. They are not flagged again."""
+
+
+def load_queue(project: Project) -> Queue:
+    return msgspec.json.decode(project.state(_STATE) or "{}", type=Queue)
+
+
+def new_queue(project: Project, entries: list[Entry]) -> Queue:
+    return _saved(project, replace(load_queue(project), entries=tuple(entries)))
+
+
+def mark_done(project: Project, key: FrameKey) -> Queue:
+    queue, (video, frame) = load_queue(project), key
+    passed = queue.passed | {video: queue.passed.get(video, {}) | {frame: checksum(project.frame_labels(*key))}}
+    return _saved(project, Queue(tuple(replace(e, done=e.done or e.key == key) for e in queue.entries), passed))
+
+
+def usual_shape(skeleton: Skeleton, labels: Labels) -> Shape:
+    poses = [pose.only(pose.trained) for frames in labels.values() for found in frames.values() for pose in found.poses]
+    return Shape(skeleton, np.array(poses, np.float32).reshape(-1, len(skeleton), 2))
+
+
+def suggest(
+    project: Project, count: int = DEFAULT_COUNT, report: Callable[[str], None] = lambda _: None
+) -> list[Entry]:
+    """Worst first. Held-out frames are left out, since correcting them teaches nothing.
+
+    Without predictions, doubtful labels are followed by varied frames.
+    """
+    skeleton, labels, model = project.require_skeleton(), project.labels(), project.current_model()
+    media = {video.id: place for video in project.videos() if (place := project.media(video))}
+    videos = {v.id: v for v in project.videos() if v.id in media and v.membership.holds(Split.TRAIN)}
+    shape, passed = usual_shape(skeleton, labels), load_queue(project).passed
+    tolerance = skeleton.threshold * ReferenceLengths(skeleton, labels).median
+    ranked: list[tuple[float, Entry]] = []
+    for number, video in enumerate(videos.values(), 1):
+        report(f"Checking {video.name} ({number} of {len(videos)})")
+        found, seen = labels[video.id], passed.get(video.id, {})
+        predictions, done = project.predictions.read_video(model.id, video) if model else (None, np.zeros(0, np.bool_))
+        doubts = flag_labels(found, predictions, video.info, skeleton, shape, tolerance)
+        ranked += _picks(
+            video, doubts, [n for n, value in seen.items() if n in found and checksum(found[n]) == value], count
+        )
+        if predictions and done.any():
+            flags = flag_predictions(predictions, done, video.info, skeleton, shape)
+            ranked += _picks(video, flags, [n for n, own in found.items() if own.teaches], count)
+    entries = [entry for _, entry in sorted(ranked, key=lambda pick: -pick[0])[:count]]
+
+    def usable(key: FrameKey) -> bool:
+        own = labels[key[0]].get(key[1])
+        return videos[key[0]].membership.of(key[1]) == Split.TRAIN and not (own and own.teaches)
+
+    unseen = {id_: media[id_] for id_, v in videos.items() if not (model and project.predictions.parts(model.id, v))}
+    if len(unseen) == len(videos):  # a few doubtful labels must not crowd out the first frames to label
+        varied = varied_frames(unseen, usable, count - min(len(entries), count // 2), report)
+        return entries[: count - len(varied)] + [Entry(*key, "A varied frame to label") for key in varied]
+    return entries
+
+
+def _picks(video: Video, flags: Flags, settled: list[int], count: int) -> Iterator[tuple[float, Entry]]:
+    """A video's worst frames, spaced out in time."""
+    info, scores = video.info, _trainable(video, flags.scores)
+    scores[settled] = 0
+    gap = max(round(_GAP_SECONDS * info.fps), _LEAST_GAP) if info.consecutive else 0
+    for rank in range(count if len(scores) else 0):
+        frame = int(scores.argmax())
+        if not scores[frame] > 0:
+            return
+        yield float(scores[frame]) * (_FATIGUE**rank if gap else 1), Entry(video.id, frame, *flags.reason(frame))
+        scores[max(frame - gap, 0) : frame + gap + 1] = 0
+
+
+def _trainable(video: Video, scores: Floats) -> Floats:
+    result = scores * (video.membership.split == Split.TRAIN)
+    for block in reversed(video.membership.blocks):
+        part = slice(max(block.start, 0), block.stop)
+        result[part] = scores[part] * (block.split == Split.TRAIN)
+    return result
+
+
+def _saved(project: Project, queue: Queue) -> Queue:
+    project.set_state(_STATE, msgspec.json.encode(queue).decode())
+    return queue

@@ -1,0 +1,44 @@
+"""What the app remembers for its user, whatever the project: the theme, changed keys, and recent projects."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from PySide6.QtCore import QSettings
+
+from core.project.project import is_project
+
+_RECENT = 8
+
+
+@dataclass(frozen=True)
+class Preferences:
+    theme: Literal["system", "light", "dark"] = "system"
+    keys: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """By command, where they differ from the defaults."""
+    recent: tuple[str, ...] = ()
+
+
+def load_preferences() -> Preferences:
+    try:
+        return msgspec.json.decode(str(_store().value("preferences", "{}")), type=Preferences)
+    except msgspec.DecodeError:  # nothing here is worth keeping anyone from their labels
+        return Preferences()
+
+
+def save_preferences(preferences: Preferences) -> None:
+    _store().setValue("preferences", msgspec.json.encode(preferences).decode())
+
+
+def remember_project(folder: Path) -> None:
+    preferences = load_preferences()
+    save_preferences(replace(preferences, recent=tuple(dict.fromkeys((str(folder), *preferences.recent)))[:_RECENT]))
+
+
+def recent_projects() -> list[Path]:
+    return [Path(folder) for folder in load_preferences().recent if is_project(Path(folder))]
+
+
+def _store() -> QSettings:
+    return QSettings(QSettings.Format.IniFormat, QSettings.Scope.UserScope, "tleap", "studio")

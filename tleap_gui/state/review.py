@@ -1,0 +1,111 @@
+"""Going through a list of frames: the project's review queue, or for a while the worst frames of a score."""
+
+from dataclasses import replace
+from functools import partial
+
+from PySide6.QtCore import QObject, Signal
+
+from core.review.queue import Entry, load_queue, mark_done, new_queue, suggest
+from tleap_gui.state.editor import Editor, Spot
+from tleap_gui.state.player import Player
+from tleap_gui.state.session import Session
+
+
+class Review(QObject):
+    changed = Signal()
+    went = Signal()
+
+    def __init__(self, session: Session, player: Player, editor: Editor) -> None:
+        super().__init__()
+        self._session, self._player, self._editor = session, player, editor
+        self.queue = load_queue(session.project).entries
+        self.tour: tuple[Entry, ...] = ()
+        """Frames that are shown in the queue's place, and not stored."""
+        self.position: int | None = None
+        """The entry last gone to. The user may look around it and come back."""
+        self.searching = ""
+        """What the search is doing, while it runs."""
+        player.shown.connect(self._point_out)
+
+    @property
+    def entries(self) -> tuple[Entry, ...]:
+        return self.tour or self.queue
+
+    @property
+    def here(self) -> int | None:
+        """The entry for the frame on screen."""
+        key = self._session.video and (self._session.video.id, self._player.frame)
+        return next((number for number, entry in enumerate(self.entries) if entry.key == key), None)
+
+    def search(self, count: int) -> None:
+        if not self.searching:
+            tasks = self._session.slow_tasks
+            self._progress("Looking")
+            tasks.run(partial(suggest, count=count, report=tasks.reporter(self._progress)), self._found, self._failed)
+
+    def start_tour(self, entries: list[Entry]) -> None:
+        self.tour = tuple(entries)
+        self.go(0)
+
+    def leave(self) -> None:
+        self.tour, self.position = (), None
+        self.changed.emit()
+
+    def go(self, position: int) -> None:
+        self.position = position
+        self._session.open_video(*self.entries[position].key)
+        self.went.emit()
+        self.changed.emit()
+        self._point_out()
+
+    def step(self, way: int) -> None:
+        if self.position is None:
+            self._go_on(-1)
+        else:
+            self.go((self.position + way) % len(self.entries))
+
+    def accept(self) -> None:
+        """Accept the pose. On a frame of the queue, go on to the next entry; elsewhere, to the next frame."""
+        here, frame = self.here if self.position is not None else None, self._player.frame
+        if frame != self._player.target:
+            return  # a held key must not run ahead of the frames that it accepts
+        self._editor.accept()
+        if here is None:
+            self._player.seek(frame + 1)
+        elif self.tour:
+            self.tour = tuple(replace(e, done=e.done or number == here) for number, e in enumerate(self.tour))
+            self._go_on(here)
+        else:
+            self.queue = mark_done(self._session.project, self.queue[here].key).entries
+            self._go_on(here)
+
+    def _go_on(self, after: int) -> None:
+        numbers = ((after + step) % len(self.entries) for step in range(1, len(self.entries) + 1))
+        waiting = (n for n in numbers if not self.entries[n].done and self.entries[n].video in self._session.videos)
+        if (position := next(waiting, None)) is not None:
+            self.go(position)
+        else:
+            self._session.notice.emit("That was the last frame of the queue. Train, then find more frames to review.")
+            self.leave()
+
+    def _point_out(self) -> None:
+        if self.position is not None and self._editor.editable and self.here == self.position:
+            point = self.entries[self.position].keypoint
+            if point is not None and point < len(self._editor.pose.state):
+                self._editor.select(Spot(self._editor.animal, point))
+
+    def _progress(self, text: str) -> None:
+        self.searching = text
+        self.changed.emit()
+
+    def _found(self, entries: list[Entry]) -> None:
+        self.queue, self.searching = new_queue(self._session.project, entries).entries, ""
+        self.leave()
+        if entries:
+            self.go(0)
+        else:
+            self._session.notice.emit("No frame needs review: all are labelled or held out, and no label looks wrong.")
+
+    def _failed(self, message: str) -> None:
+        self._progress("")
+        self._session.tasks.failed.emit(message)

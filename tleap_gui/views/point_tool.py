@@ -1,0 +1,96 @@
+"""Dragging and placing points, and moving whole poses, on the picture."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QMouseEvent
+
+from core.pose import corrections
+from core.pose.arrays import Floats
+from core.pose.labels import Pose
+from tleap_gui.state.editor import Spot
+from tleap_gui.state.studio import Studio
+from tleap_gui.views.picture_view import PictureView
+
+WHOLE_POSE = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
+"""Either will do: some desktops keep Alt+drag for themselves."""
+_GRAB_PIXELS = 10
+_PLACING_GRAB_PIXELS = 5
+"""While clicking through the keypoints, a click close to the last one is meant for the next."""
+_DRAG_PIXELS = 2
+
+
+class PointTool:
+    def __init__(self, studio: Studio, view: PictureView) -> None:
+        self._player, self._editor, self._view = studio.player, studio.editor, view
+        self.held: Spot | None = None
+        self.dragged_to: Floats | None = None
+        self._whole = False
+        self._pressed_at = QPointF()
+        self._may_place = False
+
+    def press(self, event: QMouseEvent) -> bool:
+        """Returns whether the tool takes the drag."""
+        left = event.button() == Qt.MouseButton.LeftButton
+        spot = self._spot_at(event.position())
+        self._may_place = left and not self._player.playing
+        if spot is None or event.button() == Qt.MouseButton.MiddleButton:
+            return False
+        self._player.pause()
+        self._editor.select(spot)
+        self.held, self._pressed_at, self._whole = (
+            spot if left else None,
+            event.position(),
+            bool(event.modifiers() & WHOLE_POSE),
+        )
+        return True
+
+    def move(self, event: QMouseEvent) -> None:
+        moved = (event.position() - self._pressed_at).manhattanLength()
+        if self.held is None:
+            if moved > _GRAB_PIXELS:
+                self._pressed_at = QPointF()
+                self._editor.hover(self._spot_at(event.position()))
+        elif self.dragged_to is not None or moved >= _DRAG_PIXELS:
+            # The point keeps its distance from the pointer, so that it does not jump when grabbed.
+            shift = self._view.to_picture(event.position()) - self._view.to_picture(self._pressed_at)
+            self.dragged_to = self._within(self._start(self.held) + shift)
+            self._view.update()
+
+    def release(self, event: QMouseEvent) -> None:
+        spot, xy, whole, point = self.held, self.dragged_to, self._whole, self._editor.to_place
+        if spot is None and point is not None and self._may_place and not self._view.panned:
+            clicked = self._view.to_picture(event.position())
+            if (clicked == self._within(clicked)).all():
+                spot, xy, whole, self._pressed_at = Spot(self._editor.animal, point), clicked, False, event.position()
+        self.cancel()
+        if spot and xy is not None and whole:
+            self._editor.move_pose(xy - self._start(spot))
+        elif spot and xy is not None:
+            occluded = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+            self._editor.place(spot, (float(xy[0]), float(xy[1])), occluded)
+
+    def cancel(self) -> None:
+        self.held, self.dragged_to, self._may_place = None, None, False
+
+    def as_dragged(self, animal: int, pose: Pose) -> Pose:
+        if not (self.held and self.held.animal == animal and self.dragged_to is not None):
+            return pose
+        if self._whole:
+            return corrections.move_whole(pose, self.dragged_to - self._start(self.held))
+        return corrections.place(pose, self.held.point, tuple(self.dragged_to))
+
+    def _start(self, spot: Spot) -> Floats:
+        return self._editor.labels.poses[spot.animal].xy[spot.point]
+
+    def _spot_at(self, position: QPointF) -> Spot | None:
+        poses = self._editor.labels.poses
+        if not poses or not self._editor.editable:
+            return None
+        apart = np.linalg.norm(self._view.to_screen(np.array([pose.xy for pose in poses])) - position.toTuple(), axis=2)
+        apart = np.nan_to_num(apart, nan=np.inf)
+        reach = _GRAB_PIXELS if self._editor.to_place is None else _PLACING_GRAB_PIXELS
+        return Spot(*divmod(int(apart.argmin()), apart.shape[1])) if apart.min() <= reach else None
+
+    def _within(self, xy: Floats) -> Floats:
+        assert self._view.image is not None
+        return xy.clip(0, self._view.image.size().toTuple())

@@ -1,0 +1,120 @@
+"""Painting the timeline's lanes. Frames are gathered into one column a pixel, so any length costs about the same."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPen
+
+from core.pose.arrays import Floats, Ints, Mask
+from core.pose.geometry import has_position
+from core.pose.predictions import Predictions
+from core.pose.splits import Membership, Split
+from tleap_gui import theme
+
+_TICK_PIXELS = 90
+
+
+@dataclass(frozen=True)
+class Scale:
+    """The frames in view, and the pixels that they span."""
+
+    frames: range
+    left: float
+    width: int
+
+    def x_of(self, frame: float) -> float:
+        return self.left + self.width * (frame - self.frames.start) / max(len(self.frames), 1)
+
+    def frame_at(self, x: float) -> float:
+        return self.frames.start + (x - self.left) / self.width * len(self.frames)
+
+    @property
+    def part(self) -> slice:
+        return slice(self.frames.start, self.frames.stop)
+
+    @cached_property
+    def starts(self) -> Ints:
+        """Where each column begins, counted from the first frame in view."""
+        return np.linspace(0, len(self.frames), min(len(self.frames), self.width), endpoint=False).astype(int)
+
+
+def paint_ruler(painter: QPainter, area: QRectF, scale: Scale) -> None:
+    least = _TICK_PIXELS * len(scale.frames) / scale.width
+    step = next(size * 10**power for power in range(12) for size in (1, 2, 5) if size * 10**power >= least)
+    painter.setPen(QColor(theme.ui.muted))
+    for frame in range(-(-scale.frames.start // step) * step, scale.frames.stop, step):
+        x = scale.x_of(frame + 0.5)
+        painter.fillRect(QRectF(x, area.bottom() - 4, 1, 4), QColor(theme.ui.faint))
+        if x + 4 + painter.fontMetrics().horizontalAdvance(f"{frame:,}") < area.right():
+            painter.drawText(
+                QRectF(x + 4, area.top(), _TICK_PIXELS, area.height()), Qt.AlignmentFlag.AlignVCenter, f"{frame:,}"
+            )
+
+
+def paint_labels(painter: QPainter, area: QRectF, scale: Scale, marks: Ints, membership: Membership) -> None:
+    colours = _argb(theme.ui.base, theme.ui.line, theme.ui.muted, theme.LEFT, theme.RIGHT)  # in the order of Mark
+    _paint_cells(painter, area, scale, colours[np.maximum.reduceat(marks[scale.part], scale.starts)][None])
+    for block in (block for block in membership.blocks if block.split != Split.GAP):
+        held = QRectF(
+            scale.x_of(block.start), area.top(), scale.x_of(block.stop) - scale.x_of(block.start), area.height()
+        )
+        painter.fillRect(held.intersected(area), Qt.BrushStyle.BDiagPattern)
+
+
+def paint_flags(painter: QPainter, area: QRectF, scale: Scale, flagged: Mask) -> None:
+    marked = np.flatnonzero(np.maximum.reduceat(flagged[scale.part], scale.starts))
+    width = max(scale.width / len(scale.starts) - 1, 2)
+    for x in (scale.left + marked * scale.width / len(scale.starts)).tolist():
+        painter.fillRect(QRectF(x, area.top() + 2, width, area.height() - 4), QColor(theme.ui.error))
+
+
+def paint_confidence(painter: QPainter, area: QRectF, scale: Scale, found: Predictions, seen: Mask, each: bool) -> None:
+    """A row for each keypoint, or one for their mean. A column shows its worst frame, so that one bad frame shows."""
+    there = ~np.isnan(found.xy[scale.part, 0, :, 0])
+    confidence = found.confidence[scale.part, 0]
+    if not each:
+        count = there.sum(axis=1, keepdims=True)
+        confidence, there = confidence.sum(axis=1, keepdims=True) / count.clip(min=1), count > 0
+    lowest = np.minimum.reduceat(np.where(there, confidence, 2), scale.starts).T
+    doubt = np.interp(lowest, (0.3, 0.9, 1), (1, 0.25, 0))[..., None]
+    sure, unsure = (_argb(colour).view(np.uint8) for colour in (theme.ui.selected, theme.ui.unsure))
+    cells = np.ascontiguousarray(sure + doubt * (unsure - sure.astype(float)), np.uint8).view(np.uint32)[..., 0]
+    blank = _argb(theme.ui.base, theme.ui.faint)[np.maximum.reduceat(seen[scale.part], scale.starts).astype(int)]
+    _paint_cells(painter, area, scale, np.where(lowest > 1, blank, cells))
+
+
+def paint_traces(painter: QPainter, area: QRectF, scale: Scale, values: Floats, colours: list[str]) -> None:
+    """`values` are (frames in view, points): one coordinate. Larger ones are lower down, as in the picture."""
+    if not np.isfinite(values).any():
+        return
+    low, high = float(np.nanmin(values)), float(np.nanmax(values))
+    y = area.top() + 2 + (values - low) / max(high - low, 1) * (area.height() - 4)
+    x = scale.left + (np.arange(len(scale.starts)) + 0.5) * scale.width / len(scale.starts)
+    tops, bottoms = (reduce.reduceat(y, scale.starts) for reduce in (np.fmin, np.fmax))
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, len(scale.frames) < scale.width)
+    for top, bottom, colour in zip(tops.T, bottoms.T, colours, strict=True):
+        middle = (top + bottom) / 2
+        ends = np.concatenate(
+            [
+                np.column_stack([x, top - 0.6, x, bottom + 0.6]),
+                np.column_stack([x[:-1], middle[:-1], x[1:], middle[1:]]),
+            ]
+        )
+        painter.setPen(QPen(QColor(colour), 1))
+        painter.drawLines([QLineF(*line) for line in ends[has_position(ends)].tolist()])
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+
+
+def _argb(*colours: str) -> Ints:
+    return np.array([QColor(colour).rgba() for colour in colours], np.uint32)
+
+
+def _paint_cells(painter: QPainter, area: QRectF, scale: Scale, cells: Ints) -> None:
+    cells = np.ascontiguousarray(cells, np.uint32)
+    painter.drawImage(
+        area, QImage(cells.data, cells.shape[1], cells.shape[0], cells.strides[0], QImage.Format.Format_RGB32)
+    )
+    for frame in scale.frames[1:] if scale.width > 7 * len(scale.frames) else ():
+        painter.fillRect(QRectF(round(scale.x_of(frame)), area.top(), 1, area.height()), QColor(theme.ui.base))
