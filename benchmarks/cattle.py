@@ -1,7 +1,8 @@
-"""cattle-chute: every point imports, and the score on passes that training never saw."""
+"""cattle-chute: every point imports, and the score on passes that training never saw, with and without context."""
 
 from benchmarks.common import DATA, add, benchmark, errors_of, share_without_animal
 from core.pose.labels import State
+from core.pose.models import TrainSettings
 from core.pose.splits import Split
 
 
@@ -18,10 +19,11 @@ def main() -> None:
         errors = errors_of(project, model)
         print(f"Test set: {', '.join(sorted(passes))}; {len(errors.frames)} frames, {len(errors)} points")
         run.report("Test passes that were trained on", len(passes & seen), most=0)
-        run.report("PCKh@0.2", errors.pck(0.2))
-        run.report("PCKh@0.2, visible points", errors.pck(0.2, ~errors.occluded))
-        run.report("PCKh@0.2, occluded points", errors.pck(0.2, errors.occluded))
-        run.report("PCKh@0.5", errors.pck(0.5))
+        single = run.train(project, TrainSettings(context=False))
+        for card, found in ((model, errors), (single, errors_of(project, single))):
+            run.report(f"{card.title}: PCKh@0.2", found.pck(0.2))
+            run.report("  visible points", found.pck(0.2, ~found.occluded))
+            run.report(f"  {found.occluded.sum()} occluded points", found.pck(0.2, found.occluded))
         run.report('Test frames with "no animal", %', share_without_animal(project, model, test), most=0.5)
 
 

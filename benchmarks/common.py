@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,7 +15,7 @@ from core.exchange.planning import plan_import
 from core.jobs import local
 from core.pose.models import ModelCard, TrainSettings
 from core.pose.splits import Split
-from core.project.project import Project
+from core.project.project import Project, is_project
 from core.project.records import Video
 
 DATA = Path(os.environ.get("TLEAP_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
@@ -29,10 +30,13 @@ class Run:
         self.missed = 0
 
     def project(self, name: str = "project") -> Project:
-        return Project.create(self.folder / name)
+        return Project(self.folder / name) if is_project(self.folder / name) else Project.create(self.folder / name)
 
-    def train(self, project: Project) -> ModelCard:
-        card = local.train(project, TrainSettings(minutes=self.minutes))
+    def train(self, project: Project, settings: TrainSettings | None = None) -> ModelCard:
+        """A new model, unless a kept project has one with these settings."""
+        settings = replace(settings or TrainSettings(), minutes=self.minutes)
+        kept = (card for card in project.model_cards() if card.settings == settings and card.parent is None)
+        card = next(kept, None) or local.train(project, settings, fresh=True)
         print(f"Trained on {card.frames} frames for {card.seconds:.0f} s, {card.steps} steps, on {card.device}")
         return card
 
@@ -49,7 +53,9 @@ def benchmark(description: str | None, minutes: float) -> Iterator[Run]:
     """Exits with 1 if a target was missed."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--minutes", type=float, default=minutes, help="of training; the targets assume the default")
-    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="make the projects here, and keep them")
+    parser.add_argument(
+        "--keep", type=Path, metavar="FOLDER", help="keep the projects here; a second run uses their models again"
+    )
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
         run = Run(options.keep or Path(scratch), options.minutes)

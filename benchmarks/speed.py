@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.common import add
@@ -22,6 +23,7 @@ from core.pose.labels import Pose
 from core.pose.models import TrainSettings
 from core.pose.presets import load_skeleton
 from core.project.project import Project
+from core.review.queue import suggest
 from core.synthetic.clips import FPS, Walk
 from tleap_gui.state.editor import Spot
 from tleap_gui.theme import apply_theme
@@ -65,6 +67,7 @@ def time_core(folder: Path, study: Path) -> dict[str, float]:
             "Python: import": milliseconds(lambda: add(project, [study])),
             "Python: split and snapshot for training": milliseconds(lambda: prepare_training(project, TrainSettings())),
             "Python: export CSV": milliseconds(lambda: export_csv(project, folder / "labels.csv")),
+            "Python: check the labels and suggest frames": milliseconds(lambda: suggest(project)),
             "Command: tleap --help": milliseconds(lambda: command("--help")),
             "Command: tleap info --json": milliseconds(lambda: command("info", folder, "--json")),
         }
@@ -92,9 +95,6 @@ def time_window(app: QApplication, folder: Path) -> dict[str, float]:
     rng = np.random.default_rng(0)
     times = {
         "Window: open the project": shown(lambda: window.open_project(folder)),
-        "Window: step forward": usual(lambda: window.player.step(1)),
-        "Window: step back": usual(lambda: window.player.step(-1)),
-        "Window: jump to a random frame": usual(lambda: window.player.seek(int(rng.integers(FRAMES)))),
         "Window: an edit, on disk and drawn": usual(lambda: window.editor.place(Spot(0, 0), (99 * rng.random(), 9))),
     }
     window.close()
@@ -107,13 +107,14 @@ def main() -> None:
     apply_theme(app)
     columns = []
     with TemporaryDirectory() as scratch:
+        QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, scratch)
         for videos in VIDEOS:
             study, project = Path(scratch, f"study{videos}"), Path(scratch, f"project{videos}")
             write_study(study, videos)
             columns.append(time_core(project, study) | time_window(app, project))
-    print(f"{'Milliseconds':42}", *(f"{videos:>4} videos" for videos in VIDEOS))
+    print(f"{'Milliseconds':45}", *(f"{videos:>4} videos" for videos in VIDEOS))
     for name in columns[0]:
-        print(f"{name:42}", *(f"{column[name]:11,.0f}" for column in columns))
+        print(f"{name:45}", *(f"{column[name]:11,.0f}" for column in columns))
 
 
 if __name__ == "__main__":

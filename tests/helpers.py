@@ -1,5 +1,7 @@
 """Small inputs written for the tests."""
 
+from datetime import UTC, datetime
+
 import av
 import cv2
 import numpy as np
@@ -8,6 +10,7 @@ from core.exchange.plan import apply_import
 from core.exchange.planning import plan_import
 from core.media.source import MediaInfo
 from core.pose.labels import FrameLabels, Origin, Pose, State
+from core.pose.models import Framing, ModelCard, TrainSettings
 from core.project.records import Video
 
 SMALL = (480, 270)
@@ -88,3 +91,12 @@ def mouse_folder(folder, texts):
     for name, text in texts.items():
         (folder / "labels" / f"{name}.txt").write_text(text, newline="")
     return folder
+
+
+def add_model(project):
+    """A model's record without weights, for predictions that a test writes itself."""
+    framing = Framing(64, (64, 64), 40, "top", None, None)
+    facts = 0.5, project.skeleton().ids, None, "CPU", 1.0, 1, {}, 0, None
+    card = ModelCard("model", datetime.now(UTC), TrainSettings(), framing, *facts)
+    project.models.add(card, lambda path: path.touch())
+    return card

@@ -136,7 +136,8 @@ class MainWindow(QMainWindow):
         if not self._training_first(self.close_project):
             self._close_project()
             self.setWindowTitle(TITLE)
-            self.setCentralWidget(WelcomePage(self.commands, self.open_project))
+            self.setCentralWidget(page := WelcomePage(self.commands, self.open_project))
+            page.show()
             self._update_commands()
 
     def open_demo(self, folder: Path | None = None) -> None:

@@ -83,4 +83,4 @@ def _representatives(looks: Floats, count: int) -> Collection[int]:
     stop = (cv2.TERM_CRITERIA_MAX_ITER, _ROUNDS, 0)
     _, clusters, means = cv2.kmeans(looks, count, np.empty(0, np.int32), stop, 1, cv2.KMEANS_PP_CENTERS)
     apart = np.linalg.norm(looks - means[clusters.ravel().astype(int)], axis=1)
-    return sorted({int(np.where(clusters.ravel() == n, apart, np.inf).argmin()) for n in range(count)})
+    return dict.fromkeys(int(np.where(clusters.ravel() == n, apart, np.inf).argmin()) for n in range(count))

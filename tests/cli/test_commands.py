@@ -49,13 +49,29 @@ def test_labels_go_in_and_come_out(tleap, tmp_path):
     ]
 
 
+def test_tagging_suggesting_and_relinking(tleap, tmp_path):
+    write_numbered(tmp_path / "old" / "=m1_a.mp4", 40)
+    tleap("new", "p", "--skeleton", "mouse")
+    tleap("import", "p", "old")
+    assert tleap("tag", "p", "={subject}_*") == "Tagged 1 of 1 video.\n"
+    (tmp_path / "old").rename(tmp_path / "new")
+    assert "Found 1 video" in tleap("relink", "p", "new")
+    queue = list(csv.DictReader(tleap("suggest", "p", "--count", "3").splitlines()))
+    assert len({row["frame"] for row in queue}) == 3 and list(queue[0]) == ["video", "frame", "image", "reason"]
+    assert queue[0]["video"] == "'=m1_a.mp4" and json.loads(tleap("info", "p", "--json"))["videos"][0]["subject"] == "m1"
+    assert "'fast' has no setting 'depth'" in tleap("train", "p", "--depth", "3", status=1)
+
+
 def test_retrain_predict_evaluate_and_export(tleap, tmp_path, trained, cows):
     shutil.copytree(trained, tmp_path / "p")
     first = json.loads(tleap("info", "p", "--json"))["current_model"]
     tleap("train", "p", "--minutes", "0.15")
     assert "40 frames" in tleap("predict", "p", "cow0")
     assert "10 frames" in tleap("predict", "p", write_numbered(tmp_path / "new.mp4"))
-    score = json.loads(tleap("evaluate", "p", "--json"))
+    score = json.loads(tleap("evaluate", "p", "--json", "--by", "video"))
+    assert list(score["by"]) == score["videos"] and score["interval"][0] <= score["pck"] <= score["interval"][1]
+    barred = tleap("evaluate", "p", "--bars", "hind,fore", "--model", first)
+    assert all(text in barred for text in ("Hind + fore", "Under a bar", "Wilcoxon", "Hoof (group)"))
     assert (score["split"], score["previous"]["model"], len(score["keypoints"])) == ("test", first, 17)
     assert score["points"] == sum(point["points"] for point in score["keypoints"].values()) == 17 * score["frames"]
     assert "Nose to Forehead" in tleap("evaluate", "p")

@@ -20,7 +20,7 @@ def test_a_point_on_the_threshold_is_correct_and_lengths_come_from_the_labels():
     found = errors([pose()], [pose().xy + np.array([(0, 0), (-4, 0), (4.1, 0), (0, 1)])])
     assert found.pck(0.4) == 75
     assert [found.pck(0.2, found.keypoint == point) for point in range(4)] == [100, 0, 0, 100]
-    assert found.worst(2, 5) == [(("a", 0), pytest.approx(0.41))]
+    assert found.worst(found.keypoint == 2, 5) == [(("a", 0), 2, pytest.approx(0.41))]
 
 
 def test_missing_predictions_and_unpaired_labels_are_wrong():

@@ -44,12 +44,12 @@ class Hands:
     def on_screen(self, xy):
         return QPointF(*self.window.canvas.to_screen(xy)).toPoint()
 
-    def drag(self, start, end):
-        canvas = self.window.canvas
-        self.qtbot.mousePress(canvas, LEFT, pos=start)
+    def drag(self, start, end, widget=None, modifier=PLAIN):
+        widget = widget or self.window.canvas
+        self.qtbot.mousePress(widget, LEFT, modifier, start)
         for position in ((start + end) / 2, end):
-            self.qtbot.mouseMove(canvas, position)
-        self.qtbot.mouseRelease(canvas, LEFT, pos=end)
+            self.qtbot.mouseMove(widget, position)
+        self.qtbot.mouseRelease(widget, LEFT, modifier, end)
 
     def drop(self, *paths):
         data = QMimeData()

@@ -22,6 +22,7 @@ def test_the_main_job(window, hands, project, cows):
     correct(window, hands)
     retrain_and_stop(window, hands)
     read_the_results(window, hands)
+    try_bars(window, hands)
     window.close()
     assert not multiprocessing.active_children()
     with Project(project.folder) as reopened:
@@ -54,7 +55,7 @@ def train(window, hands):
     hands.click(panel.budget)
     for key in (Key.Key_Up, Key.Key_Up, Key.Key_Return):
         hands.qtbot.keyClick(panel.budget.view(), key)
-    assert (panel.train_button.text(), panel.budget.currentData()) == ("Train", 1)
+    assert (panel.train_button.text(), panel.budget.value) == ("Train", 1)
     hands.click(panel.train_button)
     hands.wait(lambda: "%" in panel.pck_text.text(), 120)
     assert jobs.training and "left" in panel.status.text() and "Loss" in panel.loss_text.text()
@@ -116,7 +117,7 @@ def read_the_results(window, hands):
     assert page.compare.currentText() == "Model 1" and len(page.curve.plot.listDataItems()) == 2
 
     hands.qtbot.wait(50)
-    hands.click(page.bars.plot.viewport(), page.bars.position_of(NOSE))
+    hands.click(page.bars, page.bars.position_of(NOSE))
     rows = np.flatnonzero(score.errors.keypoint == NOSE)
     video, frame = score.errors.frames[score.errors.frame[rows[score.errors.relative[rows].argmax()]]]
     hands.at_frame(frame)
@@ -125,6 +126,28 @@ def read_the_results(window, hands):
     assert "never train" in window.workspace.video_page.held_out.text()
 
     hands.key(Key.Key_2, CTRL)
-    hands.click_row(page.models, 1)
-    hands.click(page.make_current)
+    hands.click_row(page.models.table, 1)
+    hands.click(page.models.make_current)
     assert window.session.project.current_model() == window.session.models[0]
+
+
+def try_bars(window, hands):
+    studio, page = window.studio, window.workspace.occlusion_page
+    hands.key(Key.Key_1, CTRL)
+    hands.wait(lambda: window.editor.prediction)
+    hands.key(Key.Key_H)
+    hands.wait(lambda: studio.live.heat, 120)
+    assert studio.live.heat.maps.max(axis=(1, 2)) == pytest.approx(np.ones(17))
+    hands.key(Key.Key_B)
+    nose = window.editor.pose.xy[NOSE]
+    hands.drag(hands.on_screen(nose - (25, 0)), hands.on_screen(nose + (25, 0)))
+    hands.wait(lambda: studio.bars.prediction, 120)
+    assert not np.allclose(studio.bars.prediction.xy, window.editor.prediction.xy, atol=0.1)
+
+    hands.key(Key.Key_3, CTRL)
+    for row in (0, 1, 2):
+        hands.click_row(page.sets, row)
+    hands.wait(lambda: len(page.grid.columns) == 2 and page.run_button.isEnabled())
+    hands.click(page.run_button)
+    hands.wait(lambda: page.grid.rows[2].cells[1][0].text.startswith("p "), 120)
+    assert page.grid.columns[1] == "Hind + fore + head" and not page.run_button.isEnabled()

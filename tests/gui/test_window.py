@@ -11,7 +11,7 @@ from core.pose.presets import load_skeleton
 from core.pose.splits import Split
 from core.project.project import Project
 from tests.helpers import image_xml, imported, number_in, points_xml, write_numbered, write_xml
-from tleap_gui.commands import MENUS
+from tleap_gui.commands import COMMANDS, KEY_PRESETS
 from tleap_gui.dialogs.importing import ImportDialog
 from tleap_gui.dialogs.new_project import NewProjectDialog
 from tleap_gui.dialogs.skeleton import SkeletonDialog
@@ -28,9 +28,10 @@ def blank(window, hands, tmp_path):
     hands.at_frame(0)
 
 
-def test_no_key_has_two_commands():
-    keys = [key for menu in MENUS.values() for command in menu if command for key in command.keys]
-    assert len(keys) == len(set(keys))
+@pytest.mark.parametrize("preset", KEY_PRESETS.values(), ids=KEY_PRESETS)
+def test_no_key_has_two_commands(preset):
+    keys = [key for name, command in COMMANDS.items() for key in preset.get(name, command.keys)]
+    assert len(keys) == len(set(keys)) and set(preset) <= set(COMMANDS)
 
 
 def test_stepping_shows_exactly_that_frame(window, hands, blank):
@@ -104,7 +105,7 @@ def test_dropping_on_the_welcome_page_leads_to_a_preview_where_the_guess_can_be_
 
     hands.click(dialog.skeleton_button)
     form = hands.dialog(SkeletonDialog)
-    for choosers in (form.reference, form.pairs[0]):
+    for choosers in (form.reference.choosers[0], form.pairs.choosers[0]):
         for index, chooser in enumerate(choosers, 1):
             chooser.setCurrentIndex(index)
     hands.click(form.save_button)

@@ -14,6 +14,7 @@ from core.jobs.prepare import prepare_training
 from core.pose import corrections
 from core.pose.labels import FrameLabels
 from core.pose.models import TrainSettings
+from core.pose.skeleton_edits import add_keypoint
 from core.pose.splits import Split
 from core.project.project import DATABASE, Project
 from core.synthetic.clips import Walk
@@ -144,3 +145,12 @@ def test_a_model_in_format_1_still_predicts_and_retrains(copy):
     assert copy.current_model().title == "fast, single frame, no occluders"
     assert local.evaluate(copy)[1][0].errors.pck(1) > 80
     assert local.train(copy, TrainSettings(minutes=0.05)).parent == card.id
+
+
+def test_a_keypoint_added_after_training_is_learnt_by_retraining(copy):
+    parent = copy.current_model()
+    copy.set_skeleton(add_keypoint(copy.skeleton(), "Tail"))
+    child = local.train(copy, TrainSettings(minutes=0.05))
+    _, (new, old) = local.evaluate(copy)
+    assert (child.parent, len(child.keypoints), old.model) == (parent.id, 18, parent)
+    assert new.errors.pck(1) > 80

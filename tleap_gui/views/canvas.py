@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QWheelEvent
+from PySide6.QtGui import QCursor, QMouseEvent, QPainter, QWheelEvent
 
 from core.pose.geometry import bounds, has_position
 from core.pose.labels import Pose
@@ -18,6 +18,7 @@ from tleap_gui.views.point_tool import WHOLE_POSE, PointTool
 _TRAIL_FRAMES = 12
 _STEADYING_FRAMES = 5
 """A following view looks at the animal's mean place over this many frames to each side."""
+_POINTER_ZOOM = 3
 _NOTCH, _NOTCH_DEGREES = 120, 5
 
 
@@ -29,6 +30,7 @@ class Canvas(PictureView):
         self._following = False
         self._centred = True
         self._wheeled = 0
+        self._entry: int | None = None
         self.setMouseTracking(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -40,8 +42,11 @@ class Canvas(PictureView):
             signal.connect(self.update)
 
     def zoom_to_animal(self) -> None:
-        if self._editor.editable:
+        """Before it has points, to where the pointer is."""
+        if has_position(self._editor.pose.xy).sum() > 1:
             self.zoom_to(bounds(self._editor.pose.xy))
+        elif self.underMouse():
+            self.zoom_by(_POINTER_ZOOM, QPointF(self.mapFromGlobal(QCursor.pos())))
 
     def show_all(self) -> None:
         if self._following:
@@ -145,6 +150,11 @@ class Canvas(PictureView):
         self._show_picture()
         self._centred = False
         self._follow()
+        review, xy = self._studio.review, self._editor.pose.xy
+        # The queue's next frame has the animal somewhere else, which a zoomed view must not hide.
+        if review.position is not None and review.position != self._entry and review.here == review.position:
+            self._entry = review.position
+            self.centre_on(bounds(xy).mean(axis=0)) if has_position(xy).any() else self.fit()
 
     def _show_picture(self) -> None:
         video, picture = self._studio.session.video, self._studio.player.picture

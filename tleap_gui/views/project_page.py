@@ -7,7 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QAction, QColor
-from PySide6.QtWidgets import QFileDialog, QHeaderView, QInputDialog, QTableView, QWidget
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QTableView, QWidget
 
 from core.errors import counted
 from core.pose.splits import Split

@@ -50,6 +50,12 @@ class Timeline(QWidget):
     def x_of(self, frame: float) -> float:
         return self._scale.x_of(frame)
 
+    def zoom(self, factor: float, x: float) -> None:
+        """Show `factor` times as many frames. The one at `x` stays there."""
+        if view := self.in_view:
+            anchor, count = self._scale.frame_at(x), max(len(view) * factor, _FEWEST_FRAMES)
+            self._look_at(anchor - (anchor - view.start) * count / len(view), count)
+
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
             QToolTip.showText(event.globalPos(), tip(self._explanation(event.x(), event.y())), self)
@@ -93,12 +99,8 @@ class Timeline(QWidget):
         delta, view = event.angleDelta(), self.in_view
         if event.modifiers() & Qt.KeyboardModifier.ShiftModifier or abs(delta.x()) > abs(delta.y()):
             self._look_at(view.start - (delta.x() + delta.y()) / 120 * len(view) / 8, len(view))
-        elif view:
-            anchor, count = (
-                self._scale.frame_at(event.position().x()),
-                max(len(view) * 1.4 ** (-delta.y() / 120), _FEWEST_FRAMES),
-            )
-            self._look_at(anchor - (anchor - view.start) * count / len(view), count)
+        else:
+            self.zoom(1.4 ** (-delta.y() / 120), event.position().x())
 
     @property
     def _scale(self) -> Scale:

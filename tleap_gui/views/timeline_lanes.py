@@ -55,7 +55,10 @@ def paint_ruler(painter: QPainter, area: QRectF, scale: Scale) -> None:
 
 def paint_labels(painter: QPainter, area: QRectF, scale: Scale, marks: Ints, membership: Membership) -> None:
     colours = _argb(theme.ui.base, theme.ui.line, theme.ui.muted, theme.LEFT, theme.RIGHT)  # in the order of Mark
-    _paint_cells(painter, area, scale, colours[np.maximum.reduceat(marks[scale.part], scale.starts)][None])
+    columns = np.maximum.reduceat(marks[scale.part], scale.starts)
+    if 2 * len(columns) > scale.width:  # a lone label gets two pixels, to be seen
+        columns[1:] = np.maximum(columns[1:], columns[:-1])
+    _paint_cells(painter, area, scale, colours[columns][None])
     for block in (block for block in membership.blocks if block.split != Split.GAP):
         held = QRectF(
             scale.x_of(block.start), area.top(), scale.x_of(block.stop) - scale.x_of(block.start), area.height()
