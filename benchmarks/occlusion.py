@@ -23,9 +23,7 @@ def measure(run: Run, project: Project) -> None:
         for bar_set, score in scores.items():
             pck, under = score.errors.pck(0.2), score.errors.pck(0.2, score.under)
             name = f"  {bar_set.title}: {pck:.2f}, under a bar {under:.1f}; lost"
-            run.report(
-                name, clean.pck(0.2) - pck, most=2 if default and len(bar_set.parts) == 3 else None
-            )
+            run.report(name, clean.pck(0.2) - pck, most=2 if default and len(bar_set.parts) == 3 else None)
         rivals.append(scores[PAPER_SETS[-1]].errors)
         if len(rivals) > 1:
             print(f"  Under three bars, against the model above: {p_text(wilcoxon(rivals[-2], rivals[-1], 0.2))}")

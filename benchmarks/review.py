@@ -35,9 +35,7 @@ def draw(run: Run, seed: int) -> float:
         errors = measure_errors({(test.id, n): own for n, own in labels.items()}, answers, lengths)
         wrong = np.array([frame for _, frame in errors.frames])[errors.frame[errors.relative > 0.4]]
         share = 100 * float(np.isin(wrong, first).mean())
-        print(
-            f"Draw {seed}: PCK@0.4 {errors.pck(0.4):.1f}; {share:.0f}% of {len(wrong)} wrong points are queued first"
-        )
+        print(f"Draw {seed}: PCK@0.4 {errors.pck(0.4):.1f}; {share:.0f}% of {len(wrong)} wrong points are queued first")
         return share
 
 

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks.common import DATA, Run, add, benchmark, horses
 from core.media.video import VideoReader
+from core.pose.arrays import Image
 from core.pose.bars import Bar
 from core.pose.models import ModelCard, TrainSettings
 from core.pose.predictions import Predictions
@@ -36,7 +37,7 @@ def write_1080p(path: Path) -> None:
         stream = container.add_stream("libx264", FPS, options={"preset": "veryfast", "crf": "23"})
         assert isinstance(stream, av.VideoStream)
         stream.width, stream.height = 1920, 1080
-        pictures = [cv2.resize(source.read(n), (1920, 1080)) for n in range(len(source))]
+        pictures: list[Image] = [cv2.resize(source.read(n), (1920, 1080)) for n in range(len(source))]
         for number in range(FRAMES):
             there_and_back = abs((number + len(pictures) - 1) % (2 * len(pictures) - 2) - len(pictures) + 1)
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pictures[there_and_back], format="rgb24")))
@@ -62,7 +63,9 @@ class Driver:
 
     def idle(self, seconds: float) -> None:
         loop = QEventLoop()
-        QTimer.singleShot(round(1000 * seconds), Qt.TimerType.PreciseTimer, loop.quit)
+        timer = QTimer(singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        timer.timeout.connect(loop.quit)
+        timer.start(round(1000 * seconds))
         loop.exec()
 
     def until(self, condition: Callable[[], object]) -> None:

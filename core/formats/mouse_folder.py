@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from core.errors import TleapError, counted, listing
+from core.errors import counted, listing
 from core.formats.annotations import Annotations, Clip, LabelFile, imported_pose
 
 KEYPOINTS = ("nose", "left_ear", "right_ear", "tail_base")
@@ -24,9 +24,7 @@ def looks_like_mouse_labels(folder: Path) -> bool:
 def read_mouse_labels(folder: Path) -> LabelFile:
     found = {path: _points(path) for path in _files(folder)}
     good = [(path, xy) for path, xy in found.items() if xy is not None]
-    images = next((path for path in folder.parent.iterdir() if path.name.casefold() == "images"), None)
-    if images is None:
-        raise TleapError(f"{folder}: there is no folder 'images' beside these labels.")
+    images = next((path for path in folder.parent.iterdir() if path.name.casefold() == "images"), folder)
     clip = Clip(
         folder.parent.name,
         {number: (imported_pose(np.reshape(xy, (-1, 2))),) for number, (_, xy) in enumerate(good)},

@@ -86,8 +86,9 @@ def train_model(
     for problem in dict.fromkeys(samples.problems):
         listeners.warn(problem)
     used = {sample.key for sample in samples.scenes or samples.animals}
-    if samples.scenes and len(used) < len(checksums):
-        listeners.warn(f"Training uses {len(used):,} of {counted(len(checksums), 'frame')}; no more could be read.")
+    usable = sum(bool(samples.scenes) or not snapshot.train[id_][frame].empty for id_, frame in checksums)
+    if len(used) < usable:
+        listeners.warn(f"Training uses {len(used):,} of {counted(usable, 'frame')}; no more could be read in time.")
     for video, frame in used:
         history.setdefault(video, {})[frame] = checksums[video, frame]
 

@@ -71,34 +71,42 @@ def suggest(
 
     Without predictions, doubtful labels are followed by varied frames.
     """
-    skeleton, labels, model = project.require_skeleton(), project.labels(), project.current_model()
+    labels, model = project.labels(), project.current_model()
     media = {video.id: place for video in project.videos() if (place := project.media(video))}
     videos = {v.id: v for v in project.videos() if v.id in media and v.membership.holds(Split.TRAIN)}
-    shape, passed = usual_shape(skeleton, labels), load_queue(project).passed
-    tolerance = skeleton.threshold * ReferenceLengths(skeleton, labels).median
-    ranked: list[tuple[float, Entry]] = []
-    for number, video in enumerate(videos.values(), 1):
-        report(f"Checking {video.name} ({number} of {len(videos)})")
-        found, seen = labels[video.id], passed.get(video.id, {})
-        predictions, done = project.predictions.read_video(model.id, video) if model else (None, np.zeros(0, np.bool_))
-        doubts = flag_labels(found, predictions, video.info, skeleton, shape, tolerance)
-        ranked += _picks(
-            video, doubts, [n for n, value in seen.items() if n in found and checksum(found[n]) == value], count
-        )
-        if predictions and done.any():
-            flags = flag_predictions(predictions, done, video.info, skeleton, shape)
-            ranked += _picks(video, flags, [n for n, own in found.items() if own.teaches], count)
-    entries = [entry for _, entry in sorted(ranked, key=lambda pick: -pick[0])[:count]]
+    ranked = sorted(_ranked(project, list(videos.values()), labels, count, report), key=lambda pick: -pick[0])
+    entries = [entry for _, entry in ranked[:count]]
+    if model and any(project.predictions.parts(model.id, video) for video in videos.values()):
+        return entries
 
     def usable(key: FrameKey) -> bool:
         own = labels[key[0]].get(key[1])
         return videos[key[0]].membership.of(key[1]) == Split.TRAIN and not (own and own.teaches)
 
-    unseen = {id_: media[id_] for id_, v in videos.items() if not (model and project.predictions.parts(model.id, v))}
-    if len(unseen) == len(videos):  # a few doubtful labels must not crowd out the first frames to label
-        varied = varied_frames(unseen, usable, count - min(len(entries), count // 2), report)
-        return entries[: count - len(varied)] + [Entry(*key, "A varied frame to label") for key in varied]
-    return entries
+    # Doubtful labels must not crowd out the first frames to label.
+    varied = varied_frames({id_: media[id_] for id_ in videos}, usable, count - min(len(entries), count // 2), report)
+    return entries[: count - len(varied)] + [Entry(*key, "A varied frame to label") for key in varied]
+
+
+def _ranked(
+    project: Project, videos: list[Video], labels: Labels, count: int, report: Callable[[str], None]
+) -> Iterator[tuple[float, Entry]]:
+    skeleton, model = project.skeleton(), project.current_model()
+    if skeleton is None:
+        return
+    shape, passed = usual_shape(skeleton, labels), load_queue(project).passed
+    tolerance = skeleton.threshold * ReferenceLengths(skeleton, labels).median
+    for number, video in enumerate(videos, 1):
+        report(f"Checking {video.name} ({number} of {len(videos)})")
+        found, predictions = labels[video.id], None
+        if model and project.predictions.parts(model.id, video):
+            predictions, done = project.predictions.read_video(model.id, video)
+            flags = flag_predictions(predictions, done, video.info, skeleton, shape)
+            yield from _picks(video, flags, [n for n, own in found.items() if own.teaches], count)
+        reviewed = [n for n, value in passed.get(video.id, {}).items() if n in found and checksum(found[n]) == value]
+        yield from _picks(
+            video, flag_labels(found, predictions, video.info, skeleton, shape, tolerance), reviewed, count
+        )
 
 
 def _picks(video: Video, flags: Flags, settled: list[int], count: int) -> Iterator[tuple[float, Entry]]:

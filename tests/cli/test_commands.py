@@ -58,7 +58,9 @@ def test_tagging_suggesting_and_relinking(tleap, tmp_path):
     assert "Found 1 video" in tleap("relink", "p", "new")
     queue = list(csv.DictReader(tleap("suggest", "p", "--count", "3").splitlines()))
     assert len({row["frame"] for row in queue}) == 3 and list(queue[0]) == ["video", "frame", "image", "reason"]
-    assert queue[0]["video"] == "'=m1_a.mp4" and json.loads(tleap("info", "p", "--json"))["videos"][0]["subject"] == "m1"
+    assert (
+        queue[0]["video"] == "'=m1_a.mp4" and json.loads(tleap("info", "p", "--json"))["videos"][0]["subject"] == "m1"
+    )
     assert "'fast' has no setting 'depth'" in tleap("train", "p", "--depth", "3", status=1)
 
 

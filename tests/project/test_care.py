@@ -1,6 +1,5 @@
 """Changing a project that already has labels: its skeleton, its tags, and where its media are."""
 
-
 import numpy as np
 import pytest
 

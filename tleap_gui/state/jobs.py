@@ -150,7 +150,8 @@ class Jobs(QObject):
     def _ended(self, error: str | None = None) -> None:
         if error:
             self._note_failure()
-            self.queue.clear()
+            # The other videos would most likely fail in the same way.
+            self.queue = {key: job for key, job in self.queue.items() if job.key[0] != "predict"}
         self.running, self.stopping, self.status = None, False, ""
         self._advance()
         if error:
