@@ -34,8 +34,9 @@ class Actions(QObject):
 
     def update(self) -> None:
         window = self._window
+        holds = {test: test(window) for test in {command.enabled for command in COMMANDS.values()}}
         for name, command in COMMANDS.items():
-            self.by_name[name].setEnabled(enabled := command.enabled(window))
+            self.by_name[name].setEnabled(enabled := holds[command.enabled])
             if command.checked and (enabled or window.has_project):
                 self.by_name[name].setChecked(command.checked(window))
 

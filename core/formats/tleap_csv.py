@@ -21,7 +21,7 @@ _LONGEST_SAMPLE = 4
 
 
 def looks_like_tleap_csv(path: Path) -> bool:
-    return begins_with(path, "video", "frame", "_x", "_y", "_likelihood")
+    return begins_with(path, "video", "frame", "likelihood")
 
 
 def looks_like_sample_list(path: Path) -> bool:
@@ -30,6 +30,7 @@ def looks_like_sample_list(path: Path) -> bool:
 
 def read_tleap_csv(path: Path) -> LabelFile:
     header, rows = read_table(path, ("video", "frame"))
+    header = [heading.replace(" ", "_") for heading in header]
     column = {heading.casefold(): number for number, heading in enumerate(header)}
     names = tuple(heading[:-2] for heading in header if heading.casefold().endswith("_x"))
     videos: dict[str, dict[int, Floats]] = defaultdict(dict)
@@ -54,7 +55,7 @@ def read_tleap_csv(path: Path) -> LabelFile:
 
 
 def _number(cell: str) -> float:
-    return float(cell.replace(",", ".")) if cell else math.nan
+    return float(cell.replace(",", ".")) if cell.casefold() not in ("", "na", "n/a") else math.nan
 
 
 def _clip(path: Path, video: str, poses: dict[int, Floats]) -> Clip:

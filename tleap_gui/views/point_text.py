@@ -1,6 +1,6 @@
 """A point's state in a few words."""
 
-from core.pose.geometry import has_position
+import math
 from core.pose.labels import Origin, State
 from tleap_gui.state.editor import Editor, Spot
 
@@ -10,7 +10,7 @@ def point_confidence(editor: Editor, spot: Spot) -> float | None:
     if editor.prediction is None or spot.animal != editor.predicted_animal:
         return None
     labelled = editor.labels.poses[spot.animal].labelled[spot.point]
-    unknown = not has_position(editor.prediction.xy[0, 0, spot.point])
+    unknown = math.isnan(editor.prediction.xy[0, 0, spot.point, 0])
     return None if labelled or unknown else float(editor.prediction.confidence[0, 0, spot.point])
 
 
