@@ -1,4 +1,4 @@
-"""Make the manual's screenshots from the demo. Takes about two minutes: `python -m scripts.screenshots`."""
+"""Make the manual's screenshots from the demo. Takes about three minutes: `python -m scripts.screenshots`."""
 
 import os
 import time
@@ -7,9 +7,11 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
 
 from core.exchange.demo import demo_walk
+from core.pose.bars import Bar
 from core.pose.models import TrainSettings
 from tleap_gui.state.editor import Spot
 from tleap_gui.theme import apply_theme
@@ -21,7 +23,9 @@ IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 def main() -> None:
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     app = QApplication([])
-    apply_theme(app)
+    scratch = TemporaryDirectory()
+    QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, scratch.name)
+    apply_theme(app, "dark")
     window = MainWindow()
     window.show()
 
@@ -29,16 +33,17 @@ def main() -> None:
         while not condition():
             app.processEvents()
             time.sleep(0.02)
-        for _ in range(5):
+        for _ in range(30):
             app.processEvents()
+            time.sleep(0.02)
 
     def go_to(frame: int) -> None:
         window.player.seek(frame)
         wait(lambda: window.player.picture and window.player.picture.frame == frame and window.editor.prediction)
 
     IMAGES.mkdir(exist_ok=True)
-    with TemporaryDirectory() as scratch:
-        window.open_demo(Path(scratch, "Synthetic cows (demo)"))
+    with scratch:
+        window.open_demo(Path(scratch.name, "Synthetic cows (demo)"))
         wait(lambda: window.session.model and not window.studio.jobs.busy)
         for frame in (12, 13, 30):
             go_to(frame)
@@ -47,9 +52,19 @@ def main() -> None:
         _, (truth,) = next(islice(demo_walk(0), 44, None))
         for point in (3, 4, 5):
             window.editor.place(Spot(0, point), tuple(truth.xy[point]))
+        studio = window.studio
+        studio.display.toggle("traces")
+        wait(lambda: True)
         window.canvas.zoom_to_animal()
         wait(lambda: True)
         window.grab().save(str(IMAGES / "demo.png"))
+
+        studio.display.toggle("traces")
+        studio.bars.set_active(True)
+        studio.bars.add(Bar(float(truth.xy[7, 0]), 300, 22, 420))
+        wait(lambda: studio.bars.prediction)
+        window.grab().save(str(IMAGES / "bars.png"))
+        studio.bars.set_active(False)
 
         window.studio.jobs.train(TrainSettings(minutes=0.5))
         wait(lambda: not window.studio.jobs.busy)
@@ -57,6 +72,15 @@ def main() -> None:
         window.workspace.results_page.threshold.setValue(0.1)
         wait(lambda: len(window.studio.results.scores) == 2)
         window.grab().save(str(IMAGES / "results.png"))
+
+        window.set_theme("light")
+        page = window.workspace.occlusion_page
+        window.workspace.tabs.setCurrentWidget(page)
+        page.models.itemClicked.emit(page.models.item(1))
+        wait(lambda: len(studio.occlusion.unfinished) == 2)
+        studio.occlusion.run()
+        wait(lambda: not studio.occlusion.unfinished)
+        window.grab().save(str(IMAGES / "occlusion.png"))
         window.close()
 
 
