@@ -1,8 +1,7 @@
 """cattle-chute: every point imports, and the score on passes that training never saw, with and without context."""
 
-from benchmarks.common import DATA, add, benchmark, errors_of, share_without_animal
+from benchmarks.common import DATA, add, benchmark, errors_of, share_without_animal, without_context
 from core.pose.labels import State
-from core.pose.models import TrainSettings
 from core.pose.splits import Split
 
 
@@ -19,7 +18,7 @@ def main() -> None:
         errors = errors_of(project, model)
         print(f"Test set: {', '.join(sorted(passes))}; {len(errors.frames)} frames, {len(errors)} points")
         run.report("Test passes that were trained on", len(passes & seen), most=0)
-        single = run.train(project, TrainSettings(context=False))
+        single = without_context(project, model)
         for card, found in ((model, errors), (single, errors_of(project, single))):
             run.report(f"{card.title}: PCKh@0.2", found.pck(0.2))
             run.report("  visible points", found.pck(0.2, ~found.occluded))

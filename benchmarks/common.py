@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,6 +14,7 @@ from core.evaluation.pck import PointErrors
 from core.exchange.plan import apply_import
 from core.exchange.planning import plan_import
 from core.jobs import local
+from core.learning.weights import load_model, save_model
 from core.pose.models import ModelCard, TrainSettings
 from core.pose.splits import Split
 from core.project.project import Project, is_project
@@ -80,6 +82,17 @@ def errors_of(project: Project, model: ModelCard) -> PointErrors:
     if held.split != Split.TEST or score.seen_frames:
         sys.exit("The score would not be on unseen test frames.")
     return score.errors
+
+
+def without_context(project: Project, model: ModelCard) -> ModelCard:
+    """A copy that answers from single frames. The context is learnt last, so all else is the same."""
+    settings = replace(model.settings, context=False)
+    card = replace(model, id=f"{model.id}-single", settings=settings, offsets=(0,), parent=model.id)
+    if card not in project.model_cards():
+        networks = load_model(model, project.models.weights(model.id))
+        networks.fusion = None
+        project.models.add(card, partial(save_model, networks))
+    return card
 
 
 def share_without_animal(project: Project, model: ModelCard, videos: Sequence[Video]) -> float:

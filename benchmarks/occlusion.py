@@ -1,6 +1,6 @@
 """horse-walk under bars: the default model on unseen horses, and the same without context and occluders."""
 
-from benchmarks.common import Run, add, benchmark, errors_of, horses
+from benchmarks.common import Run, add, benchmark, errors_of, horses, without_context
 from core.evaluation.bar_sets import PAPER_SETS, UNSEEN_SETS
 from core.evaluation.scoring import HeldOut
 from core.evaluation.statistics import p_text, wilcoxon
@@ -10,13 +10,16 @@ from core.pose.splits import Split
 from core.project.project import Project
 
 SETS = (*PAPER_SETS, *UNSEEN_SETS)
-ABLATION = (TrainSettings(), TrainSettings(context=False), TrainSettings(context=False, occluders=False))
 
 
 def measure(run: Run, project: Project) -> None:
-    rivals = []
-    for settings in ABLATION:
-        model, default = run.train(project, settings), settings == ABLATION[0]
+    whole, rivals = run.train(project), []
+    for model in (
+        whole,
+        without_context(project, whole),
+        run.train(project, TrainSettings(context=False, occluders=False)),
+    ):
+        default = model is whole
         clean = errors_of(project, model)
         run.report(f"{model.title}: PCKh@0.2", clean.pck(0.2), least=95 if default else None)
         scores = local.evaluate_bars(project, HeldOut(project), model, SETS)

@@ -54,7 +54,7 @@ class Batches:
 
     def occluders(self, window: Window, size: float, aims: Floats, how: Augmentation) -> list[Occluder]:
         wanted = size > 0 and self._rng.random() < how.occluded
-        return draw_occluders(window, size, aims, self._textures, self._rng) if wanted else []
+        return draw_occluders(window, size, aims, self._textures, self._rng, how.extra) if wanted else []
 
     def _crop(self, how: Augmentation) -> _Example:
         rng, samples, framing = self._rng, self._samples, self._framing

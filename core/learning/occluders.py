@@ -33,11 +33,11 @@ class Occluder:
 
 
 def draw_occluders(
-    window: Window, size: float, aims: Floats, textures: Sequence[Image], rng: np.random.Generator
+    window: Window, size: float, aims: Floats, textures: Sequence[Image], rng: np.random.Generator, extra: int = 0
 ) -> list[Occluder]:
-    """A few, most of them over one of `aims`. `size` and `aims` are in the window's pixels."""
+    """A few and `extra` more, most of them over one of `aims`. `size` and `aims` are in the window's pixels."""
     occluders = []
-    for _ in range(rng.integers(1, _MOST + 1)):
+    for _ in range(rng.integers(1, _MOST + 1) + extra):
         aimed = len(aims) and rng.random() < 0.75
         centre = rng.choice(aims) + rng.normal(0, 0.03 * size, 2) if aimed else rng.random(2) * window.size
         colour = (rng.uniform(15, 240) * np.exp(rng.normal(0, rng.choice([0.02, 0.3]), 3))).clip(0, 255)

@@ -24,7 +24,8 @@ _DECAY = 0.7
 _SIDE_ANGLE = math.radians(12)
 _OCCLUDED = {"side": 0.85, "top": 0.3}
 """Little stands between a ceiling camera and its animal."""
-_OCCLUDER_STEPS = (400, 1400)
+_OCCLUDER_STEPS, _CROWDING_STEPS = (400, 1400), (1400, 3200)
+_EXTRA_OCCLUDERS = 3
 _LEAP_DROPS = (10, 20, 30, 40)
 """Epochs. A short run has learnt nothing by the first, so by default only the last is kept."""
 _ASPP_STAGES = (10_000, 430_000, 730_000)
@@ -42,6 +43,8 @@ class Augmentation:
     light: Callable[[Image, np.random.Generator], Image] = lambda image, _: image
     occluded: float = 0
     """The share of samples that get occluders."""
+    extra: int = 0
+    """Occluders on top of the usual few."""
     backgrounds: float = 0
     """The share of samples without an animal."""
 
@@ -85,7 +88,8 @@ def fusion_recipe(settings: TrainSettings, framing: Framing) -> Recipe:
 def eased(recipe: Recipe, steps: int) -> Recipe:
     """For a model of this age. Occluders slow a beginner down, so they come in gradually."""
     share = float(np.interp(steps, _OCCLUDER_STEPS, (0, recipe.augmentation.occluded)))
-    return replace(recipe, augmentation=replace(recipe.augmentation, occluded=share))
+    extra = round(np.interp(steps, _CROWDING_STEPS, (0, _EXTRA_OCCLUDERS)))
+    return replace(recipe, augmentation=replace(recipe.augmentation, occluded=share, extra=extra))
 
 
 def _usual(settings: TrainSettings, framing: Framing, video: bool) -> Augmentation:

@@ -12,6 +12,7 @@ from core.pose.bars import BarKind
 from core.pose.labels import Origin
 from core.pose.predictions import Predictions
 from core.pose.presets import load_skeleton
+from core.pose.skeleton_edits import add_keypoint
 from core.pose.splits import Split
 from core.project.project import Project
 from tests.helpers import add_model, frames_of, imported, pose, write_numbered
@@ -203,3 +204,10 @@ def test_every_tab_fits_a_small_screen(window, hands, opened, tab):
     window.workspace.tabs.setCurrentIndex(tab)
     hands.qtbot.wait(200)
     assert window.minimumSizeHint().width() <= 1366 and window.minimumSizeHint().height() <= 700
+
+
+def test_undoing_a_new_keypoint_lets_go_of_it(window, hands, opened):
+    window.session.set_skeleton(add_keypoint(window.session.skeleton, "tail tip"))
+    hands.click_row(window.workspace.video_page.keypoints.table, 4)
+    hands.key(Key.Key_Z, CTRL)
+    assert window.editor.selected is None and not window.grab().isNull()

@@ -219,8 +219,10 @@ class Editor(QObject):
         poses = self.labels.poses
         if self.animal != self._added and not has_position(self.pose.xy).any():
             self.animal = next((n for n, pose in enumerate(poses) if has_position(pose.xy).any()), 0)
-        if self.hovered and self.hovered.animal >= len(poses):
+        points = len(self.pose.state)  # undo can take a keypoint away
+        if self.hovered and (self.hovered.animal >= len(poses) or self.hovered.point >= points):
             self.hovered = None
+        self.selected, self.focus = (None if n is None or n >= points else n for n in (self.selected, self.focus))
         self.changed.emit()
 
     def _compose(self, stored: FrameLabels) -> None:

@@ -1,6 +1,7 @@
 """A point's state in a few words."""
 
 import math
+
 from core.pose.labels import Origin, State
 from tleap_gui.state.editor import Editor, Spot
 

@@ -20,7 +20,7 @@ _FIXED = ("Video", "Frames", "Labelled", "Used for")
 _Index = QModelIndex | QPersistentModelIndex
 _HINT = (
     "Double-click a tag to type it; with several rows selected, it goes to them all. "
-    "Give videos of one animal the same subject, and no animal is in both training and the automatic test set."
+    "Give subjects before the first training, so that no animal is in both training and the test set."
 )
 
 

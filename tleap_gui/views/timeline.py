@@ -136,7 +136,7 @@ class Timeline(QWidget):
     def _choose_traces(self) -> None:
         skeleton, point = self._studio.session.skeleton, self._studio.editor.focus
         pairs = skeleton.columns(skeleton.pairs) if skeleton else []
-        if point is None or point >= len(skeleton or ()):
+        if point is None:
             point = pairs[0][0] if pairs else 0
         traced = next((list(pair) for pair in pairs if point in pair), [point]) if skeleton else []
         if traced != self._traced:

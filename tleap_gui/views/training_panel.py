@@ -84,7 +84,7 @@ class TrainingPanel(QWidget):
         self._loss.setData([point.seconds for point in shown], [point.loss for point in shown])
         self._pck.setData([point.seconds for point in checks], [point.validation_pck for point in checks])
         self.loss_text.setText(f"Loss: {history[-1].loss:.2f}" if history else "")
-        self.pck_text.setText("Validation PCK: " + (f"{checks[-1].validation_pck:.1f}%" if checks else "soon"))
+        self.pck_text.setText("Validation PCK: " + (f"{checks[-1].validation_pck:.1f}%" if checks else "–"))
         self._charts.setVisible(bool(history))
         for plot in self._plots if history else ():
             plot.setXRange(0, history[-1].seconds + history[-1].seconds_left)
