@@ -151,7 +151,9 @@ class _Planner:
             groups[image.parent][frame] = image.name
         placements = []
         for inner, names in groups.items():
-            folder = clip.folder or self._finder.folder(clip, source, inner, list(names.values()))
+            folder = (
+                clip.folder.resolve() if clip.folder else self._finder.folder(clip, source, inner, list(names.values()))
+            )
             if folder:
                 entry = self.catalog.folder(folder, self._finder.images(folder))
             elif clip.from_video:

@@ -24,7 +24,7 @@ def test_a_video_table_reads_the_same_however_it_was_saved(tmp_path, text):
     ("data", "cause"),
     [
         ("video,subject\na,é".encode("cp1252"), "UTF-8"),
-        (b"clip,cow\na,1", "columns"),
+        (b"clip,cow\na,1", "column 'video'"),
         (b"video,subject\na,1\na,2", "disagree"),
     ],
 )

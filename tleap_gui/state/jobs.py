@@ -89,9 +89,9 @@ class Jobs(QObject):
         # What a new model makes pointless is dropped. The rest goes on afterwards from where it was.
         later = [job for job in (self.running, *self.queue.values()) if job and job.key[0] != "predict"]
         self.queue = {}
+        self.training_began.emit()
         self._interrupt()
         self.add(Waiting(TRAINING, "Training", partial(prepare_training, settings=settings, fresh=fresh)), *later)
-        self.training_began.emit()
 
     def stop(self) -> None:
         """Training keeps its best model, and other jobs what they have finished."""
