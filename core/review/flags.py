@@ -15,7 +15,7 @@ from core.review.motion import find_jumps, find_swaps, runs, unswapped
 from core.review.shape import Shape
 
 CLEAR = 0.5
-"""From this score, a frame is flagged. A score is roughly the number of points that are wrong."""
+"""One finding of this weight flags a frame. Its score, the sum of all, is roughly its number of wrong points."""
 _LOST_FRAMES = 30
 """A longer run without an animal is taken to be empty."""
 _SURE, _FAR = 0.9, 4
@@ -37,6 +37,9 @@ class Flags:
     def __init__(self, signs: list[_Sign], frames: int) -> None:
         self._signs = [sign for sign in signs if sign.weights.size]
         self.scores: Floats = sum((sign.weights.sum(axis=1) for sign in self._signs), np.zeros(frames, np.float32))
+        self.flagged: Mask = np.zeros(frames, np.bool_)
+        for sign in self._signs:
+            self.flagged |= sign.weights.max(axis=1) >= CLEAR
 
     def reason(self, frame: int) -> tuple[str, int | None]:
         """The strongest evidence in words, and the keypoint to look at."""
@@ -61,7 +64,7 @@ def flag_predictions(predictions: Predictions, done: Mask, info: MediaInfo, skel
         _Sign(2.0 * lost[:, None], lambda *_: ("No animal found", None)),
         _Sign(0.1 * predictions.others[:, None], lambda *_: ("Another animal is in view", None)),
     ]
-    return Flags([*signs, *_in_frame(xy, skeleton, shape, ""), *_in_time(xy, info, skeleton, "")], len(xy))
+    return Flags([*signs, *_in_frame(xy, info, skeleton, shape, ""), *_in_time(xy, info, skeleton, "")], len(xy))
 
 
 def flag_labels(
@@ -82,7 +85,7 @@ def flag_labels(
         for animal, pose in enumerate(found.poses):
             xy[animal, frame] = pose.only(pose.trained)
     # Labels do not say which animal is which, so motion and the model are consulted only where there is one.
-    signs = [sign for poses in xy for sign in _in_frame(poses, skeleton, shape, "Label: ")]
+    signs = [sign for poses in xy for sign in _in_frame(poses, info, skeleton, shape, "Label: ")]
     if animals:
         single = np.where(alone[:, None, None], xy[0], np.nan)
         signs += [_doubled(single, skeleton), *_in_time(single, info, skeleton, "Label: ")]
@@ -95,8 +98,8 @@ def flag_labels(
     return Flags([_Sign(np.where(sign.weights >= CLEAR, sign.weights, 0), sign.explain) for sign in signs], frames)
 
 
-def _in_frame(xy: Floats, skeleton: Skeleton, shape: Shape, prefix: str) -> list[_Sign]:
-    strain, names = shape.strain(xy), skeleton.names
+def _in_frame(xy: Floats, info: MediaInfo, skeleton: Skeleton, shape: Shape, prefix: str) -> list[_Sign]:
+    strain, names = shape.strain(xy, one_animal=info.consecutive), skeleton.names
     worst: Ints = np.abs(strain).argmax(axis=1) if shape.links else np.zeros(len(xy), int)
 
     def length(frame: int, _: int) -> tuple[str, int]:

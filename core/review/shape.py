@@ -5,6 +5,7 @@ from itertools import combinations
 import numpy as np
 
 from core.pose.arrays import Floats
+from core.pose.geometry import diameter
 from core.pose.skeleton import Skeleton
 
 _FEWEST_POSES = 5
@@ -12,6 +13,8 @@ _SMALL_SKELETON = 6
 """Up to this many keypoints, every distance is checked and not only the edges."""
 _SPREADS, _LEAST_SPREAD = 6, 0.05
 """A length is unlikely this many standard deviations from its median, which count as at least this share of it."""
+_JITTER = 0.01
+"""Of the animal's size: the least standard deviation of a short limb."""
 _CONSISTENT = 0.95
 _MOST_POSES = 5000
 
@@ -28,13 +31,22 @@ class Shape:
         self._usual = median(self._lengths(poses), axis=0, least=_FEWEST_POSES)
         ratios = self._ratios(poses)
         self._middle = median(ratios, axis=0)
-        self._spread = np.fmax(1.4826 * median(np.abs(ratios - self._middle), axis=0), _LEAST_SPREAD)
+        size = median(np.array([diameter(xy) for xy in poses[:: len(poses) // 50 + 1]]), axis=0)
+        least = np.fmax(_JITTER * size / np.where(self._usual > 0, self._usual, np.nan), _LEAST_SPREAD)
+        self._spread = np.fmax(1.4826 * median(np.abs(ratios - self._middle), axis=0), least)
         self.sides = {pair: side for pair in skeleton.columns(skeleton.pairs) if (side := _side(skeleton, pair, poses))}
         """Seen from above, a pair has a handedness: by pair, the point that shows it, and its sign."""
 
-    def strain(self, poses: Floats) -> Floats:
-        """(poses, links): signed, and beyond 1 or -1 where a length is unlikely. 0 where it is unknown."""
-        return np.nan_to_num((self._ratios(poses) - self._middle) / (_SPREADS * self._spread))
+    def strain(self, poses: Floats, one_animal: bool = False) -> Floats:
+        """(poses, links): signed, and beyond 1 or -1 where a length is unlikely. 0 where it is unknown.
+
+        If the poses are all of `one_animal`, a length that is usual for it is its build, and no fault.
+        """
+        strain = (self._ratios(poses) - self._middle) / (_SPREADS * self._spread)
+        if one_animal:
+            own = strain - median(strain, axis=0, least=2 * _FEWEST_POSES)
+            strain = np.where(np.abs(own) < np.abs(strain), own, strain)
+        return np.nan_to_num(strain)
 
     def mirrored(self, poses: Floats) -> Floats:
         """(poses, sides): above 0 where a pair lies the other way round than usual."""

@@ -7,7 +7,7 @@ from core.media.source import MediaInfo
 from core.pose.labels import FrameLabels
 from core.pose.predictions import Predictions
 from core.pose.presets import load_skeleton
-from core.review.flags import CLEAR, flag_labels, flag_predictions
+from core.review.flags import flag_labels, flag_predictions
 from core.review.motion import find_jumps, find_swaps
 from core.review.shape import Shape, median
 from tests.helpers import pose
@@ -62,7 +62,7 @@ def test_stills_are_flagged_with_their_reasons(mice):
     flags = flag_predictions(
         found, np.arange(30) < 29, MediaInfo("images", 30, 64, 48, consecutive=False), MOUSE, shape
     )
-    reasons = {frame: flags.reason(frame)[0] for frame in np.flatnonzero(flags.scores >= CLEAR).tolist()}
+    reasons = {frame: flags.reason(frame)[0] for frame in np.flatnonzero(flags.flagged).tolist()}
     assert reasons.pop(7).endswith("tail_base is unusually long")
     assert reasons == {
         3: "Low confidence in nose (20%)",
@@ -76,7 +76,7 @@ def test_only_a_short_loss_of_the_animal_is_flagged_in_a_video(mice):
     found.xy[20:50] = found.xy[52:60] = found.xy[150:] = mice[0]
     found.confidence[:] = 1
     flags = flag_predictions(found, np.ones(200, bool), MediaInfo("video", 200, 64, 48), MOUSE, Shape(MOUSE, mice))
-    assert np.flatnonzero(flags.scores >= CLEAR).tolist() == [50, 51]
+    assert np.flatnonzero(flags.flagged).tolist() == [50, 51]
 
 
 def test_labels_are_checked_against_each_other_and_a_sure_model(mice):
@@ -88,3 +88,13 @@ def test_labels_are_checked_against_each_other_and_a_sure_model(mice):
     flags = flag_labels(labels, found, MediaInfo("images", 30, 64, 48, consecutive=False), MOUSE, Shape(MOUSE, mice), 4)
     assert np.flatnonzero(flags.scores).tolist() == [2, 4, 6]
     assert "swapped" in flags.reason(2)[0] and "model is sure" in flags.reason(6)[0]
+
+
+def test_an_animal_that_is_long_throughout_its_video_is_not_flagged(mice):
+    long = Predictions(np.tile(mice[0], (30, 1, 1, 1)), np.ones((30, 1, 4)), np.zeros(30, bool))
+    long.xy[:, 0, 3] += (0, 60)
+    infos = (MediaInfo("images", 30, 64, 48, consecutive=consecutive) for consecutive in (True, False))
+    counts = [
+        flag_predictions(long, np.ones(30, bool), info, MOUSE, Shape(MOUSE, mice)).flagged.sum() for info in infos
+    ]
+    assert counts == [0, 30]

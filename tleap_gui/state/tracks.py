@@ -11,7 +11,7 @@ from core.pose.labels import FrameLabels, Mark
 from core.pose.skeleton import Skeleton
 from core.project.project import Project
 from core.project.records import Video
-from core.review.flags import CLEAR, Flags, flag_labels, flag_predictions
+from core.review.flags import Flags, flag_labels, flag_predictions
 from core.review.queue import usual_shape
 from core.review.shape import Shape
 from tleap_gui.state.predicted import Predicted
@@ -56,7 +56,7 @@ class Tracks(QObject):
 
     def reason(self, frame: int) -> str:
         """Why a frame is flagged."""
-        flags = (flags for flags in self._flags if frame < len(flags.scores) and flags.scores[frame] >= CLEAR)
+        flags = (flags for flags in self._flags if flags.flagged[frame : frame + 1].any())
         return next((found.reason(frame)[0] for found in flags), "") if self.flagged[frame : frame + 1].any() else ""
 
     def _project_changed(self) -> None:
@@ -128,8 +128,8 @@ class Tracks(QObject):
         if flags and load == self._loads:
             self._flags, self.flagged = flags, np.zeros_like(self.flagged)
             if len(flags) > 1:
-                self.flagged = (flags[1].scores >= CLEAR) & (self.marks < Mark.IMPORTED)
-            self.flagged[: len(flags[0].scores)] |= flags[0].scores >= CLEAR
+                self.flagged = flags[1].flagged & (self.marks < Mark.IMPORTED)
+            self.flagged[: len(flags[0].scores)] |= flags[0].flagged
             self.changed.emit()
 
 

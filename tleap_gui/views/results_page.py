@@ -17,7 +17,7 @@ from tleap_gui.views.plots import Curves
 from tleap_gui.widgets import STRETCH, Chooser, column, label, row, squeezable
 
 _WORST_FRAMES = 20
-_COLUMN = "Correct, with its 95% interval; mean error; points. Click a row for its worst frames."
+_COLUMN = "Correct (95% interval), mean error, points"
 
 
 class ResultsPage(QWidget):
@@ -40,7 +40,10 @@ class ResultsPage(QWidget):
         self._chart.addWidget(scroll)
         self._saves = [save_button(chart, self._session.project.folder) for chart in (self.bars, self.curve)]
 
-        main = column(row(self.way, STRETCH, self._saves[0]), (self._chart, 1))
+        main = column(
+            row(self.way, (squeezable(label("Click a row for its worst frames", "muted")), 1), self._saves[0]),
+            (self._chart, 1),
+        )
         side = column(row(self.against, STRETCH, self._saves[1]), (self.curve, 3), (self.models, 2))
         top = row((self.headline, 1), label("Compare with"), self.compare, label("Threshold"), self.threshold)
         self.setLayout(column(top, self.basis, self.seen, (row((main, 3), (side, 2)), 1), margin=8))

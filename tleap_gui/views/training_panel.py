@@ -40,6 +40,7 @@ class TrainingPanel(QWidget):
             plot.setFixedHeight(54)
             plot.hideAxis("bottom")
             plot.getAxis("left").setWidth(36)
+        loss_plot.getAxis("left").setTicks([[]])  # only its fall matters, and the line above gives the value
         pck_plot.setYRange(0, 100, padding=0.22)
         pck_plot.getAxis("left").setTicks([[(0, "0"), (100, "100")]])
         self._plots = loss_plot, pck_plot
