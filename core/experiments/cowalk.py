@@ -32,10 +32,11 @@ class Sample:
 class CoWalk:
     def __init__(self, project: Project, size: Size) -> None:
         self.skeleton = project.require_skeleton()
-        self.media = {video.id: media for video in project.videos() if (media := project.media(video))}
+        every = project.videos()
+        self.media = project.found_media(every)
         self._size = size
         self._home = project.folder / FOLDER
-        videos = (video for video in project.videos() if video.id in self.media and video.info.consecutive)
+        videos = (video for video in every if video.id in self.media and video.info.consecutive)
         self.samples = [sample for video in videos for sample in _samples(video, project.video_labels(video.id))]
         if len(self.samples) < _FEWEST_SAMPLES:
             raise TleapError(

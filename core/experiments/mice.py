@@ -83,8 +83,9 @@ class Ablations(Experiment):
 def plan_ablations(project: Project, size: Size) -> Experiment:
     """On the project's test set. Without one, on the one that training would choose, which is not stored."""
     skeleton, labels = project.require_skeleton(), project.labels()
-    media = {video.id: found for video in project.videos() if (found := project.media(video))}
-    videos = make_split([video for video in project.videos() if video.id in media], labels)
+    every = project.videos()
+    media = project.found_media(every)
+    videos = make_split([video for video in every if video.id in media], labels)
     train, validation, test = (
         {
             (id_, frame): labels[id_][frame]

@@ -26,7 +26,7 @@ def prepare_training(project: Project, settings: TrainSettings, fresh: bool = Fa
     parent = None if fresh else project.current_model()
     if parent and parent.settings.network != settings.network:
         parent = None
-    media = {video.id: found for video in videos if (found := project.media(video))}
+    media = project.found_media(videos)
     labels = {id_: project.video_labels(id_) for id_ in media}
 
     usable = sum(len(frames) for frames in _animal_frames(videos, labels, Split.TRAIN, Split.VALIDATION))

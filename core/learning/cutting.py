@@ -36,11 +36,9 @@ class Cutter:
         self._framing = framing
         self._offsets = model.pose.offsets
         self._for_locator = model.locator is not None
-        self._poses = poses_by_video(snapshot.train)
-        usual = np.nan_to_num(usual_size(xy for found in self._poses.values() for xy in found), nan=MIN_ANIMAL)
-        self._usual = {
-            id_: float(np.nan_to_num(usual_size(self._poses.get(id_, [])), nan=usual)) for id_ in snapshot.media
-        }
+        poses = poses_by_video(snapshot.train)
+        usual = np.nan_to_num(usual_size(xy for found in poses.values() for xy in found), nan=MIN_ANIMAL)
+        self._usual = {id_: float(np.nan_to_num(usual_size(poses.get(id_, [])), nan=usual)) for id_ in snapshot.media}
         self._background_chance = _BACKGROUNDS / sum(map(len, snapshot.train.values()))
         self._pixels = _DETAIL[framing.cut] * framing.animal_pixels
         width, height = (round(side * _DETAIL[framing.cut] * _SURROUNDINGS[framing.cut]) for side in framing.crop)

@@ -168,6 +168,10 @@ class Project:
         path = self.locate(video)
         return Media(path, video.info) if path else None
 
+    def found_media(self, videos: Iterable[Video]) -> dict[str, Media]:
+        """By video id, for those that can be found."""
+        return {video.id: media for video in videos if (media := self.media(video))}
+
     # Labels
 
     def frame_labels(self, video: str, frame: int) -> FrameLabels:

@@ -72,8 +72,9 @@ def suggest(
     Without predictions, doubtful labels are followed by varied frames.
     """
     labels, model = project.labels(), project.current_model()
-    media = {video.id: place for video in project.videos() if (place := project.media(video))}
-    videos = {v.id: v for v in project.videos() if v.id in media and v.membership.holds(Split.TRAIN)}
+    every = project.videos()
+    media = project.found_media(every)
+    videos = {v.id: v for v in every if v.id in media and v.membership.holds(Split.TRAIN)}
     ranked = sorted(_ranked(project, list(videos.values()), labels, count, report), key=lambda pick: -pick[0])
     entries = [entry for _, entry in ranked[:count]]
     if model and any(project.predictions.parts(model.id, video) for video in videos.values()):
