@@ -1,0 +1,1 @@
+"""From keypoints to measures: cleaned trajectories, gait and open field."""
