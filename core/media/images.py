@@ -25,16 +25,25 @@ class FolderReader(Reader):
             data = np.fromfile(path, np.uint8)  # cv2.imread cannot open accented paths on Windows
         except OSError as error:
             raise TleapError(describe(error)) from error
-        image = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB) if data.size else None
+        try:  # the kind is told from the content, and an EXIF rotation is applied
+            image = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
+        except cv2.error:
+            image = None
         if image is None:
             raise TleapError(f"{path}: the image is damaged or of an unknown kind.")
-        return image
+        return image if image.dtype == np.uint8 else _eight_bits(image)
 
     def time(self, frame: int) -> None:
         return None
 
     def cheap_frames(self) -> range:
         return range(len(self._images))
+
+
+def _eight_bits(image: Image) -> Image:
+    """Cameras store 12 bits in 16-bit files, which would be all but black if taken at their word."""
+    white = 1 if image.dtype.kind == "f" else 4095 if image.max() < 4096 else np.iinfo(image.dtype).max
+    return (np.nan_to_num(image * np.float32(255 / white)).clip(0, 255) + 0.5).astype(np.uint8)
 
 
 def probe_folder(folder: Path, images: Sequence[str]) -> MediaInfo:

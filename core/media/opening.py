@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from core.errors import TleapError
+from core.errors import TleapError, describe
 from core.media.source import MediaInfo, Reader
 
 
@@ -23,6 +23,10 @@ class Media:
             raise TleapError(f"{self.path}: not found. Import it from its new place to link it again.")
         if self.info.kind == "images":
             return FolderReader(self.path, self.info.images)
-        if fingerprint_video(self.path) != self.info.fingerprint:
+        try:
+            fingerprint = fingerprint_video(self.path)
+        except OSError as error:
+            raise TleapError(describe(error)) from error
+        if fingerprint != self.info.fingerprint:
             raise TleapError(f"{self.path}: this is no longer the video that was imported.")
         return VideoReader(self.path)

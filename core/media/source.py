@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, Self
 
+from core.media.planes import Picture
 from core.pose.arrays import Image
 
 VIDEO_SUFFIXES = frozenset(
-    {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".ts", ".mts", ".wmv", ".h264"}
+    {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".wmv", ".h264"}
 )
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"})
 
@@ -31,6 +32,8 @@ class MediaInfo:
     """False for unrelated stills."""
     breaks: tuple[int, ...] = ()
     """In rising order, consecutive images that do not follow on from the one before."""
+    warning: str = ""
+    """What is wrong with a file that can be used all the same, as a sentence."""
 
     def shot(self, frame: int) -> range:
         """The unbroken run of frames that this one is in."""
@@ -46,6 +49,10 @@ class Reader(ABC):
     @abstractmethod
     def read(self, frame: int) -> Image:
         """The upright picture. Frames count from 0, in the order that the decoder gives them."""
+
+    def picture(self, frame: int) -> Picture:
+        """The same frame in the form that is cheapest to get. Never write to it."""
+        return self.read(frame)
 
     @abstractmethod
     def time(self, frame: int) -> float | None:

@@ -3,64 +3,72 @@
 import hashlib
 from bisect import bisect_right
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 
 import av
-import numpy as np
-from av.video.reformatter import VideoReformatter
+from av.stream import Disposition
 
-from core.errors import TleapError
+from core.errors import TleapError, counted
+from core.media.index import decode_packet, index_video
+from core.media.pixels import Converter
+from core.media.planes import Picture
 from core.media.source import MediaInfo, Reader
 from core.pose.arrays import Image
 
 _FINGERPRINT_BYTES = 1 << 18
-_DEFAULT_FPS = 25
+_SEEK_TRIES = 3
+_TAIL_FRAMES = 20
+"""How far before its end a torn file can fail to decode."""
+
+_Numbered = Iterator[tuple[int, av.VideoFrame]]
 
 
 class VideoReader(Reader):
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._frames: Iterator[tuple[int, av.VideoFrame]] = iter(())
+        self._frames: _Numbered = iter(())
         self._next: int | None = None
         self._wanted = 0
-        self._reformatter = VideoReformatter()
+        self._converter: Converter | None = None
         with self._named_errors():
             self._open()
             try:
-                self._index()
-            except BaseException:
+                self._stream.thread_type = "SLICE"  # frame threads would decode several frames to give the first
+                index = index_video(self._container, self._stream)
+            finally:
                 self.close()
-                raise
+            if index is None:
+                raise TleapError(f"{path}: the video has no frames; it is damaged or cut short.")
+            self._open()
+        self.index, self._fresh = index, True
+        self._keyframes = list(index.keyframes)
+        self._marks: dict[int, tuple[int, int]] = {}
+        """Where frames are counted: for each keyframe passed so far, its packet's time and place in the file."""
 
     def __len__(self) -> int:
-        return len(self._times)
+        return len(self.index.times)
 
     @property
     def fps(self) -> float:
-        span = float(self._times[-1])
-        return (len(self) - 1) / span if span else float(_DEFAULT_FPS)
+        return self.index.fps
 
     def time(self, frame: int) -> float:
-        return float(self._times[frame])
+        return float(self.index.times[frame])
 
     def cheap_frames(self) -> list[int]:
-        return self._keyframes
+        return self.index.keyframes
 
     def read(self, frame: int) -> Image:
-        if not 0 <= frame < len(self):
-            raise TleapError(f"{self._path}: there is no frame {frame}; it has {len(self)}.")
-        self._wanted = frame
         with self._named_errors():
-            for number, decoded in self._decode_towards(frame):
-                self._next = number + 1
-                if number == frame:
-                    picture = self._reformatter.reformat(decoded, format="rgb24").to_ndarray()
-                    return np.ascontiguousarray(np.rot90(picture, round(decoded.rotation / 90)))
-                if number > frame:
-                    break
-        self._next = None
-        raise TleapError(f"{self._path}: frame {frame} cannot be decoded; the video is damaged or cut short.")
+            decoded, converter = self._decode(frame)
+            return converter.rgb(decoded)
+
+    def picture(self, frame: int) -> Picture:
+        with self._named_errors():
+            decoded, converter = self._decode(frame)
+            return converter.picture(decoded)
 
     def close(self) -> None:
         self._frames = iter(())
@@ -71,84 +79,85 @@ class VideoReader(Reader):
         self._container = av.open(
             str(self._path.absolute()), options={"protocol_whitelist": "file"}, metadata_errors="replace"
         )
-        if not self._container.streams.video:
+        streams = [own for own in self._container.streams.video if not own.disposition & Disposition.attached_pic]
+        if not streams or streams[0].codec_context is None:
             self._container.close()
-            raise TleapError(f"{self._path}: the file holds no video.")
-        self._stream = self._container.streams.video[0]
+            raise TleapError(f"{self._path}: the file holds no video" + (" of a known kind." if streams else "."))
+        self._stream = streams[0]
         self._stream.thread_type = "AUTO"
 
-    def _index(self) -> None:
-        stream = self._stream
-        stamps: list[int | None] = []
-        keyframes = []
-        packets, cut = 0, False
-        for packet in self._container.demux(stream):
-            if not packet.size:
-                continue
-            packets += 1
-            cut = packet.is_corrupt
-            if not packet.is_discard:  # an edit list hides these frames
-                stamps.append(packet.pts)
-                if packet.is_keyframe:
-                    keyframes.append(packet.pts)
-        if not stamps:
-            raise TleapError(f"{self._path}: the video has no frames; it is damaged or cut short.")
-        known = sorted({stamp for stamp in stamps if stamp is not None})
-        # AVI stamps packets in storage order, which B-frames make differ from the order shown.
-        scrambled = self._container.format.name == "avi" and stream.codec_context.has_b_frames
-        if len(known) == len(stamps) and not scrambled and stream.time_base:
-            self._stamps = known
-            self._times = (np.array(known) - known[0]) * float(stream.time_base)
-        else:
-            self._stamps = []
-            self._times = np.arange(len(stamps)) / float(stream.guessed_rate or _DEFAULT_FPS)
-        self._numbers = {stamp: number for number, stamp in enumerate(self._stamps)}
-        self._keyframes = sorted(self._numbers[stamp] for stamp in keyframes if stamp in self._numbers)
-        if cut or self._ends_early(packets):
-            raise TleapError(f"{self._path}: the video is cut short after {len(self)} frames. Copy it again.")
-
-    def _ends_early(self, packets: int) -> bool:
-        """Whether the header promises clearly more than the file holds."""
-        if "mp4" in self._container.format.name:
-            return packets < len(self._stream.index_entries)
-        promised = self._stream.frames / float(self._stream.average_rate or _DEFAULT_FPS)
-        if not promised and len(self._container.streams) == 1:
-            promised = (self._container.duration or 0) / av.time_base
-        return promised > 1.1 * self._times[-1] + 3 / self.fps
-
-    def _decode_towards(self, frame: int) -> Iterator[tuple[int, av.VideoFrame]]:
-        """Numbered frames, beginning no later than `frame`."""
+    def _decode(self, frame: int) -> tuple[av.VideoFrame, Converter]:
+        if not 0 <= frame < len(self):
+            raise TleapError(f"{self._path}: there is no frame {frame}; it has {len(self)}.")
+        self._wanted = frame
         keyframe = bisect_right(self._keyframes, frame) - 1
-        start = self._keyframes[keyframe] if keyframe >= 0 else 0
-        if self._next is None or not start <= self._next <= frame:
+        if self._next is None or not (self._keyframes[keyframe] if keyframe >= 0 else 0) <= self._next <= frame:
             self._frames = self._seek(keyframe, frame)
-        return self._frames
+        for number, decoded in self._frames:
+            self._next = number + 1
+            if number == frame:
+                self._converter = self._converter or Converter(decoded)
+                return decoded, self._converter
+            if number > frame:
+                break
+        self._next = None
+        raise TleapError(f"{self._path}: frame {frame} cannot be decoded; the video is damaged or cut short.")
 
-    def _seek(self, keyframe: int, frame: int) -> Iterator[tuple[int, av.VideoFrame]]:
+    def _seek(self, keyframe: int, frame: int) -> _Numbered:
+        """Numbered frames, beginning no later than `frame`."""
+        fresh, self._fresh = self._fresh, False
+        if fresh and keyframe <= 0:
+            return self._numbered(None)
         # In MPEG-TS and with open GOPs a seek can land late: try earlier keyframes, then the start.
-        for earlier in range(keyframe, max(keyframe - 3, -1), -1):
-            self._container.seek(self._stamps[self._keyframes[earlier]], stream=self._stream)
-            frames = self._numbered()
-            first = next(frames, None)
-            if first and first[0] <= frame and first[1].key_frame:
-                yield first
-                yield from frames
-                return
+        for start in reversed(self._keyframes[max(keyframe + 1 - _SEEK_TRIES, 0) : keyframe + 1]):
+            stamps = self.index.stamps
+            with suppress(av.PermissionError):  # how FFmpeg refuses a seek
+                self._container.seek(
+                    self._marks[start][0] if stamps is None else int(stamps[start]), stream=self._stream
+                )
+                frames = self._numbered(start)
+                first = next(frames, None)
+                if first and first[0] <= frame and first[1].key_frame:
+                    return chain([first], frames)
         self._container.close()
         self._open()
-        yield from self._numbered()
+        return self._numbered(None)
 
-    def _numbered(self) -> Iterator[tuple[int, av.VideoFrame]]:
-        if not self._stamps:
-            return enumerate(self._container.decode(self._stream))
-        return ((self._numbers[frame.pts], frame) for frame in self._decoded() if frame.pts in self._numbers)
+    def _numbered(self, start: int | None) -> _Numbered:
+        """From the keyframe that was sought; None for the start of the file."""
+        return self._counted(start) if self.index.stamps is None else self._stamped()
 
-    def _decoded(self) -> Iterator[av.VideoFrame]:
-        """On the way to a frame, those that no other depends on are not decoded."""
+    def _stamped(self) -> _Numbered:
+        stamps = self.index.stamps
+        assert stamps is not None
         for packet in self._container.demux(self._stream):
-            early = packet.pts is not None and packet.pts < self._stamps[self._wanted] and not packet.is_keyframe
+            # On the way to a frame, those that no other depends on are not decoded.
+            early = packet.pts is not None and packet.pts < stamps[self._wanted] and not packet.is_keyframe
             self._stream.codec_context.skip_frame = "NONREF" if early else "DEFAULT"
-            yield from self._stream.decode(packet)
+            for frame in decode_packet(self._stream, packet):
+                number = len(stamps) if frame.pts is None else int(stamps.searchsorted(frame.pts))
+                if number < len(stamps) and stamps[number] == frame.pts:
+                    yield number, frame
+
+    def _counted(self, start: int | None) -> _Numbered:
+        """Each packet is stamped with its place in the file, by which a keyframe is known again after a seek."""
+        number, awaited = start or 0, None if start is None else self._marks[start][1]
+        times: dict[int, int] = {}
+        for packet in self._container.demux(self._stream):
+            if awaited is not None and (packet.pos or 0) > awaited and awaited not in times:
+                return  # the seek landed late
+            if packet.is_keyframe and packet.dts is not None and packet.pos is not None:
+                times[packet.pos] = packet.dts
+            packet.pts = packet.pos
+            for frame in decode_packet(self._stream, packet):
+                if awaited not in (None, frame.pts):
+                    continue
+                awaited = None
+                if frame.pts in times and frame.key_frame and number > (self._keyframes or [-1])[-1]:
+                    self._keyframes.append(number)
+                    self._marks[number] = times[frame.pts], frame.pts
+                yield number, frame
+                number += 1
 
     @contextmanager
     def _named_errors(self) -> Iterator[None]:
@@ -163,7 +172,21 @@ class VideoReader(Reader):
 def probe_video(path: Path) -> MediaInfo:
     with VideoReader(path) as reader:
         height, width = reader.read(0).shape[:2]
-        return MediaInfo("video", len(reader), width, height, reader.fps, fingerprint_video(path))
+        frames = _readable_frames(reader) if reader.index.may_be_torn else len(reader)
+        short = reader.index.cut_short or frames < len(reader)
+        warning = f"The file ends early, or its header is wrong: it has {counted(frames, 'whole frame')}." * short
+        return MediaInfo("video", frames, width, height, reader.fps, fingerprint_video(path), warning=warning)
+
+
+def _readable_frames(reader: VideoReader) -> int:
+    if not reader.cheap_frames():  # the end could be reached only by decoding everything
+        return len(reader)
+    for frame in range(max(len(reader) - _TAIL_FRAMES, 1), len(reader)):
+        try:
+            reader.picture(frame)
+        except TleapError:
+            return frame
+    return len(reader)
 
 
 def fingerprint_video(path: Path) -> str:

@@ -66,7 +66,8 @@ class HeatmapNet(Network):
         """The window around each cell: flat indices, which of them are on the map, and their centres."""
         height, width = output.shape[2:]
         steps = torch.arange(-_WINDOW, _WINDOW + 1, device=output.device)
-        cell = middle.floor().long()[:, :, None] + torch.cartesian_prod(steps, steps)
+        square = torch.stack(torch.meshgrid(steps, steps, indexing="ij"), dim=-1).flatten(0, 1)
+        cell = middle.floor().long()[:, :, None] + square
         x, y = cell[..., 0].clamp(0, width - 1), cell[..., 1].clamp(0, height - 1)
         return y * width + x, (x == cell[..., 0]) & (y == cell[..., 1]), (cell + 0.5) * self.pyramid.stride
 
