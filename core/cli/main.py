@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from core.cli import review, training
+from core.cli import predicting, review, training
 from core.cli.common import Folder, Json, open_project
 from core.errors import TleapError, WeightsUnavailableError, counted, describe
 
@@ -108,26 +108,7 @@ def info(
 app.command()(training.train)
 
 
-@app.command()
-def predict(
-    folder: Folder,
-    videos: Annotated[
-        list[str] | None, typer.Argument(help="Names or paths. Default: all that are not yet done.")
-    ] = None,
-) -> None:
-    """Predict with the current model. A path that is new to the project is imported first."""
-    from core.cli.console import progress
-    from core.cli.options import named_videos
-    from core.jobs import local
-
-    with open_project(folder) as project, progress(warnings=False) as show:
-        model = project.require_model()
-        chosen = named_videos(project, videos) if videos else project.videos()
-        failures = local.predict(project, chosen, model, show.event)
-        done = sum(project.predictions.frames_done(model.id, video) for video in chosen)
-    print(f"Model {model.id} has predicted {counted(done, 'frame')}.")
-    if failures:
-        raise ExceptionGroup("some videos were skipped", [TleapError(message) for message in failures])
+app.command()(predicting.predict)
 
 
 @app.command()

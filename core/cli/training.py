@@ -32,6 +32,9 @@ def train(
     seed: Seed = 0,
     context: Annotated[bool, typer.Option(help="fast: on video, use the frames before and after.")] = True,
     occluders: Annotated[bool, typer.Option(help="fast: train with synthetic posts and rails.")] = True,
+    backbone: Annotated[
+        str, typer.Option(metavar="resnet18|resnet50", help="fast: by default, the larger from 10 minutes on a GPU.")
+    ] = _USUAL.backbone,
     depth: Annotated[int, typer.Option(metavar="3|4", help="leap, t-leap: groups in the encoder.")] = _USUAL.depth,
     frames: Annotated[int, typer.Option(metavar="1|2|4", help="t-leap: frames in a sample.")] = _USUAL.frames,
     aspp_block: Annotated[
@@ -57,6 +60,7 @@ def train(
         pretrained=not from_scratch,
         context=context,
         occluders=occluders,
+        backbone=backbone,
         depth=depth,
         frames=frames,
         aspp_block=aspp_block,

@@ -8,7 +8,8 @@ from core.evaluation.bar_sets import BarSet
 from core.evaluation.occlusion import BarScore, OcclusionTest
 from core.evaluation.scoring import HeldOut, Score
 from core.experiments.protocol import Size
-from core.jobs.messages import Event, Job, ModelReady, ReportReady, Warned
+from core.jobs.cluster import predict_on_cluster
+from core.jobs.messages import Event, Job, ModelReady, PredictJob, ReportReady, Warned
 from core.jobs.prepare import not_found, prepare_experiments, prepare_prediction, prepare_training, prepare_trials
 from core.pose.models import ModelCard, TrainSettings
 from core.project.project import Project
@@ -38,21 +39,28 @@ def predict(
     videos: Sequence[Video] | None = None,
     model: ModelCard | None = None,
     listen: Listener | None = None,
+    scheduler: str | None = None,
 ) -> list[str]:
     """Predict what a model has not done yet; by default, the current model and every video.
 
+    With the address of a Dask `scheduler`, its workers do the work.
     Returns a message for each video that could not be read.
     """
     model = model or project.require_model()
-    videos = project.videos() if videos is None else videos
+    videos = predictable(project) if videos is None else videos
     job = prepare_prediction(project, model, videos)
     missing = [
         not_found(video)
         for video in videos
         if not project.locate(video) and project.predictions.missing(model.id, video)
     ]
-    events = _run(job, listen, lambda: False) if job.videos else []
+    events = _run(job, listen, lambda: False, scheduler) if job.videos else []
     return missing + [event.message for event in events if isinstance(event, Warned)]
+
+
+def predictable(project: Project) -> list[Video]:
+    """Every video that has media, or ever had."""
+    return project.videos()
 
 
 def evaluate(
@@ -92,10 +100,10 @@ def experiment(
     return [event.page for event in events if isinstance(event, ReportReady)]
 
 
-def _run(job: Job, listen: Listener | None, should_stop: Callable[[], bool]) -> list[Event]:
+def _run(
+    job: Job, listen: Listener | None, should_stop: Callable[[], bool], scheduler: str | None = None
+) -> list[Event]:
     """Returns the job's results and warnings."""
-    from core.jobs.run import Runner
-
     kept: list[Event] = []
 
     def emit(event: Event) -> None:
@@ -104,5 +112,10 @@ def _run(job: Job, listen: Listener | None, should_stop: Callable[[], bool]) -> 
         if listen:
             listen(event)
 
-    Runner(emit, should_stop).run(job)
+    if scheduler and isinstance(job, PredictJob):
+        predict_on_cluster(job, scheduler, emit)
+    else:
+        from core.jobs.run import Runner
+
+        Runner(emit, should_stop).run(job)
     return kept

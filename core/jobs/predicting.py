@@ -1,4 +1,4 @@
-"""The jobs that predict: whole videos, one frame, and trials. Importing this module loads torch."""
+"""The jobs that predict: whole videos, one frame, and trials."""
 
 from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
@@ -11,11 +11,10 @@ from core.evaluation.trials import Trial
 from core.jobs import messages
 from core.jobs.messages import Event, FrameJob, PredictJob, TrialJob
 from core.learning.animals import Animal
-from core.learning.detector import BATCH_FRAMES, Detector
-from core.learning.device import choose_device
-from core.learning.prediction import detect_alone, detect_frames
+from core.learning.detector import Detector
+from core.learning.opening import open_detector
+from core.learning.prediction import GROUP_FRAMES, detect_alone, detect_frames
 from core.learning.tracker import Tracker
-from core.learning.weights import load_model
 from core.media.clips import ClipReader
 from core.media.opening import Media
 from core.media.source import Reader
@@ -37,12 +36,12 @@ class Predictor:
         todo = {video.id: job.predictions.missing(job.model.id, video) for video, _ in job.videos}
         total, done = sum(len(part) for parts in todo.values() for part in parts), 0
         self._detector(job.model, job.weights)  # a damaged model is an error, not a warning for each video
-        for video, media in job.videos:
+        for video, media in (pair for pair in job.videos if todo[pair[0].id]):
             try:
                 with media.open() as reader, closing(self._video(job, video, reader, todo[video.id])) as frames:
                     for _ in frames:
                         done += 1
-                        if done % BATCH_FRAMES == 0 or done == total:
+                        if done % GROUP_FRAMES == 0 or done == total:
                             self._emit(messages.PredictProgress(video.name, done, total))
                             if self._should_stop() and done < total:
                                 return
@@ -103,7 +102,8 @@ class Predictor:
 
     def _detector(self, card: ModelCard, weights: Path, heat: bool = False) -> Detector:
         if self._loaded is None or self._loaded[0] != weights:
-            self._loaded = weights, Detector(load_model(card, weights), card.framing, choose_device())
+            self._loaded = weights, open_detector(card, weights)
+            self._emit(messages.DeviceChosen(self._loaded[1].runtime.description))
         self._loaded[1].keeps_heat = heat
         return self._loaded[1]
 

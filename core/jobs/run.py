@@ -1,4 +1,4 @@
-"""Carrying out jobs. Importing this module loads torch."""
+"""Carrying out jobs. Only training is sure to load torch."""
 
 import time
 from collections.abc import Callable
@@ -6,9 +6,7 @@ from collections.abc import Callable
 from core.jobs import messages
 from core.jobs.messages import Event, ExperimentJob, FrameJob, Job, PredictJob, TrainJob, TrialJob
 from core.jobs.predicting import Predictor
-from core.learning.device import choose_device
-from core.learning.loop import Progress
-from core.learning.training import Listeners, train_model
+from core.learning.samples import Shelf
 from core.pose.models import ModelCard
 
 
@@ -19,9 +17,15 @@ class Runner:
         self._emit = emit
         self._should_stop = should_stop
         self._predictor = Predictor(emit, should_stop)
+        self._shelf = Shelf()
+
+    def warm_up(self) -> None:
+        """Load what training needs, ahead of the first job."""
+        from core.learning.training import warm_up
+
+        warm_up()
 
     def run(self, job: Job) -> None:
-        self._emit(messages.DeviceChosen(choose_device().description))
         match job:
             case TrainJob():
                 if card := self._train(job):
@@ -36,6 +40,11 @@ class Runner:
                 self._experiments(job)
 
     def _train(self, job: TrainJob) -> ModelCard | None:
+        from core.learning.device import choose_device
+        from core.learning.loop import Progress
+        from core.learning.training import Listeners, train_model
+
+        self._emit(messages.DeviceChosen(choose_device().description))
         started = time.monotonic() - max(time.time() - job.asked, 0)
 
         def report(progress: Progress) -> None:
@@ -47,7 +56,9 @@ class Runner:
             report=report,
             should_stop=self._should_stop,
         )
-        return train_model(job.snapshot, job.settings, job.models, job.parent, started, listeners, job.checkpoint)
+        return train_model(
+            job.snapshot, job.settings, job.models, job.parent, started, listeners, job.checkpoint, self._shelf
+        )
 
     def _experiments(self, job: ExperimentJob) -> None:
         from core.experiments.report import write_report  # Matplotlib is slow to load

@@ -104,6 +104,8 @@ def _serve(pipe: Connection, stop: Any, background: bool) -> None:
     from core.jobs.run import Runner
 
     runner = Runner(pipe.send, lambda: bool(stop.value))
+    if background and not pipe.poll():
+        runner.warm_up()
     with suppress(EOFError, BrokenPipeError):
         while True:
             job = pipe.recv()

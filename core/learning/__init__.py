@@ -2,5 +2,6 @@
 
 import os
 
-# Read when timm loads the Hugging Face client, so it is set before any module here can.
+# The Hugging Face client and OpenVINO read these as they load, so they are set before any module here can load them.
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+os.environ["OPENVINO_TELEMETRY_OPTOUT"] = "1"

@@ -23,10 +23,14 @@ class Animal:
     score: float
     """From 0 to 1: how sure both networks are that this is an animal."""
     heat: HeatMaps | None = None
+    located: float = 1
+    """The locator's share of the score."""
 
 
 def distinct(animals: list[Animal]) -> list[Animal]:
     """Two places on one animal give the same pose twice."""
+    if len(animals) < 2:
+        return animals
     kept: list[Animal] = []
     for animal in sorted(animals, key=lambda animal: -animal.score):
         if all(pose_distance(animal.xy, other.xy) > SAME_ANIMAL / 2 * other.size for other in kept):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from copy import copy
 
 import numpy as np
 import torch
@@ -39,13 +40,19 @@ class Batches:
         self._scene_size = _SCENE_SIZES[framing.view]
         self._textures = [patch.image for patch in samples.backgrounds[:_TEXTURES]]
 
-    def crops(self, recipe: Recipe, device: str) -> Batch:
-        """For a pose network."""
-        return _batch(self._crop, recipe, device)
+    def independent(self) -> "Batches":
+        """A copy with random numbers of its own, for another thread."""
+        other = copy(self)
+        (other._rng,) = self._rng.spawn(1)
+        return other
 
-    def scenes(self, recipe: Recipe, device: str) -> Batch:
+    def crops(self, recipe: Recipe) -> Batch:
+        """For a pose network."""
+        return _batch(self._crop, recipe)
+
+    def scenes(self, recipe: Recipe) -> Batch:
         """For the locator."""
-        return _batch(self._scene, recipe, device)
+        return _batch(self._scene, recipe)
 
     def window(self, centre: Floats, scale: float, size: Size, how: Augmentation, mirror: bool) -> Window:
         """Turned and zoomed at random."""
@@ -101,9 +108,9 @@ class Batches:
         return how.light(image, rng), xy, present, np.zeros_like(present), sizes, scene.empty
 
 
-def _batch(example: Callable[[Augmentation], _Example], recipe: Recipe, device: str) -> Batch:
+def _batch(example: Callable[[Augmentation], _Example], recipe: Recipe) -> Batch:
     images, *columns = zip(*(example(recipe.augmentation) for _ in range(recipe.batch)), strict=True)
-    return images, Targets(*(_tensor(column, device) for column in columns))
+    return images, Targets(*(_tensor(column) for column in columns))
 
 
 def _odds(samples: Sequence[Scene | Patch], new: set[FrameKey]) -> Floats:
@@ -119,6 +126,6 @@ def _inside(xy: Floats, window: Window) -> Mask:
     return np.asarray(((xy >= 0) & (xy < window.size)).all(axis=1))
 
 
-def _tensor(rows: Sequence[object], device: str) -> torch.Tensor:
+def _tensor(rows: Sequence[object]) -> torch.Tensor:
     array = np.array(rows)
-    return torch.from_numpy(array if array.dtype == bool else array.astype(np.float32)).to(device)
+    return torch.from_numpy(array if array.dtype == bool else array.astype(np.float32))

@@ -1,6 +1,7 @@
 """Cutting a scaled, turned or mirrored window out of a picture."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -29,9 +30,9 @@ class Window:
         return Window(linear, np.array(size) / 2 - linear @ centre, size)
 
     @staticmethod
-    def whole(image: Picture, longer_side: float, multiple: int = 1) -> "Window":
-        """The whole picture, scaled, and padded to a multiple."""
-        extent = np.array(image.shape[1::-1])
+    def whole(shape: Sequence[int], longer_side: float, multiple: int = 1) -> "Window":
+        """A whole picture of this height and width, scaled, and padded to a multiple."""
+        extent = np.array(shape[1::-1])
         scale = longer_side / extent.max()
         width, height = np.ceil(np.round(extent * scale).clip(min=1) / multiple).astype(int) * multiple
         return Window.around(extent / 2, scale, (int(width), int(height)))

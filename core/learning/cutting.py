@@ -12,6 +12,7 @@ from core.learning.facing import facing
 from core.learning.framing import MIN_ANIMAL, Place, animal_place, frame_place, poses_by_video, square_place, usual_size
 from core.learning.samples import Frame, Patch, Scene
 from core.media.clips import ClipReader
+from core.media.planes import Picture
 from core.nets.fusion import Fusion
 from core.nets.model import Model
 from core.pose.arrays import Floats, Image
@@ -63,25 +64,25 @@ class Cutter:
                     labels = self._snapshot.train.get(video, {}).get(key[1])
                     offsets = Fusion.offsets if key in clips else self._offsets if labels is None else ()
                     try:
-                        for offset, image in zip(offsets, reader.clip(key[1], offsets), strict=True):
+                        for offset, image in zip(offsets, reader.pictures(key[1], offsets), strict=True):
                             if image is not None and key[1] + offset not in kept:
                                 kept.add(key[1] + offset)
                                 items.append(self._shrunk((video, key[1] + offset), image))
                         if labels is not None:
-                            items += self._cut(key, labels, reader.clip(key[1], self._offsets), rng)
+                            items += self._cut(key, labels, reader.pictures(key[1], self._offsets), rng)
                     except TleapError as error:
                         items.append(str(error))
         except TleapError as error:
             items.append(str(error))
         return items
 
-    def _shrunk(self, key: FrameKey, image: Image) -> Frame:
+    def _shrunk(self, key: FrameKey, image: Picture) -> Frame:
         size = frame_place(image, self._framing).size if self._framing.cut == "frame" else self._usual[key[0]]
-        window = Window.whole(image, max(image.shape) * min(1, self._pixels / size))
+        window = Window.whole(image.shape, max(image.shape) * min(1, self._pixels / size))
         return Frame(key, window.cut(image), window, self._snapshot.media[key[0]].info.shot(key[1]))
 
     def _cut(
-        self, key: FrameKey, labels: FrameLabels, clip: Sequence[Image | None], rng: np.random.Generator
+        self, key: FrameKey, labels: FrameLabels, clip: Sequence[Picture | None], rng: np.random.Generator
     ) -> Iterator[Item]:
         image, framing, usual = clip[-1], self._framing, self._usual[key[0]]
         assert image is not None
@@ -97,7 +98,7 @@ class Cutter:
 
         places = [animal_place(pose.xy, usual, framing) for pose in poses]
         centres, sizes = np.array([p.centre for p in places]).reshape(-1, 2), np.array([p.size for p in places])
-        whole = Window.whole(image, _DETAIL[framing.cut] * framing.locator_side)
+        whole = Window.whole(image.shape, _DETAIL[framing.cut] * framing.locator_side)
         scene = whole.cut(image)
         yield Scene(key, scene, whole.forward(centres), sizes * whole.scale, labels.empty)
 
@@ -109,7 +110,7 @@ class Cutter:
                 patch = Window.around(spot, self._pixels / usual, self._patch_size).cut(image)
                 yield Patch(key, patch, nowhere, np.isnan(nowhere[:, 0]), self._pixels, certain=labels.empty)
 
-    def _crop_place(self, key: FrameKey, xy: Floats, image: Image) -> Place:
+    def _crop_place(self, key: FrameKey, xy: Floats, image: Picture) -> Place:
         if key in self._snapshot.crops:
             return square_place(self._snapshot.crops[key])
         if self._framing.cut == "frame":

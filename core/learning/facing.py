@@ -47,5 +47,7 @@ def _agreement(xy: Floats, axis: Floats, weights: Floats) -> float:
     known = has_position(xy)
     if known.sum() < 2 or not weights[known].sum() > 0:
         return 0
-    (across, shared), (_, along) = np.cov(xy[known, 0], axis[known], aweights=weights[known], bias=True)
+    pairs, shares = np.array([xy[known, 0], axis[known]]), weights[known] / weights[known].sum()
+    pairs -= (pairs @ shares)[:, None]
+    (across, shared), (_, along) = (pairs * shares @ pairs.T).tolist()
     return float(shared / np.sqrt(across * along)) if across * along > 1e-9 else 0

@@ -7,8 +7,10 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from core.learning.cropping import Window
 from core.learning.facing import body_axis
-from core.pose.arrays import Floats, Image
+from core.media.planes import Picture
+from core.pose.arrays import Floats
 from core.pose.geometry import PAPER_CROP_LENGTHS, Square, bounds, diameter, has_position, paper_crop
 from core.pose.labels import Labels
 from core.pose.models import Framing
@@ -46,10 +48,15 @@ def square_place(square: Square) -> Place:
     return Place(np.array([square.x, square.y]), square.side / PAPER_CROP_LENGTHS)
 
 
-def frame_place(image: Image, framing: Framing) -> Place:
+def frame_place(image: Picture, framing: Framing) -> Place:
     """The whole picture, fitted into the crop."""
     extent = np.array(image.shape[1::-1])
     return Place(extent / 2, framing.animal_pixels * float((extent / framing.crop).max()))
+
+
+def locator_window(shape: Sequence[int], framing: Framing) -> Window:
+    """For a frame of this height and width."""
+    return Window.whole(shape, framing.locator_side, multiple=16)
 
 
 def poses_by_video(labels: Labels) -> dict[str, list[Floats]]:

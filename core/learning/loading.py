@@ -1,25 +1,35 @@
 """Choosing which frames training reads and in what order, and reading them on several threads."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
 
 import numpy as np
-import psutil
 
 from core.evaluation.pck import FrameKey
 from core.learning.cutting import Cutter
+from core.learning.hardware import cores
 from core.learning.samples import Samples
+from core.media.clips import neighbours
 from core.nets.fusion import Fusion
 from core.nets.model import Model
 from core.pose.labels import Labels
 from core.pose.models import Framing
+from core.project.records import checksum
 from core.project.snapshot import Snapshot
 
-_VALIDATION_FRAMES = 128
 _CHUNK_FRAMES = 64
 _CONTEXT_RUN = 8
 _CONTEXT_BYTES = 1 << 30
+
+
+class Amounts(NamedTuple):
+    """The most frames to read, besides those with training labels."""
+
+    validation: int = 128
+    context: int = 0
+    """As clips for `Fusion` to learn from."""
+    context_validation: int = 0
 
 
 def load_samples(
@@ -29,21 +39,27 @@ def load_samples(
     first: set[FrameKey],
     rng: np.random.Generator,
     go_on: Callable[[int, int], bool],
-    context: tuple[int, int] = (0, 0),
+    amounts: Amounts | None = None,
+    earlier: Samples | None = None,
 ) -> Samples:
     """`go_on(done, total)` can end reading early. Frames in `first` are read before the others.
 
-    `context` is how many frames may be kept as clips for `Fusion`: of training, and of validation.
+    What is still right in the samples of an `earlier` training is not read again.
     """
-    cutter = Cutter(snapshot, framing, model)
+    cutter, amounts = Cutter(snapshot, framing, model), amounts or Amounts()
     train, held = _keys(snapshot.train), _keys(snapshot.validation)
-    held = held[:: math.ceil(len(held) / _VALIDATION_FRAMES) or 1]
-    clips = {key for keys, most in zip((train, held), context, strict=True) for key in _clips(keys, most, cutter, rng)}
-    chunks = _shuffled(_runs(train, _CHUNK_FRAMES), rng)
+    # Always in one order, so that a short retraining needs only frames that its parent has read.
+    held = [held[n] for n in sorted(np.random.default_rng(0).permutation(len(held))[: amounts.validation])]
+    clips = {*_clips(train, amounts.context, cutter, rng), *_clips(held, amounts.context_validation, cutter, rng)}
+    samples = Samples((snapshot.skeleton.ids, framing), {id_: media.info for id_, media in snapshot.media.items()})
+    samples.checksums = {(video, frame): checksum(snapshot.train[video][frame]) for video, frame in train}
+    known = _reuse(samples, earlier, (*train, *held), clips) if earlier and framing.cut == "animal" else set()
+
+    unread = [[key for key in keys if key not in known] for keys in (train, held)]
+    chunks = _shuffled(_runs(unread[0], _CHUNK_FRAMES), rng)
     chunks.sort(key=first.isdisjoint)
-    chunks = [*chunks[:1], *_runs(held, _CHUNK_FRAMES), *chunks[1:]]
-    samples, done = Samples(), 0
-    pool = ThreadPoolExecutor(min(psutil.cpu_count() or 1, 8))
+    chunks = [*chunks[:1], *_runs(unread[1], _CHUNK_FRAMES), *chunks[1:]]
+    pool, done = ThreadPoolExecutor(min(cores(), 8)), len(known)
     try:
         cuts = pool.map(cutter.read, chunks, [clips] * len(chunks), rng.spawn(len(chunks)))
         for chunk, items in zip(chunks, cuts, strict=True):
@@ -57,6 +73,25 @@ def load_samples(
     samples.checks = [key for key in held if key in samples.frames]
     samples.in_context = [key for key in train if key in clips and key in samples.frames]
     return samples
+
+
+def _reuse(samples: Samples, earlier: Samples, keys: Iterable[FrameKey], clips: set[FrameKey]) -> set[FrameKey]:
+    """Takes over the pictures of those keys for which `earlier` has all that is needed. Returns these keys."""
+    same = {id_ for id_, info in samples.media.items() if earlier.media.get(id_) == info}
+    cut, known = {scene.key for scene in earlier.scenes}, set()
+    for key in keys if earlier.cut_for == samples.cut_for else ():
+        trains = key in samples.checksums
+        offsets = Fusion.offsets if key in clips else () if trains else (0,)
+        whole = [(key[0], n) for n in neighbours(samples.media[key[0]], key[1], offsets) if n is not None]
+        unchanged = not trains or (key in cut and earlier.checksums[key] == samples.checksums[key])
+        if key[0] in same and unchanged and all(other in earlier.frames for other in whole):
+            samples.frames |= {other: earlier.frames[other] for other in whole}
+            known.add(key)
+    taken = known & samples.checksums.keys()
+    samples.scenes = [scene for scene in earlier.scenes if scene.key in taken]
+    samples.animals = [patch for patch in earlier.animals if patch.key in taken]
+    samples.backgrounds = [patch for patch in earlier.backgrounds if patch.key in taken]
+    return known
 
 
 def _keys(labels: Labels) -> list[FrameKey]:

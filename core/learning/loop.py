@@ -4,9 +4,10 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
 from core.errors import TleapError
@@ -38,6 +39,10 @@ class Lesson:
     """On a new batch, given the steps that the first lesson has taken."""
     share: float = 1
     """Of the time, against the other lessons."""
+    shrink: Callable[[], bool] = lambda: False
+    """Makes the batches smaller, if it can."""
+    scaler: torch.amp.GradScaler | None = None
+    """For float16, in which small gradients would vanish."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,8 @@ class Trained:
     model: Model
     validation: Validation | None
     steps: int
+    seconds: float = 0
+    """Spent in steps."""
 
 
 class _Learner:
@@ -67,7 +74,7 @@ class _Learner:
         pairs = zip(
             average.get_submodule(lesson.part).state_dict().values(), network.state_dict().values(), strict=True
         )
-        self._pairs = [(kept, live) for kept, live in pairs if kept.is_floating_point()]
+        self._kept, self._live = zip(*(pair for pair in pairs if pair[0].is_floating_point()), strict=True)
         self.optimiser = lesson.recipe.optimiser([value for value in network.parameters() if value.requires_grad])
 
     def step(self, progress: float, main_steps: int) -> float:
@@ -75,20 +82,36 @@ class _Learner:
         self.steps += 1
         for group in self.optimiser.param_groups:
             group["lr"] = self.lesson.recipe.rate(progress, self.steps)
-        loss = self.lesson.loss(main_steps)
-        if not math.isfinite(value := loss.item()):
-            raise FloatingPointError
-        loss.backward()
-        self.optimiser.step()
-        self.optimiser.zero_grad()
+        while (value := self._descend(main_steps)) is None:
+            torch.cuda.empty_cache()
+            if not self.lesson.shrink():
+                raise TleapError("The GPU's memory does not hold even one sample. Close other programs that use it.")
         if self.lesson.recipe.averaged and (self.steps % 4 == 0 or self.steps < 4):
             self.keep(min(1, 80 / self.steps))  # spans about the last twentieth of the steps so far
         self.seconds += time.monotonic() - began
         return value
 
+    def _descend(self, main_steps: int) -> float | None:
+        """The loss; None if memory ran out. Returning frees the step's tensors, which an exception holds on to."""
+        try:
+            loss, scaler = self.lesson.loss(main_steps), self.lesson.scaler
+            (scaler.scale(loss) if scaler else loss).backward()
+            if not math.isfinite(value := loss.item()):  # only now, since asking makes a GPU finish its queue
+                raise FloatingPointError
+        except torch.OutOfMemoryError:
+            return None
+        else:
+            if scaler:
+                scaler.step(self.optimiser)
+                scaler.update()
+            else:
+                self.optimiser.step()
+            return value
+        finally:
+            self.optimiser.zero_grad()
+
     def keep(self, weight: float) -> None:
-        for kept, live in self._pairs:
-            kept.lerp_(live, weight)
+        torch._foreach_lerp_(self._kept, self._live, weight)  # what torch's own AveragedModel calls
 
 
 def fit(
@@ -145,4 +168,4 @@ def fit(
             reported = now
             report(Progress(left, loss, None))
     assert best is not None
-    return best
+    return replace(best, seconds=sum(learner.seconds for learner in learners))

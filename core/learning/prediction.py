@@ -1,20 +1,32 @@
 """The one prediction pipeline: decode ahead, look at each frame once, and resolve it when its context is in."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
 
 from core.errors import TleapError
 from core.evaluation.painting import paint_bars
 from core.learning.animals import Animal
-from core.learning.detector import BATCH_FRAMES, Detector, Sight
+from core.learning.detector import Detector, Sight
 from core.learning.framing import square_place
 from core.media.clips import ClipReader, neighbours
+from core.media.planes import Picture
 from core.media.source import MediaInfo, Reader
-from core.pose.arrays import Image
 from core.pose.bars import Bar
 from core.pose.geometry import Square
 
-_BATCH_BYTES = 1 << 27
+GROUP_FRAMES = 16
+"""Frames are looked at in groups, which begin at multiples of this and know nothing of each other. So the answers
+do not depend on the number of threads, nor on where a job was resumed."""
+_GROUP_BYTES, _AHEAD_BYTES = 1 << 27, 3 << 27
+
+
+class _Group(NamedTuple):
+    frames: range
+    pictures: list[Picture]
+    error: TleapError | None
+    """Why the frame after these cannot be read."""
 
 
 def detect_frames(
@@ -22,27 +34,25 @@ def detect_frames(
 ) -> Iterator[list[Animal] | TleapError]:
     """An answer for each of `frames`, or why it cannot be read. A video ends at its first bad frame."""
     offsets = detector.offsets if info.consecutive else (0,)
-    unread = range(max(frames.start + offsets[0], 0), min(frames.stop + offsets[-1], info.frames))
+    first = max(frames.start + offsets[0], 0)
+    first -= first % GROUP_FRAMES if info.consecutive else 0
+    wanted = range(first, min(frames.stop + offsets[-1], info.frames))
     seen: dict[int, Sight] = {}
     errors: dict[int, TleapError] = {}
-    with ThreadPoolExecutor(1) as decoder:
-        coming = decoder.submit(_read_batch, reader, unread)
-        while frames:
-            images, error = coming.result()
-            numbers, unread = unread[: len(images)], unread[len(images) + bool(error) :]
-            if error:
-                errors[numbers.stop] = error
-                if not info.images:  # a video's later frames depend on this one
-                    last = max(numbers.stop, frames.start)
-                    errors[last], unread, frames = error, range(0), range(frames.start, min(frames.stop, last + 1))
-            coming = decoder.submit(_read_batch, reader, unread)
-            seen.update(zip(numbers, detector.look(images), strict=True))
-            ready = frames[: max(unread.start - offsets[-1] - frames.start, 0)] if unread else frames
-            clips = (neighbours(info, frame, detector.offsets) for frame in ready if frame not in errors)
-            answers = iter(detector.resolve([[None if n is None else seen.get(n) for n in clip] for clip in clips]))
-            yield from (errors.pop(frame) if frame in errors else next(answers) for frame in ready)
-            frames = frames[len(ready) :]
-            seen = {number: sight for number, sight in seen.items() if number >= frames.start + offsets[0]}
+    for numbers, sights, error in _sights(detector, info, _groups(reader, info, wanted)):
+        seen.update(zip(numbers, sights, strict=True))
+        reached = numbers.stop + bool(error)
+        if error:
+            errors[numbers.stop] = error
+            if not info.images:  # a video's later frames depend on this one
+                last = max(numbers.stop, frames.start)
+                errors[last], reached, frames = error, wanted.stop, range(frames.start, min(frames.stop, last + 1))
+        ready = frames[: max(reached - offsets[-1] - frames.start, 0)] if reached < wanted.stop else frames
+        clips = (neighbours(info, frame, detector.offsets) for frame in ready if frame not in errors)
+        answers = iter(detector.resolve([[None if n is None else seen.get(n) for n in clip] for clip in clips]))
+        yield from (errors.pop(frame) if frame in errors else next(answers) for frame in ready)
+        frames = frames[len(ready) :]
+        seen = {number: sight for number, sight in seen.items() if number >= frames.start + offsets[0]}
 
 
 def detect_alone(
@@ -51,18 +61,43 @@ def detect_alone(
     """One frame behind bars. They are painted into its context too, and nothing is kept from clean frames."""
     clip = [None if image is None else paint_bars(image, bars) for image in reader.clip(frame, detector.offsets)]
     frames = [image for image in clip if image is not None]
-    sights = iter(detector.look(frames, [[square_place(crop)]] * len(frames) if crop else ()))
+    places = [[square_place(crop)]] * len(frames) if crop else []
+    sights = iter(detector.look(frames, places, stills=not reader.info.consecutive))
     return detector.resolve([[None if image is None else next(sights) for image in clip]])[0]
 
 
-def _read_batch(reader: Reader, frames: range) -> tuple[list[Image], TleapError | None]:
-    """Pictures up to the first that cannot be read."""
-    images: list[Image] = []
-    for frame in frames[:BATCH_FRAMES]:
+def _sights(
+    detector: Detector, info: MediaInfo, groups: Iterator[_Group]
+) -> Iterator[tuple[range, list[Sight], TleapError | None]]:
+    """In order. Other threads look at the groups while this one decodes more."""
+
+    def look(pictures: list[Picture]) -> list[Sight]:
+        return detector.follow(pictures) if info.consecutive else detector.look(pictures, stills=True)
+
+    waiting: deque[tuple[range, Future[list[Sight]], TleapError | None]] = deque()
+    with ThreadPoolExecutor(detector.threads) as pool:
+        for numbers, pictures, error in groups:
+            waiting.append((numbers, pool.submit(look, pictures), error))
+            room = min(detector.threads + 1, _AHEAD_BYTES // max(sum(picture.nbytes for picture in pictures), 1))
+            del pictures
+            while waiting and (len(waiting) > room or waiting[0][1].done()):
+                numbers, future, error = waiting.popleft()
+                yield numbers, future.result(), error
+        yield from ((numbers, future.result(), error) for numbers, future, error in waiting)
+
+
+def _groups(reader: Reader, info: MediaInfo, frames: range) -> Iterator[_Group]:
+    """A group ends early at a break in the recording, at a frame that cannot be read, or when it is too large."""
+    while frames:
+        stop = min((frames.start // GROUP_FRAMES + 1) * GROUP_FRAMES, frames.stop)
+        stop = min(stop, info.shot(frames.start).stop) if info.consecutive else stop
+        pictures: list[Picture] = []
+        error, size = None, 0
         try:
-            images.append(reader.read(frame))
-        except TleapError as error:
-            return images, error
-        if sum(image.nbytes for image in images) > _BATCH_BYTES:
-            break
-    return images, None
+            while frames.start + len(pictures) < stop and size < _GROUP_BYTES:
+                pictures.append(reader.picture(frames[len(pictures)]))
+                size += pictures[-1].nbytes
+        except TleapError as failure:
+            error = failure
+        yield _Group(frames[: len(pictures)], pictures, error)
+        frames = range(0) if error and not info.images else frames[len(pictures) + bool(error) :]

@@ -17,6 +17,8 @@ from core.pose.models import ASPP_STEPS, LEAP_BATCH, LEAP_EPOCHS, Framing, Train
 _BATCH_PIXELS = 150_000
 """Within a time budget, many small steps teach more than few large ones."""
 _BATCH_LIMITS = (8, 16)
+_ROOMY_BATCH = 32
+"""On a GPU, a smaller step is no quicker."""
 _RATE, _RETRAINING_RATE = 3e-3, 6e-4
 _WARM_UP_STEPS = 20
 _DECAY = 0.7
@@ -60,11 +62,14 @@ class Recipe:
     """The model that is kept is a running average of the weights."""
 
 
-def pose_recipe(settings: TrainSettings, framing: Framing, retraining: bool, video: bool) -> Recipe:
+def pose_recipe(
+    settings: TrainSettings, framing: Framing, retraining: bool, video: bool, roomy: bool = False
+) -> Recipe:
+    """`roomy` is for a GPU."""
     if settings.model == "fast":
         # The shift is about how far off the locator is.
         augmentation = replace(_usual(settings, framing, video), zoom=0.25, shift=0.06, backgrounds=0.06)
-        batch = int(np.clip(_BATCH_PIXELS / math.prod(framing.crop), *_BATCH_LIMITS))
+        batch = _ROOMY_BATCH if roomy else int(np.clip(_BATCH_PIXELS / math.prod(framing.crop), *_BATCH_LIMITS))
         return _own(_RETRAINING_RATE if retraining else _RATE, batch, augmentation)
     if settings.model == "aspp-unet":
         sgd = partial(torch.optim.SGD, momentum=0.9, fused=True)
@@ -74,10 +79,12 @@ def pose_recipe(settings: TrainSettings, framing: Framing, retraining: bool, vid
     return Recipe(amsgrad, rate, LEAP_BATCH, Augmentation(math.radians(10), light=leap_light))
 
 
-def locator_recipe(settings: TrainSettings, framing: Framing, retraining: bool, video: bool) -> Recipe:
+def locator_recipe(
+    settings: TrainSettings, framing: Framing, retraining: bool, video: bool, roomy: bool = False
+) -> Recipe:
     usual = _usual(settings, framing, video)
     augmentation = replace(usual, zoom=0.35, occluded=0.6 * usual.occluded)
-    return _own(_RETRAINING_RATE if retraining else _RATE, _BATCH_LIMITS[0], augmentation)
+    return _own(_RETRAINING_RATE if retraining else _RATE, _ROOMY_BATCH if roomy else _BATCH_LIMITS[0], augmentation)
 
 
 def fusion_recipe(settings: TrainSettings, framing: Framing) -> Recipe:

@@ -1,13 +1,14 @@
 """The small pictures that training keeps of the labelled frames, and where they are kept."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from core.evaluation.pck import FrameKey
 from core.learning.cropping import Window
+from core.media.source import MediaInfo
 from core.pose.arrays import Floats, Image, Mask
 
 _MAPPED_BYTES = 1 << 28
@@ -54,6 +55,11 @@ class Frame:
 class Samples:
     """Pictures lie in mapped temporary files, so that a large project cannot exhaust the memory."""
 
+    cut_for: Hashable
+    """All that the pictures depend on, besides `media` and the labels."""
+    media: dict[str, MediaInfo]
+    checksums: dict[FrameKey, int] = field(default_factory=dict)
+    """Of the training labels."""
     scenes: list[Scene] = field(default_factory=list)
     animals: list[Patch] = field(default_factory=list)
     backgrounds: list[Patch] = field(default_factory=list)
@@ -88,3 +94,10 @@ class Samples:
         kept, self._free = self._free[: image.size].reshape(image.shape), self._free[image.size :]
         kept[:] = image
         return kept
+
+
+@dataclass
+class Shelf:
+    """Where a long-lived worker leaves one training's samples for the next."""
+
+    samples: Samples | None = None

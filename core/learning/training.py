@@ -1,8 +1,10 @@
 """Training a model on a snapshot of the labels, from the start or from a parent."""
 
+import logging
 import secrets
 import time
 from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -12,7 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from core.errors import TleapError, counted
+from core.errors import TleapError, counted, describe
 from core.evaluation.pck import FrameKey, ReferenceLengths
 from core.learning import recipes
 from core.learning.batches import Batch, Batches
@@ -20,17 +22,20 @@ from core.learning.checkpoint import Checkpoint
 from core.learning.context import ContextExamples, Example
 from core.learning.detector import Detector
 from core.learning.device import choose_device
-from core.learning.framing import choose_framing, poses_by_video, with_sides
-from core.learning.loading import load_samples
+from core.learning.eager import EagerRuntime
+from core.learning.feed import Feed
+from core.learning.framing import choose_framing, locator_window, poses_by_video, with_sides
+from core.learning.loading import Amounts, load_samples
 from core.learning.loop import Lesson, Progress, Schedule, Trained, fit
-from core.learning.samples import Samples
+from core.learning.opening import can_compile
+from core.learning.samples import Samples, Shelf
 from core.learning.tracker import DEFAULT_PRESENCE
 from core.learning.validation import Validation, validate
 from core.learning.weights import grown, load_model, load_pretrained, save_model
 from core.nets.fusion import Fusion
-from core.nets.interface import Network
+from core.nets.interface import Network, Targets
 from core.nets.model import Model
-from core.pose.models import Framing, ModelCard, TrainSettings
+from core.pose.models import LARGE_BACKBONE, SMALL_BACKBONE, Framing, ModelCard, Ranges, TrainSettings
 from core.project.model_store import ModelStore
 from core.project.records import checksum
 from core.project.snapshot import Snapshot
@@ -48,6 +53,12 @@ _CONTEXT_FRAMES, _CONTEXT_CHECKS = 40, 25
 """Frames kept as clips for each second that the context gets: to learn from, and to validate on."""
 _CONTEXT_EXAMPLES = 8000
 _CONTEXT_TOLERANCE = 1.01
+_LARGE_BACKBONE_MINUTES = 10
+_FINISHING_SHARE, _FINISHING_SECONDS = 0.05, 1.5
+"""Left at the end for choosing the precision, storing the model, and the first predictions."""
+_CALIBRATION_CROPS, _CALIBRATION_SCENES = 48, 16
+_VALIDATIONS, _VALIDATION_FRAMES = (2, 12), (32, 128)
+"""The fewest and the most. In between, one validation for each 15 seconds of the budget, and one frame a second."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +69,12 @@ class Listeners:
     should_stop: Callable[[], bool]
 
 
+def warm_up() -> None:
+    """Load what the libraries would load during the first training."""
+    choose_device()
+    torch.optim.AdamW([torch.zeros(1)])
+
+
 def train_model(
     snapshot: Snapshot,
     settings: TrainSettings,
@@ -66,6 +83,7 @@ def train_model(
     started: float,
     listeners: Listeners,
     checkpoint: Path | None = None,
+    shelf: Shelf | None = None,
 ) -> ModelCard | None:
     """Train and store a model. The budget counts from `started`, on the monotonic clock.
 
@@ -78,7 +96,7 @@ def train_model(
     history = {video: dict(frames) for video, frames in parent.trained_on.items()} if parent else {}
     checksums = {(id_, n): checksum(found) for id_, frames in snapshot.train.items() for n, found in frames.items()}
     new = {key for key, value in checksums.items() if history.get(key[0], {}).get(key[1]) != value}
-    samples = run.load(new)
+    samples = run.load(new, shelf or Shelf())
     if listeners.should_stop():
         return None
     if not samples.animals:
@@ -95,6 +113,7 @@ def train_model(
     trained = run.fit(samples, new, resumable)
     if resumable and trained.steps < (settings.steps(len(samples.animals)) or 0):
         return None
+    ranges = run.ranges(trained.model, samples)
     created = datetime.now().astimezone()
     card = ModelCard(
         id=f"{created:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}",
@@ -112,6 +131,9 @@ def train_model(
         validation_pck=trained.validation.pck if trained.validation else None,
         earlier_steps=run.earlier_steps,
         offsets=trained.model.offsets,
+        backbone=trained.model.backbone,
+        ranges=ranges,
+        learning_seconds=round(trained.seconds, 1),
     )
     store.add(card, partial(save_model, trained.model))
     if resumable:
@@ -135,7 +157,8 @@ class _Training:
         self.earlier_steps = parent[0].earlier_steps + parent[0].steps if parent else 0
         self._device = choose_device()
         self._budget = 60 * settings.minutes if settings.schedule is None else np.inf
-        self._deadline = started + self._budget
+        self._deadline = started + self._budget - min(_FINISHING_SHARE * self._budget, _FINISHING_SECONDS)
+        self._compiles = can_compile(settings)
         torch.manual_seed(settings.seed)
         self._rng = np.random.default_rng(settings.seed)
         self._lengths = ReferenceLengths(snapshot.skeleton, snapshot.train)
@@ -146,9 +169,12 @@ class _Training:
         context = settings.model == "fast" and settings.context
         self._fusion, self._model.fusion = self._model.fusion if context else None, None
         self._learns_context = context and (self._fusion is None or self._budget >= _RELEARN_CONTEXT_SECONDS)
-        self._context_seconds = min(_CONTEXT_SHARE * self._budget, _CONTEXT_SECONDS) if context and self._video else 0
+        wanted = self._learns_context and self._video
+        self._context_seconds = min(_CONTEXT_SHARE * self._budget, _CONTEXT_SECONDS) if wanted else 0
+        facts = settings, self.framing, self._retraining, self._video, self._device.roomy
+        self._pose_recipe, self._locator_recipe = recipes.pose_recipe(*facts), recipes.locator_recipe(*facts)
 
-    def load(self, new: set[FrameKey]) -> Samples:
+    def load(self, new: set[FrameKey], shelf: Shelf) -> Samples:
         ends = time.monotonic() + _LOADING_SHARE * self._budget
 
         def go_on(done: int, total: int) -> bool:
@@ -156,20 +182,32 @@ class _Training:
             return time.monotonic() < ends and not self._listeners.should_stop()
 
         seconds = self._context_seconds
-        context = round(seconds * _CONTEXT_FRAMES * self._learns_context), round(min(seconds, 15) * _CONTEXT_CHECKS)
-        return load_samples(self._snapshot, self.framing, self._model, new, self._rng, go_on, context)
+        checks = int(np.clip(self._budget, *_VALIDATION_FRAMES))
+        amounts = Amounts(checks, round(seconds * _CONTEXT_FRAMES), round(min(seconds, 15) * _CONTEXT_CHECKS))
+        with ThreadPoolExecutor(1) as pool:
+            pool.submit(self._prepare_graphs)
+            shelf.samples = load_samples(
+                self._snapshot, self.framing, self._model, new, self._rng, go_on, amounts, shelf.samples
+            )
+        return shelf.samples
+
+    def ranges(self, model: Model, samples: Samples) -> Ranges:
+        if not self._compiles:
+            return {}
+        from core.learning.precision import integer_ranges
+
+        batches = Batches(samples, self.framing, set(), self._rng)
+        crops = batches.crops(replace(self._pose_recipe, batch=_CALIBRATION_CROPS))
+        scenes, _ = batches.scenes(replace(self._locator_recipe, batch=_CALIBRATION_SCENES))
+        return integer_ranges(model, self._device, crops, scenes)
 
     def fit(self, samples: Samples, new: set[FrameKey], checkpoint: Checkpoint | None) -> Trained:
         self._listeners.say("Training")
         model, listeners, batches = self._model, self._listeners, Batches(samples, self.framing, new, self._rng)
-        facts = self._settings, self.framing, self._retraining, self._video
-        lessons = [self._lesson("pose", model.pose, recipes.pose_recipe(*facts), batches.crops, 1 - _LOCATOR_SHARE)]
-        if model.locator:
-            recipe = recipes.locator_recipe(*facts)
-            lessons.append(self._lesson("locator", model.locator, recipe, batches.scenes, _LOCATOR_SHARE))
         deadline = max(self._deadline, time.monotonic() + _LEAST_TRAINING_SHARE * self._budget)
-        after = self._context_seconds * (1 if samples.in_context else 0.25 if self._fusion else 0)
-        schedule = Schedule(deadline - after, self._settings.steps(len(samples.animals)))
+        after = self._context_seconds if samples.in_context else 0
+        validations = int(np.clip(self._budget / 15, *_VALIDATIONS))
+        schedule = Schedule(deadline - after, self._settings.steps(len(samples.animals)), validations)
         last = [Progress(0, np.nan, None)]
 
         def report(progress: Progress) -> None:
@@ -182,12 +220,15 @@ class _Training:
             return listeners.should_stop()
 
         judge = partial(self._validate, samples)
-        plain = fit(model, lessons, schedule, judge, report, listeners.should_stop, checkpoint)
+        with ThreadPoolExecutor(max(self._device.loaders, 1)) as pool:
+            plain = fit(model, self._lessons(batches, pool), schedule, judge, report, listeners.should_stop, checkpoint)
         if samples.in_context:
             self._learn_context(plain.model, samples, batches, deadline - 0.2 * min(after, 15), tick)
         if self._fusion is None:
             return plain
         plain.model.fusion = self._fusion
+        if not self._learns_context:
+            return plain
         result = judge(plain.model)
         if result and plain.validation and result.error > _CONTEXT_TOLERANCE * plain.validation.error:
             plain.model.fusion = None  # on these videos it does harm
@@ -202,7 +243,7 @@ class _Training:
             model = grown(load_model(*parent), parent[0], len(snapshot.skeleton))
             framing = with_sides(parent[0].framing, snapshot.skeleton, [xy for found in poses.values() for xy in found])
         else:
-            model = Model(settings, len(snapshot.skeleton), locates=not snapshot.crops)
+            model = Model(settings, len(snapshot.skeleton), locates=not snapshot.crops, backbone=self._backbone())
             sides = {id_: max(media.info.width, media.info.height) for id_, media in snapshot.media.items()}
             framing = choose_framing(snapshot.skeleton, poses, sides, self._lengths.median, settings.model)
             if settings.pretrained and model.pyramids():
@@ -212,28 +253,69 @@ class _Training:
             pyramid.freeze_stem()
         return model, framing
 
-    def _lesson(
-        self,
-        part: str,
-        network: Network,
-        recipe: recipes.Recipe,
-        draw: Callable[[recipes.Recipe, str], Batch],
-        share: float,
-    ) -> Lesson:
-        def loss(steps: int) -> Tensor:
-            images, targets = draw(recipes.eased(recipe, self.earlier_steps + steps), self._device.kind)
-            return network.loss(self._device.run(network, images), targets)
+    def _backbone(self) -> str:
+        settings = self._settings
+        if settings.backbone != "auto":
+            return settings.backbone
+        usual = settings.model == "fast" and settings.weights is None  # a folder holds the small one's weights
+        large = usual and self._device.roomy and settings.minutes >= _LARGE_BACKBONE_MINUTES
+        return LARGE_BACKBONE if large else SMALL_BACKBONE
 
-        return Lesson(part, recipe, loss, share)
+    def _prepare_graphs(self) -> None:
+        """Now, while torch is loaded, so that predicting need not load it."""
+        if not self._compiles:
+            return
+        shapes = {(media.info.height, media.info.width) for media in self._snapshot.media.values()}
+        wholes = sorted({locator_window(shape, self.framing).size for shape in shapes})[:2]
+        try:
+            from core.learning.graphs import prepare
+
+            prepare(len(self._snapshot.skeleton), self._model.backbone, self.framing.crop, wholes, self._video)
+        except Exception as error:  # a new torch or OpenVINO must not cost anyone their model
+            logging.getLogger(__name__).debug("The model cannot be compiled", exc_info=True)
+            self._listeners.warn(f"Predicting will be slower, since OpenVINO failed: {describe(error)[:200]}")
+            self._compiles = False
+
+    def _lessons(self, batches: Batches, pool: Executor) -> list[Lesson]:
+        device, model = self._device, self._model
+
+        def lesson(
+            part: str,
+            network: Network,
+            recipe: recipes.Recipe,
+            draw: Callable[[Batches, recipes.Recipe], Batch],
+            share: float,
+        ) -> Lesson:
+            feed = Feed(batches, draw, recipe, pool, device.loaders)
+
+            def loss(steps: int) -> Tensor:
+                images, targets = feed.next(self.earlier_steps + steps)
+                wanted = Targets(*(column.to(device.kind) for column in targets))
+                return network.loss(device.run(network, images), wanted)
+
+            def shrink() -> bool:
+                if size := feed.shrink():
+                    self._listeners.warn(f"The GPU's memory ran out, so training goes on with batches of {size}.")
+                return size > 0
+
+            scaler = torch.amp.GradScaler(device.kind) if device.precision == torch.float16 else None
+            return Lesson(part, recipe, loss, share, shrink, scaler)
+
+        lessons = [lesson("pose", model.pose, self._pose_recipe, Batches.crops, 1 - _LOCATOR_SHARE)]
+        if model.locator:
+            lessons.append(lesson("locator", model.locator, self._locator_recipe, Batches.scenes, _LOCATOR_SHARE))
+        return lessons
 
     def _validate(self, samples: Samples, model: Model) -> Validation | None:
-        return validate(Detector(model, self.framing, self._device), samples, self._snapshot, self._lengths)
+        return validate(
+            Detector(EagerRuntime(model, self._device), self.framing), samples, self._snapshot, self._lengths
+        )
 
     def _learn_context(
         self, model: Model, samples: Samples, batches: Batches, deadline: float, tick: Callable[[], bool]
     ) -> None:
         recipe, device = recipes.fusion_recipe(self._settings, self.framing), self._device
-        detector = Detector(model, self.framing, device)
+        detector = Detector(EagerRuntime(model, device), self.framing)
         source = ContextExamples(
             detector, samples, batches, self._snapshot.train, self.framing, recipe.augmentation, self._rng
         )

@@ -1,13 +1,16 @@
 """Reading frames together with their neighbours."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import TypeVar
 
 from core.errors import TleapError
+from core.media.planes import Picture
 from core.media.source import MediaInfo, Reader
 from core.pose.arrays import Image
 
 _KEPT_FRAMES = 12
+_Kind = TypeVar("_Kind")
 
 
 def neighbours(info: MediaInfo, frame: int, offsets: Sequence[int]) -> list[int | None]:
@@ -21,14 +24,22 @@ class ClipReader:
 
     def __init__(self, reader: Reader, info: MediaInfo) -> None:
         self._read = lru_cache(_KEPT_FRAMES)(reader.read)
-        self._info = info
+        self._picture = lru_cache(_KEPT_FRAMES)(reader.picture)
+        self.info = info
 
     def clip(self, frame: int, offsets: Sequence[int]) -> list[Image | None]:
-        """A picture for each offset. A neighbour that is missing or unreadable is None."""
-        images: list[Image | None] = []
-        for number in neighbours(self._info, frame, offsets):
+        """An RGB picture for each offset. A neighbour that is missing or unreadable is None."""
+        return self._clip(self._read, frame, offsets)
+
+    def pictures(self, frame: int, offsets: Sequence[int]) -> list[Picture | None]:
+        """The same in the form that is cheapest to get."""
+        return self._clip(self._picture, frame, offsets)
+
+    def _clip(self, read: Callable[[int], _Kind], frame: int, offsets: Sequence[int]) -> list[_Kind | None]:
+        images: list[_Kind | None] = []
+        for number in neighbours(self.info, frame, offsets):
             try:
-                images.append(None if number is None else self._read(number))
+                images.append(None if number is None else read(number))
             except TleapError:
                 if number == frame:
                     raise

@@ -35,7 +35,9 @@ class VideoReader(Reader):
         with self._named_errors():
             self._open()
             try:
-                self._stream.thread_type = "SLICE"  # frame threads would decode several frames to give the first
+                self._stream.codec_context.thread_type = (
+                    "SLICE"  # frame threads would decode several frames to give the first
+                )
                 index = index_video(self._container, self._stream)
             finally:
                 self.close()
@@ -76,15 +78,13 @@ class VideoReader(Reader):
 
     def _open(self) -> None:
         # Only local files: a playlist under a video's name must not make FFmpeg fetch anything.
-        self._container = av.open(
-            str(self._path.absolute()), options={"protocol_whitelist": "file"}, metadata_errors="replace"
-        )
+        self._container = av.open(str(self._path.absolute()), options={"protocol_whitelist": "file"})
         streams = [own for own in self._container.streams.video if not own.disposition & Disposition.attached_pic]
         if not streams or streams[0].codec_context is None:
             self._container.close()
             raise TleapError(f"{self._path}: the file holds no video" + (" of a known kind." if streams else "."))
         self._stream = streams[0]
-        self._stream.thread_type = "AUTO"
+        self._stream.codec_context.thread_type = "AUTO"
 
     def _decode(self, frame: int) -> tuple[av.VideoFrame, Converter]:
         if not 0 <= frame < len(self):

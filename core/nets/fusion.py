@@ -7,6 +7,8 @@ will be. Each frame's pose is found once; this small network only decides how fa
 import torch
 from torch import Tensor, nn
 
+from core.pose.models import FUSION_OFFSETS
+
 _WIDTH = 64
 _PIXEL = 1 / 128
 """Of an animal's size: distances are judged in these."""
@@ -14,7 +16,7 @@ _INPUTS = 6
 
 
 class Fusion(nn.Module):
-    offsets = tuple(range(-4, 5))
+    offsets = FUSION_OFFSETS
 
     def __init__(self, keypoints: int) -> None:
         super().__init__()
@@ -32,13 +34,13 @@ class Fusion(nn.Module):
         if the frame has the animal. The answer is a sum of those differences, so it is 0 without neighbours.
         """
         moved, confidence, seen = tracks.split([2, 1, 1], dim=-1)
-        body = moved.median(2, keepdim=True).values.expand_as(moved)
+        body = moved.sort(2).values.narrow(2, (moved.shape[2] - 1) // 2, 1).expand_as(moved)  # the median
         rightwards = body[:, -1:, :, :1] >= body[:, :1, :, :1]
         scale = torch.cat([rightwards * 2.0 - 1, torch.ones_like(seen[:, :1])], dim=-1) / (4 * _PIXEL)
         doubt = (1.0001 - confidence).log() / 3
         facts = torch.cat([(moved * scale).asinh(), ((moved - body) * scale).asinh(), doubt, seen], dim=-1)
         weights = self.weigh(self.think(self.read(facts.transpose(1, 2).flatten(2)) + self.keypoint))
-        own, shared = weights.unflatten(2, (-1, 4)).transpose(1, 2).chunk(2, dim=-1)
+        own, shared = weights.unflatten(2, (-1, 2, 2)).transpose(1, 2).unbind(3)
         return (own * moved + shared * body).sum(1) / 2
 
     def loss(self, correction: Tensor, wanted: Tensor) -> Tensor:

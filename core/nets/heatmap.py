@@ -6,6 +6,7 @@ from torch.nn import functional
 
 from core.nets.interface import Network, Points, Targets
 from core.nets.pyramid import Pyramid
+from core.pose.models import SMALL_BACKBONE
 
 _SIGMA = 2.2
 """Of the target around a label, in crop pixels."""
@@ -20,16 +21,16 @@ class HeatmapNet(Network):
 
     input = "crop"
 
-    def __init__(self, keypoints: int) -> None:
+    def __init__(self, keypoints: int, backbone: str = SMALL_BACKBONE) -> None:
         super().__init__()
         self.keypoints = keypoints
-        self.pyramid = Pyramid((1, 2, 3), (48, 64, 128), outputs=3 * keypoints, scores=keypoints)
+        self.pyramid = Pyramid((1, 2, 3), (48, 64, 128), 3 * keypoints, keypoints, backbone)
 
     def forward(self, images: Tensor) -> Tensor:
         # The logarithm brings out ears on dark fur, and turns a change of light into a shift that cancels.
         tones = (images + 8).log()
-        spread, mean = torch.std_mean(tones, dim=(1, 2, 3), keepdim=True)
-        return self.pyramid((tones - mean) / (spread + 0.1))
+        tones = tones - tones.mean((1, 2, 3), keepdim=True)
+        return self.pyramid(tones / (tones.square().mean((1, 2, 3), keepdim=True).sqrt() + 0.1))
 
     def loss(self, output: Tensor, targets: Targets) -> Tensor:
         log_heat, log_absent = self._log_probabilities(output)
@@ -72,5 +73,5 @@ class HeatmapNet(Network):
         return y * width + x, (x == cell[..., 0]) & (y == cell[..., 1]), (cell + 0.5) * self.pyramid.stride
 
     def _offsets(self, output: Tensor, cells: Tensor) -> Tensor:
-        maps = output[:, self.keypoints :].flatten(2).chunk(2, dim=1)
+        maps = output[:, self.keypoints :].flatten(2).unflatten(1, (2, -1)).unbind(1)
         return torch.stack([axis.gather(2, cells) for axis in maps], dim=-1) * self.pyramid.stride

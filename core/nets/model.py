@@ -9,10 +9,10 @@ from core.nets.interface import Network
 from core.nets.leap import LeapNet
 from core.nets.locator import Locator
 from core.nets.pyramid import Pyramid
-from core.pose.models import TrainSettings
+from core.pose.models import SMALL_BACKBONE, TrainSettings
 
 
-def pose_network(settings: TrainSettings, keypoints: int) -> Network:
+def pose_network(settings: TrainSettings, keypoints: int, backbone: str = SMALL_BACKBONE) -> Network:
     match settings.model:
         case "leap":
             return LeapNet(keypoints, settings.depth, None, settings.width)
@@ -20,14 +20,22 @@ def pose_network(settings: TrainSettings, keypoints: int) -> Network:
             return LeapNet(keypoints, settings.depth, settings.frames, settings.width)
         case "aspp-unet":
             return AsppUnet(keypoints, settings.aspp_block, settings.aspp_rates, settings.skips, settings.width)
-    return HeatmapNet(keypoints)
+    return HeatmapNet(keypoints, backbone)
 
 
 class Model(nn.Module):
-    def __init__(self, settings: TrainSettings, keypoints: int, locates: bool = True, fuses: bool = False) -> None:
+    def __init__(
+        self,
+        settings: TrainSettings,
+        keypoints: int,
+        locates: bool = True,
+        fuses: bool = False,
+        backbone: str = SMALL_BACKBONE,
+    ) -> None:
         """Without `locates`, a network that takes crops must be told where to cut them."""
         super().__init__()
-        self.pose = pose_network(settings, keypoints)
+        self.backbone = backbone
+        self.pose = pose_network(settings, keypoints, backbone)
         self.locator: Network | None = Locator() if locates and self.pose.input == "crop" else None
         self.fusion = Fusion(keypoints) if fuses else None
 

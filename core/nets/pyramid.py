@@ -8,18 +8,27 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-BACKBONE = "resnet18.a1_in1k"
+from core.pose.models import BACKBONES, SMALL_BACKBONE
+
 _PRIOR_LOGIT = -4.0
 
 
 class Pyramid(nn.Module):
     """Merges backbone stages, from the last down to the first. Stage n has a stride of 2 ** (n + 1)."""
 
-    def __init__(self, stages: tuple[int, ...], widths: tuple[int, ...], outputs: int, scores: int) -> None:
+    def __init__(
+        self,
+        stages: tuple[int, ...],
+        widths: tuple[int, ...],
+        outputs: int,
+        scores: int,
+        backbone: str = SMALL_BACKBONE,
+    ) -> None:
         """The first `scores` of the outputs are logits, which start out low."""
         super().__init__()
         self.stride = 2 ** (stages[0] + 1)
-        self.backbone = timm.create_model(BACKBONE, features_only=True, out_indices=stages, zero_init_last=False)
+        self.source = BACKBONES[backbone]
+        self.backbone = timm.create_model(self.source, features_only=True, out_indices=stages, zero_init_last=False)
         channels = self.backbone.feature_info.channels()  # type: ignore[operator, union-attr]
         self.lateral = nn.ModuleList(_conv(a, b, 1) for a, b in zip(channels, widths, strict=True))
         self.narrow = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in pairwise(widths))

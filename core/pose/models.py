@@ -1,15 +1,15 @@
 """Settings that a model is trained with, and the record that is kept of it."""
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from typing import Literal
 
 from core.errors import TleapError
 
-MODEL_FORMAT = 2
+MODEL_FORMAT = 3
 MODEL_OPTIONS = {
-    "fast": ("context", "occluders"),
+    "fast": ("context", "occluders", "backbone"),
     "leap": ("depth", "width", "schedule", "as_published"),
     "t-leap": ("depth", "frames", "width", "schedule", "as_published"),
     "aspp-unet": ("aspp_block", "aspp_rates", "skips", "width", "schedule"),
@@ -17,12 +17,24 @@ MODEL_OPTIONS = {
 """The settings that each model heeds, besides the first five."""
 MODEL_NAMES = tuple(MODEL_OPTIONS)
 ASPP_RATES = ((1, 2, 4), (2, 4, 8), (4, 8, 12))
-CHOICES = {"depth": (3, 4), "frames": (1, 2, 4), "aspp_block": (0, 2, 3), "aspp_rates": ASPP_RATES}
+BACKBONES = {"resnet18": "resnet18.a1_in1k", "resnet50": "resnet50.a1_in1k"}
+"""With timm's name for their pretrained weights."""
+SMALL_BACKBONE, LARGE_BACKBONE = BACKBONES
+FUSION_OFFSETS = tuple(range(-4, 5))
+CHOICES = {
+    "backbone": ("auto", *BACKBONES),
+    "depth": (3, 4),
+    "frames": (1, 2, 4),
+    "aspp_block": (0, 2, 3),
+    "aspp_rates": ASPP_RATES,
+}
 DEFAULT_MINUTES = 5.0
 LEAP_EPOCHS, LEAP_BATCH, ASPP_STEPS = 50, 8, 1_030_000
 
 Size = tuple[int, int]
 """(width, height) in pixels."""
+Ranges = dict[str, tuple[float, float]]
+"""By the name of a convolution's kernel, the lowest and highest value of its input."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +62,8 @@ class TrainSettings:
     """A share of the published number of steps, which then replaces `minutes`."""
     as_published: bool = False
     """Lower LEAP's learning rate every ten epochs, although a short run then learns little."""
+    backbone: str = "auto"
+    """Of a new model's pose network: by default, the larger where a GPU has ten minutes or more."""
 
     def __post_init__(self) -> None:
         if self.model not in MODEL_NAMES:
@@ -61,9 +75,9 @@ class TrainSettings:
                 raise TleapError(f"The {name.replace('_', ' ')} must be {' or '.join(map(str, choices))}.")
         if not (0 < self.width <= 1 and (self.schedule is None or 0 < self.schedule <= 100)):
             raise TleapError("The width must be above 0 and at most 1, and the schedule above 0 and at most 100.")
-        for field in fields(self)[5:]:
-            if field.name not in MODEL_OPTIONS[self.model] and getattr(self, field.name) != field.default:
-                raise TleapError(f"The model '{self.model}' has no setting '{field.name.replace('_', ' ')}'.")
+        for option in fields(self)[5:]:
+            if option.name not in MODEL_OPTIONS[self.model] and getattr(self, option.name) != option.default:
+                raise TleapError(f"The model '{self.model}' has no setting '{option.name.replace('_', ' ')}'.")
 
     def published_steps(self, samples: int) -> int:
         return ASPP_STEPS if self.model == "aspp-unet" else LEAP_EPOCHS * math.ceil(samples / LEAP_BATCH)
@@ -75,7 +89,7 @@ class TrainSettings:
     @property
     def network(self) -> "TrainSettings":
         """Only what decides the layers. A model can be retrained with any settings that agree in this."""
-        layers = set(MODEL_OPTIONS[self.model]) - {"context", "occluders", "schedule", "as_published"}
+        layers = set(MODEL_OPTIONS[self.model]) - {"context", "occluders", "backbone", "schedule", "as_published"}
         return replace(TrainSettings(self.model), **{name: getattr(self, name) for name in layers})
 
     @property
@@ -137,6 +151,11 @@ class ModelCard:
     """Those of its ancestors."""
     offsets: tuple[int, ...] = (0,)
     """The frames that an answer depends on, counted from the frame that it is for."""
+    backbone: str = SMALL_BACKBONE
+    ranges: Ranges = field(default_factory=dict)
+    """For predicting in 8-bit integers. Empty if that costs accuracy, or was not tried."""
+    learning_seconds: float = 0
+    """The part of `seconds` that went into training steps."""
     version: int = MODEL_FORMAT
 
     @property
@@ -148,4 +167,5 @@ class ModelCard:
     def title(self) -> str:
         """Its settings' title, by what it turned out to use: on stills, for one, there is no context."""
         has_context = self.settings.model != "fast" or len(self.offsets) > 1
-        return replace(self.settings, context=has_context).title
+        title = replace(self.settings, context=has_context).title
+        return title if self.backbone == SMALL_BACKBONE else f"{title}, {self.backbone}"

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from core.errors import TleapError
-from core.pose.models import MODEL_FORMAT, ModelCard
+from core.pose.models import BACKBONES, MODEL_FORMAT, ModelCard
 from core.project.publishing import publishing
 
 _CARD = "model.json"
@@ -56,5 +56,8 @@ def _read_card(path: Path, _modified: int) -> ModelCard | str:
     except (msgspec.DecodeError, TleapError) as error:
         return f"{path}: the model's description is damaged: {error}"
     if card.version == 1:  # these were trained with neither, and had no setting to say so
-        card = replace(card, settings=replace(card.settings, context=False, occluders=False), version=MODEL_FORMAT)
+        card = replace(card, settings=replace(card.settings, context=False, occluders=False))
+    if card.backbone not in BACKBONES:
+        return f"{path}: the model's description is damaged: there is no backbone '{card.backbone}'."
+    card = replace(card, version=MODEL_FORMAT)  # what later formats added has defaults that fit the earlier
     return card if card.id == path.parent.name else f"{path.parent}: this model's folder must be called {card.id}."

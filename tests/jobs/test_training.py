@@ -104,13 +104,11 @@ def test_too_few_labels_change_nothing(project, tmp_path):
 def test_weights_come_from_a_folder_or_are_refused_by_name(copy, tmp_path):
     from huggingface_hub import hf_hub_download
 
-    from core.learning.weights import REPOSITORY
-
     settings = TrainSettings(minutes=0.02, weights=str(tmp_path))
     (tmp_path / "model.safetensors").write_bytes(b"not weights")
     with pytest.raises(WeightsUnavailableError, match=r"model\.safetensors"):
         local.train(copy, settings, fresh=True)
-    shutil.copyfile(hf_hub_download(REPOSITORY, "model.safetensors"), tmp_path / "model.safetensors")
+    shutil.copyfile(hf_hub_download("timm/resnet18.a1_in1k", "model.safetensors"), tmp_path / "model.safetensors")
     assert local.train(copy, settings, fresh=True).parent is None
 
 
@@ -139,7 +137,7 @@ def test_a_model_in_format_1_still_predicts_and_retrains(copy):
     path, weights = copy.models.folder / card.id / "model.json", copy.models.weights(card.id)
     old = json.loads(path.read_text()) | {"version": 1}
     old["settings"] = {name: old["settings"][name] for name in ("model", "minutes", "seed", "weights", "pretrained")}
-    del old["offsets"], old["earlier_steps"], old["framing"]["cut"]
+    del old["offsets"], old["earlier_steps"], old["framing"]["cut"], old["backbone"], old["ranges"]
     path.write_text(json.dumps(old))
     save_file({name: value.clone() for name, value in load_file(weights).items() if "fusion" not in name}, weights)
     assert copy.current_model().title == "fast, single frame, no occluders"

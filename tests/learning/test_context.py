@@ -19,12 +19,16 @@ from tests.helpers import number_in, numbered_frame, pose
 class Echo:
     """A detector whose answer is the numbers of the frames that it was given."""
 
+    threads = 2
+
     def __init__(self, offsets):
         self.offsets, self.looked = offsets, []
 
-    def look(self, frames, places=()):
+    def look(self, frames, places=(), stills=False):
         self.looked += frames
         return [number_in(frame) for frame in frames]
+
+    follow = look
 
     def resolve(self, clips):
         return clips
@@ -38,6 +42,8 @@ class Frames:
         if frame == self.bad:
             raise TleapError("unreadable")
         return numbered_frame(frame)
+
+    picture = read
 
 
 @given(st.sampled_from([(0,), (-3, -2, -1, 0), Fusion.offsets]), st.integers(0, 59), st.integers(1, 60), st.booleans())

@@ -60,7 +60,7 @@ def drawn_batches(folder, labelled, monkeypatch):
         batches.Batches(samples, framing, set(), rng),
         recipes.pose_recipe(TrainSettings(), framing, False, False),
     )
-    return [source.crops(recipe, "cpu") for _ in range(4)]
+    return [source.crops(recipe) for _ in range(4)]
 
 
 def test_a_mirrored_sample_exchanges_left_and_right(tmp_path, monkeypatch):

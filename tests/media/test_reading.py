@@ -22,8 +22,8 @@ OPEN_GOP = {"x264-params": "keyint=12:bframes=3:b-adapt=0:scenecut=0:open-gop=1"
 def write(path, images, stamps=None, codec="libx264", pixels="yuv420p", options=B_FRAMES, prepare=lambda _: None):
     with av.open(str(path), "w") as container:
         stream = container.add_stream(codec, 25, options=options)
-        stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt = pixels
+        encoder = stream.codec_context
+        encoder.height, encoder.width, encoder.pix_fmt = *images[0].shape[:2], pixels
         prepare(stream)
         for stamp, image in zip(stamps or range(len(images)), images, strict=True):
             frame = av.VideoFrame.from_ndarray(image, format="rgb24")
@@ -116,6 +116,17 @@ def test_a_header_that_lies_about_the_frame_count(tmp_path, claimed):
     assert seeks_equal_decoding(path) == list(range(50))
 
 
+@pytest.mark.parametrize("suffix", ["avi", "mkv", "mp4"])
+def test_tags_that_are_not_utf_8_do_no_harm(tmp_path, suffix):
+    def tag(stream):
+        stream.container.metadata["title"] = stream.metadata["title"] = "Kxhe"
+
+    path = write(tmp_path / f"a.{suffix}", [numbered_frame(n) for n in range(9)], prepare=tag)
+    assert b"Kxhe" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Kxhe", "Kühe".encode("latin-1")))
+    assert seeks_equal_decoding(path) == list(range(9))
+
+
 @pytest.mark.parametrize("degrees", [0, 90, 180, -90])
 @pytest.mark.parametrize("mirrored", [False, True])
 def test_rotation_tags_are_applied(tmp_path, degrees, mirrored):
@@ -125,7 +136,7 @@ def test_rotation_tags_are_applied(tmp_path, degrees, mirrored):
     upright = np.rot90(image, degrees // 90)[:, :: -1 if mirrored else 1]
     with VideoReader(path) as reader:
         assert np.array_equal(reader.read(0) > 127, upright > 127)
-        assert np.array_equal(Window.whole(upright, 64).cut(reader.picture(1)) > 127, upright > 127)
+        assert np.array_equal(Window.whole(upright.shape, 64).cut(reader.picture(1)) > 127, upright > 127)
 
 
 @pytest.mark.parametrize("pixels", ["yuv420p", "yuvj420p", "yuv444p"])

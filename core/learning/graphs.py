@@ -1,0 +1,88 @@
+"""The networks' graphs for OpenVINO, kept in the user's cache.
+
+A graph holds no weights, so one serves every model of its shape, and torch is loaded only to make the first.
+None is ever read from a project.
+"""
+
+import hashlib
+import shutil
+import threading
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+import openvino
+from platformdirs import user_cache_path
+
+from core.pose.models import FUSION_OFFSETS, Size
+from core.project.publishing import publishing
+
+_FILE = "graph.xml"
+_lock = threading.Lock()
+
+
+class Stage(NamedTuple):
+    part: Literal["locator", "pose", "fusion"]
+    method: Literal["forward", "decode", "heat"]
+    shape: tuple[int, ...]
+    """Of its input."""
+    keypoints: int
+    backbone: str
+
+
+@cache
+def core() -> openvino.Core:
+    return openvino.Core()
+
+
+def graph(stage: Stage) -> openvino.Model:
+    """A copy that the caller may change."""
+    with _lock:  # torch exports one at a time
+        return _graph(stage).clone()
+
+
+def readers(stage: Stage, heat: bool = False) -> list[Stage]:
+    """The stages that take this one's output."""
+    if stage.part == "fusion":
+        return []
+    shape = tuple(graph(stage).output().shape)
+    decode = stage._replace(method="decode", shape=shape)
+    return [decode, decode._replace(method="heat")] if heat else [decode]
+
+
+def prepare(keypoints: int, backbone: str, crop: Size, wholes: Iterable[Size], fuses: bool) -> None:
+    """Make the graphs that a model will predict with. `wholes` are the sizes that its locator will see."""
+    stages = [Stage("pose", "forward", (1, *crop[::-1], 3), keypoints, backbone)]
+    stages += [Stage("locator", "forward", (1, *size[::-1], 3), keypoints, backbone) for size in wholes]
+    stages += [Stage("fusion", "forward", (1, len(FUSION_OFFSETS), keypoints, 4), keypoints, backbone)] * fuses
+    for stage in stages:
+        for each in (stage, *readers(stage)):
+            graph(each)
+
+
+@cache
+def _graph(stage: Stage) -> openvino.Model:
+    folder = user_cache_path("tleap", False) / "graphs" / hashlib.sha256(_sources() + repr(stage).encode()).hexdigest()
+    if folder.is_dir():
+        try:
+            return core().read_model((folder / _FILE).read_bytes(), (folder / _FILE).with_suffix(".bin").read_bytes())
+        except (OSError, RuntimeError):
+            shutil.rmtree(folder, ignore_errors=True)
+    from core.learning.exporting import export
+
+    made = export(stage)
+    # Another process may be first, and a server's home may be read-only.
+    with suppress(OSError, RuntimeError), publishing(folder) as draft:
+        draft.mkdir()
+        openvino.save_model(made, draft / _FILE, compress_to_fp16=False)
+    return made
+
+
+@cache
+def _sources() -> bytes:
+    """All that a graph depends on besides its stage."""
+    here = Path(__file__).parent
+    files = [here / "exporting.py", *sorted((here.parent / "nets").glob("*.py"))]
+    return b"".join(path.read_bytes() for path in files) + openvino.get_version().encode()

@@ -1,0 +1,47 @@
+"""Making a stored model ready to predict, in the way that is fastest on this machine."""
+
+import logging
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load
+
+from core.learning.detector import Detector
+from core.learning.hardware import may_have_gpu
+from core.learning.runtime import Runtime
+from core.pose.models import ModelCard, TrainSettings
+
+
+def can_compile(settings: TrainSettings) -> bool:
+    """OpenVINO is installed on x86 only."""
+    return settings.model == "fast" and find_spec("openvino") is not None
+
+
+def open_detector(card: ModelCard, weights: Path) -> Detector:
+    """On a machine without a GPU, the default model is opened without loading torch."""
+    if can_compile(card.settings) and not (may_have_gpu() and _torch_has_gpu()):
+        try:
+            return Detector(open_compiled(card, weights), card.framing)
+        except Exception:  # torch names damaged weights, and can stand in where its own export fails
+            logging.getLogger(__name__).debug("The model cannot be compiled", exc_info=True)
+
+    from core.learning.device import choose_device
+    from core.learning.eager import EagerRuntime
+    from core.learning.weights import load_model
+
+    return Detector(EagerRuntime(load_model(card, weights), choose_device()), card.framing)
+
+
+def open_compiled(card: ModelCard, weights: Path, exact: bool = False) -> Runtime:
+    from core.learning.compiled import CompiledRuntime
+
+    runtime = CompiledRuntime(load(weights.read_bytes()), len(card.keypoints), card.backbone, card.ranges, exact)
+    runtime.run("pose", [np.zeros((*card.framing.crop[::-1], 3), np.uint8)])  # so that it fails here, if at all
+    return runtime
+
+
+def _torch_has_gpu() -> bool:
+    from core.learning.device import choose_device
+
+    return choose_device().kind != "cpu"
