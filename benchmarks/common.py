@@ -2,13 +2,19 @@
 
 import argparse
 import os
+import shutil
+import subprocess
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import psutil
 
 from core.evaluation.pck import PointErrors
 from core.exchange.plan import apply_import
@@ -29,6 +35,7 @@ class Run:
     def __init__(self, folder: Path, minutes: float) -> None:
         self.folder = folder
         self.minutes = minutes
+        self.options = argparse.Namespace()
         self.missed = 0
 
     def project(self, name: str = "project") -> Project:
@@ -51,16 +58,20 @@ class Run:
 
 
 @contextmanager
-def benchmark(description: str | None, minutes: float) -> Iterator[Run]:
+def benchmark(
+    description: str | None, minutes: float, add_options: Callable[[argparse.ArgumentParser], None] = lambda _: None
+) -> Iterator[Run]:
     """Exits with 1 if a target was missed."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--minutes", type=float, default=minutes, help="of training; the targets assume the default")
     parser.add_argument(
         "--keep", type=Path, metavar="FOLDER", help="keep the projects here; a second run uses their models again"
     )
+    add_options(parser)
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
-        run = Run(options.keep or Path(scratch), options.minutes)
+        run = Run((options.keep or Path(scratch)).absolute(), options.minutes)
+        run.options = options
         yield run
     sys.exit(bool(run.missed))
 
@@ -82,6 +93,36 @@ def errors_of(project: Project, model: ModelCard) -> PointErrors:
     if held.split != Split.TEST or score.seen_frames:
         sys.exit("The score would not be on unseen test frames.")
     return score.errors
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    """The most that was resident."""
+
+
+def timed_prediction(project: Project, model: ModelCard, video: Video) -> Cost:
+    """Of the whole command, from starting Python to the stored predictions."""
+    project.set_current_model(model.id)
+    shutil.rmtree(project.predictions.folder / model.id / video.id, ignore_errors=True)
+    command = [
+        sys.executable,
+        "-c",
+        "from core.cli.main import main; main()",
+        "predict",
+        str(project.folder),
+        video.name,
+    ]
+    began, peak = time.perf_counter(), 0
+    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, process.memory_info().rss)
+            time.sleep(0.02)
+    seconds = time.perf_counter() - began
+    if project.predictions.missing(model.id, video):
+        sys.exit(f"{video.name} was not predicted.")
+    return Cost(seconds, peak / 1e6)
 
 
 def without_context(project: Project, model: ModelCard) -> ModelCard:

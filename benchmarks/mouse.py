@@ -32,15 +32,15 @@ def write_backgrounds(project: Project, test: Video, folder: Path) -> None:
 
 
 def main() -> None:
-    with benchmark(__doc__, minutes=5) as run, run.project() as project:
+    with benchmark(__doc__, minutes=10) as run, run.project() as project:
         add(project, [DATA / "mouse-scales" / "train"])
         (test,) = add(project, [DATA / "mouse-scales" / "test"], Split.TEST)
         model = run.train(project)
         began = time.perf_counter()
         errors = errors_of(project, model)
         run.report("Images predicted and scored a second", test.info.frames / (time.perf_counter() - began))
-        run.report("PCK@0.4", errors.pck(0.4), least=97.5)
-        run.report("PCK@0.2", errors.pck(0.2), least=84)
+        run.report("PCK@0.4", errors.pck(0.4), least=99)
+        run.report("PCK@0.2", errors.pck(0.2), least=91)
         run.report('Test images with "no animal", %', share_without_animal(project, model, [test]), most=0.5)
         write_backgrounds(project, test, run.folder / "backgrounds")
         empty = add(project, [run.folder / "backgrounds"])

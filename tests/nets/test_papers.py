@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 import torch
 from torch import nn
-from torch.nn import functional
 
+from benchmarks.leap import plain_t_leap
 from core.learning.recipes import pose_recipe
 from core.nets.aspp_unet import AsppUnet
 from core.nets.interface import Targets
@@ -44,30 +44,11 @@ def test_leap_has_the_published_layers(depth, frames):
     assert network.offsets == {None: (0,), 1: (0,), 2: (-1, 0), 4: (-3, -2, -1, 0)}[frames]
 
 
-def plain_t_leap(network, clip):
-    """With the network's weights, T-LEAP as its authors describe it. `clip` is (batch, 3, time, height, width)."""
-    pools = iter([max(clip.shape[2] // 2, 1), min(clip.shape[2], 2), 1])
-
-    def up(layer, x):
-        return functional.conv_transpose3d(x, layer.weight[:, :, None], layer.bias, (1, 2, 2), (0, 1, 1), (0, 1, 1))
-
-    x = clip / 255
-    for layer in network.layers:
-        if hasattr(layer, "kernel"):
-            x = functional.conv3d(x, torch.stack(list(layer.kernel), dim=2), layer.bias, padding=1).relu()
-            x = functional.batch_norm(x, None, None, layer.norm.weight, layer.norm.bias, training=True)
-        elif isinstance(layer, nn.ConvTranspose2d):
-            x = up(layer, x)
-        else:
-            x = x.relu() if isinstance(layer, nn.ReLU) else functional.max_pool3d(x, (next(pools), 2, 2))
-    return network.head(up(network.up, x).squeeze(2))
-
-
 @pytest.mark.parametrize("frames", [1, 2, 4])
 def test_t_leap_equals_plain_3d_convolutions(frames):
     torch.manual_seed(0)
     network, clip = LeapNet(5, 4, frames, width=0.125).double(), torch.rand(2, 3, frames, 32, 32).double() * 255
-    assert torch.allclose(network(clip.transpose(1, 2).flatten(1, 2)), plain_t_leap(network, clip), atol=1e-8)
+    assert torch.allclose(network(clip.transpose(1, 2).flatten(1, 2)), plain_t_leap(network)(clip), atol=1e-8)
 
 
 def aspp_count(block, skips, keypoints=4):

@@ -1,4 +1,4 @@
-"""The review queue on mouse-scales: how many of the wrong keypoints its first tenth holds."""
+"""mouse-scales after a minute on few images: accuracy, and how many wrong points the review queue puts first."""
 
 from dataclasses import replace
 
@@ -12,17 +12,20 @@ from core.jobs import local
 from core.pose.models import TrainSettings
 from core.review.queue import suggest
 
-DRAWS, IMAGES = 3, 100
+DRAWS = 3
 
 
-def draw(run: Run, seed: int) -> float:
-    """Train on a random draw of images, and rank the test folder, of which the project has only the pictures."""
-    with run.project(f"draw{seed}") as project:
+def draw(run: Run, images: int, seed: int) -> tuple[float, float]:
+    """Train on a random draw of images, and rank the test folder, of which the project has only the pictures.
+
+    Returns PCK@0.4, and the percentage of the wrong points that the queue's first tenth holds.
+    """
+    with run.project(f"draw{images}-{seed}") as project:
         plan = plan_import(project, [DATA / "mouse-scales" / "train"])
         (entry,) = plan.entries
-        chosen = np.random.default_rng(seed).choice(sorted(entry.frames), IMAGES, replace=False).tolist()
+        chosen = np.random.default_rng(seed).choice(sorted(entry.frames), images, replace=False).tolist()
         apply_import(project, replace(plan, entries=[replace(entry, frames={n: entry.frames[n] for n in chosen})]))
-        model = local.train(project, TrainSettings(minutes=run.minutes, seed=seed))
+        model = run.train(project, TrainSettings(seed=seed))
         (test,) = add(project, [DATA / "mouse-scales" / "test" / "images"])
         local.predict(project, [test])
         first = [entry.frame for entry in suggest(project, test.info.frames) if entry.video == test.id]
@@ -35,15 +38,16 @@ def draw(run: Run, seed: int) -> float:
         errors = measure_errors({(test.id, n): own for n, own in labels.items()}, answers, lengths)
         wrong = np.array([frame for _, frame in errors.frames])[errors.frame[errors.relative > 0.4]]
         share = 100 * float(np.isin(wrong, first).mean())
-        print(f"Draw {seed}: PCK@0.4 {errors.pck(0.4):.1f}; {share:.0f}% of {len(wrong)} wrong points are queued first")
-        return share
+        print(f"PCK@0.4 {errors.pck(0.4):.2f}; {share:.0f}% of {len(wrong)} wrong points are queued first")
+        return errors.pck(0.4), share
 
 
 def main() -> None:
     with benchmark(__doc__, minutes=1) as run:
-        run.report(
-            "Wrong keypoints in the first tenth, %", float(np.mean([draw(run, n) for n in range(DRAWS)])), least=50
-        )
+        for images, least in ((100, 97), (20, 90)):
+            pck, share = np.mean([draw(run, images, seed) for seed in range(DRAWS)], axis=0)
+            run.report(f"{images} images, validation included: PCK@0.4", pck, least=least)
+            run.report("  Wrong keypoints in the queue's first tenth, %", share, least=50 if images == 100 else None)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,31 @@
+"""What the scripts that drive the peers share. They run in the peers' own environments, without this project.
+
+Each is given a JSON file: `folder` to work in, `seconds` of training, keypoint `names`, training `images` with their
+`points`, and three videos: `test`, `short` and `long`. Its coordinates have (0, 0) at the first pixel's centre.
+"""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+Poses = list[list[list[float]]]
+"""For each frame and keypoint, x and y; NaN where there is no answer."""
+
+
+def read_task() -> dict[str, Any]:
+    return json.loads(Path(sys.argv[1]).read_text())
+
+
+def measure(task: dict[str, Any], setting: str, predict: Callable[[str], Poses]) -> None:
+    """Adds a line to the task's results. The rate leaves out what a call costs however short its video is."""
+    poses, seconds, frames = predict(task["test"]), [], []  # this also warms caches and compilers
+    for video in (task["short"], task["long"]):
+        began = time.perf_counter()
+        frames.append(len(predict(video)))
+        seconds.append(time.perf_counter() - began)
+    row = {"setting": setting, "fps": (frames[1] - frames[0]) / (seconds[1] - seconds[0]), "poses": poses}
+    with Path(task["results"]).open("a") as file:
+        print(json.dumps(row), file=file)
