@@ -101,28 +101,27 @@ class Cost(NamedTuple):
     """The most that was resident."""
 
 
-def timed_prediction(project: Project, model: ModelCard, video: Video) -> Cost:
-    """Of the whole command, from starting Python to the stored predictions."""
-    project.set_current_model(model.id)
-    shutil.rmtree(project.predictions.folder / model.id / video.id, ignore_errors=True)
-    command = [
-        sys.executable,
-        "-c",
-        "from core.cli.main import main; main()",
-        "predict",
-        str(project.folder),
-        video.name,
-    ]
+def timed_command(*arguments: object) -> Cost:
+    """Of a whole `tleap` command, from starting Python."""
+    command = [sys.executable, "-c", "from core.cli.main import main; main()", *map(str, arguments)]
     began, peak = time.perf_counter(), 0
     with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
         while process.poll() is None:
             with suppress(psutil.Error):
                 peak = max(peak, process.memory_info().rss)
             time.sleep(0.02)
-    seconds = time.perf_counter() - began
+    if process.returncode:
+        sys.exit(f"tleap {arguments[0]} failed.")
+    return Cost(time.perf_counter() - began, peak / 1e6)
+
+
+def timed_prediction(project: Project, model: ModelCard, video: Video) -> Cost:
+    project.set_current_model(model.id)
+    shutil.rmtree(project.predictions.folder / model.id / video.id, ignore_errors=True)
+    cost = timed_command("predict", project.folder, video.name)
     if project.predictions.missing(model.id, video):
         sys.exit(f"{video.name} was not predicted.")
-    return Cost(seconds, peak / 1e6)
+    return cost
 
 
 def without_context(project: Project, model: ModelCard) -> ModelCard:

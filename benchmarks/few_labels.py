@@ -24,14 +24,16 @@ def draw(run: Run, images: int, seed: int) -> tuple[float, float]:
         plan = plan_import(project, [DATA / "mouse-scales" / "train"])
         (entry,) = plan.entries
         chosen = np.random.default_rng(seed).choice(sorted(entry.frames), images, replace=False).tolist()
-        apply_import(project, replace(plan, entries=[replace(entry, frames={n: entry.frames[n] for n in chosen})]))
+        apply_import(
+            project, replace(plan, entries=[replace(entry, labels=entry.labels.on_frames({n: n for n in chosen}))])
+        )
         model = run.train(project, TrainSettings(seed=seed))
         (test,) = add(project, [DATA / "mouse-scales" / "test" / "images"])
         local.predict(project, [test])
         first = [entry.frame for entry in suggest(project, test.info.frames) if entry.video == test.id]
         first = first[: test.info.frames // 10]
 
-        labels = plan_import(project, [DATA / "mouse-scales" / "test"]).entries[0].frames
+        labels = dict(plan_import(project, [DATA / "mouse-scales" / "test"]).entries[0].frames)
         found, _ = project.predictions.read_video(model.id, test)
         lengths = ReferenceLengths(project.require_skeleton(), {test.id: labels})
         answers = {(test.id, n): found.poses(n) for n in labels}

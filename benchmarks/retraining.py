@@ -40,7 +40,7 @@ def correct_worst(project: Project, model: ModelCard, video: Video, truth: Label
     ((_, found),) = project.predictions.read_all(model.id, video)
     for row in np.argsort(-errors.pixels)[:CORRECTIONS]:
         frame, point = errors.frames[errors.frame[row]][1], int(errors.keypoint[row])
-        labels, animal = corrections.with_prediction(project.frame_labels(video.id, frame), found.xy[frame, 0])
+        labels, (animal,) = corrections.as_shown(project.frame_labels(video.id, frame), found.xy[frame])
         pose = corrections.place(labels.poses[animal], point, tuple(truth[video.id][frame].poses[0].xy[point]))
         project.put_labels("Correct", video.id, {frame: FrameLabels((pose,))})
 

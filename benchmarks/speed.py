@@ -15,11 +15,11 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks.common import add
 from core.exchange.exporting import export_csv
-from core.formats.annotations import Annotations, Clip
-from core.formats.cvat_writer import write_cvat
+from core.formats.cvat_writer import new_task, write_cvat
 from core.jobs.prepare import prepare_training
+from core.media.source import MediaInfo
 from core.media.writing import write_video
-from core.pose.labels import Pose
+from core.pose.labels import FrameLabels
 from core.pose.models import TrainSettings
 from core.pose.presets import load_skeleton
 from core.project.project import Project
@@ -46,15 +46,17 @@ def write_study(folder: Path, videos: int) -> None:
     walk, first = Walk(0, FRAMES, (1920, 1080)), folder.parent / "clip.mp4"
     if not first.exists():
         write_video(first, (image for image, _ in walk), FPS)
-    small: dict[int, tuple[Pose, ...]] = {
-        frame: (poses[0],) for frame, (_, poses) in enumerate(Walk(0, FRAMES, (480, 270)))
-    }
+    small = {frame: FrameLabels((poses[0],)) for frame, (_, poses) in enumerate(Walk(0, FRAMES, (480, 270)))}
     cow = load_skeleton("cow")
     for number in range(videos):
         path = folder / f"cow{number}.mp4"
         path.write_bytes(first.read_bytes() + (8 + number).to_bytes(4) + b"free" + bytes(number))
-        clip = Clip(path.stem, small, source=path.name, size=walk.size)
-        write_cvat(path.with_suffix(".xml"), Annotations(cow.name, cow.names, (), (clip,)), clip, FRAMES)
+        write_cvat(
+            path.with_suffix(".xml"),
+            *new_task(cow, path.name, MediaInfo("video", FRAMES, *walk.size)),
+            small,
+            range(FRAMES),
+        )
 
 
 def time_core(folder: Path, study: Path) -> dict[str, float]:

@@ -42,7 +42,7 @@ def main() -> None:
             worker.start()
             time.sleep(_START_UP_SECONDS)
             for frame, title in enumerate(("The first after opening the project", "The next")):
-                (pose,) = corrections.with_prediction(FrameLabels(), found.xy[frame, 0])[0].poses
+                (pose,) = corrections.as_shown(FrameLabels(), found.xy[frame])[0].poses
                 copy.put_labels(
                     "Correct", video.id, {frame: FrameLabels((corrections.place(pose, 0, pose.xy[0] + 2),))}
                 )

@@ -6,7 +6,7 @@ import av
 import cv2
 import numpy as np
 
-from core.exchange.plan import apply_import
+from core.exchange.plan import Choices, apply_import
 from core.exchange.planning import plan_import
 from core.media.source import MediaInfo
 from core.pose.labels import FrameLabels, Origin, Pose, State
@@ -17,8 +17,8 @@ SMALL = (480, 270)
 MOUSE = {"nose": (10, 5), "left_ear": (5, 15), "right_ear": (15, 15), "tail_base": (10, 45)}
 
 
-def imported(project, *paths, split=None):
-    plan = plan_import(project, paths)
+def imported(project, *paths, split=None, **choices):
+    plan = plan_import(project, paths, choices=Choices(**choices))
     assert not plan.errors
     apply_import(project, plan, split)
     return plan
@@ -53,7 +53,7 @@ def write_numbered(path, frames=10, codec="libx264", options=None, container_opt
     path.parent.mkdir(parents=True, exist_ok=True)
     with av.open(str(path), "w", options=container_options or {}) as container:
         stream = container.add_stream(codec, 25, options=options or {})
-        stream.width, stream.height = 64, 48
+        stream.codec_context.width, stream.codec_context.height = 64, 48
         for number in range(first, first + frames):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(numbered_frame(number), format="rgb24")))
         container.mux(stream.encode())
@@ -100,3 +100,22 @@ def add_model(project):
     card = ModelCard("model", datetime.now(UTC), TrainSettings(), framing, *facts)
     project.models.add(card, lambda path: path.touch())
     return card
+
+
+def poses_of(project):
+    """Every labelled pose with its frame, video by video."""
+    return [(n, own) for frames in project.labels().values() for n, found in frames.items() for own in found.poses]
+
+
+def write_dlc_predictions(path, xy, names=tuple(MOUSE), scorer="DLC_net"):
+    """`xy` is (frames, keypoints, 2) in DeepLabCut's own coordinates."""
+    levels = {
+        "scorer": [scorer] * 3 * len(names),
+        "bodyparts": np.repeat(names, 3),
+        "coords": ["x", "y", "likelihood"] * len(names),
+    }
+    rows = [[name, *cells] for name, cells in levels.items()]
+    rows += [[frame, *(value for point in own for value in (*point, 0.75))] for frame, own in enumerate(xy)]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("\n".join(",".join(map(str, row)) for row in rows))
+    return path

@@ -11,12 +11,8 @@ from PySide6.QtGui import QColor, QIcon, QPainter, QPalette, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QApplication
 
-from core.pose.skeleton import Skeleton
-
 # On the picture, which looks the same in either theme
-LEFT, RIGHT, MIDDLE = "#e69f00", "#56b4e9", "#f5f5f5"
-UNSURE, BARRED, SCENE_BAR = "#ff5fa8", "#1fc79a", "#f0e442"
-LOW_CONFIDENCE = 0.5
+BARRED, SCENE_BAR = "#1fc79a", "#f0e442"
 
 
 @dataclass(frozen=True)
@@ -90,11 +86,6 @@ def icon(name: str, colour: str = "") -> QIcon:
 
 def series_colours(count: int) -> list[str]:
     return [ui.series[number % len(ui.series)] for number in range(count)]
-
-
-def keypoint_colours(skeleton: Skeleton, middle: str = MIDDLE) -> list[str]:
-    sides = {id_: colour for pair in skeleton.pairs for id_, colour in zip(pair, (LEFT, RIGHT), strict=True)}
-    return [sides.get(id_, middle) for id_ in skeleton.ids]
 
 
 @cache

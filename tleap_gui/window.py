@@ -12,13 +12,13 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QMainWind
 
 from core.errors import TleapError, counted, describe
 from core.exchange.demo import DEMO_MINUTES, fill_demo
-from core.exchange.exporting import export_csv
 from core.exchange.relinking import relink
 from core.pose.models import DEFAULT_MINUTES, TrainSettings
 from core.project.project import Project, is_project
 from tleap_gui import theme
 from tleap_gui.actions import Actions
 from tleap_gui.dialogs.experiments import open_page
+from tleap_gui.dialogs.exporting import ExportDialog
 from tleap_gui.dialogs.importing import ImportDialog
 from tleap_gui.dialogs.keys import KeysDialog
 from tleap_gui.dialogs.new_project import NewProjectDialog
@@ -152,12 +152,9 @@ class MainWindow(QMainWindow):
         dialog.add_paths(paths)
         dialog.open()
 
-    def export(self, predictions: bool) -> None:
-        suggestion = self.session.project.folder / ("predictions.csv" if predictions else "labels.csv")
-        name, _ = QFileDialog.getSaveFileName(self, "Export", str(suggestion), "CSV (*.csv)")
-        if name:
-            work = partial(export_csv, path=name, predictions=predictions)
-            self.session.tasks.run(work, lambda points: self._notify(f"Wrote {counted(points, 'point')} to {name}"))
+    def export(self, format_: str = "csv") -> None:
+        self.player.pause()
+        ExportDialog(self, self.studio, format_).open()
 
     def edit_skeleton(self) -> None:
         skeleton = self.session.project.require_skeleton()

@@ -3,15 +3,13 @@
 import io
 import json
 import sys
-from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from core.cli import predicting, review, training
+from core.cli import exchange, predicting, review, training
 from core.cli.common import Folder, Json, open_project
-from core.errors import TleapError, WeightsUnavailableError, counted, describe
+from core.errors import TleapError, WeightsUnavailableError, describe
 
 app = typer.Typer(
     help="Label, predict and score animal keypoints in video. tleap-gui opens the window.",
@@ -20,15 +18,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-
-class Part(StrEnum):
-    TRAIN = "train"
-    TEST = "test"
-
-
-class Format(StrEnum):
-    CSV = "csv"
 
 
 @app.command()
@@ -46,36 +35,7 @@ def new(
     print(f"Created {folder}")
 
 
-@app.command("import")
-def import_(
-    folder: Folder,
-    paths: Annotated[list[Path], typer.Argument(help="Label files, zips, videos, or folders.")],
-    split: Annotated[
-        Part | None, typer.Option(case_sensitive=False, help="Keep these for training, or make them the test set.")
-    ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would be imported.")] = False,
-    skip_bad: Annotated[bool, typer.Option("--skip-bad", help="Import the rest if some files fail.")] = False,
-) -> None:
-    """Import labels, videos and image folders."""
-    from core.cli.console import progress, say
-    from core.cli.reports import skeleton_lines
-    from core.exchange.plan import apply_import
-    from core.exchange.planning import plan_import
-    from core.pose.splits import Split
-
-    with open_project(folder) as project:
-        with progress() as show:
-            plan = plan_import(project, paths, show.status)
-        if plan.errors and not (skip_bad and plan.entries):
-            raise ExceptionGroup("nothing was imported", [TleapError(message) for message in plan.errors])
-        for problem in plan.problems:
-            say(f"{'Skipped' if problem.level == 'error' else 'Warning'}: {problem.message}")
-        first_skeleton = plan.skeleton if project.skeleton() is None else None
-        if not dry_run:
-            apply_import(project, plan, Split(split) if split else None)
-        print(f"{'Would import' if dry_run else 'Imported'} {plan.summary()}.")
-        if first_skeleton:
-            print(*skeleton_lines(first_skeleton), sep="\n")
+app.command("import")(exchange.import_)
 
 
 @app.command()
@@ -123,7 +83,8 @@ def evaluate(
         ),
     ] = None,
     models: Annotated[
-        list[str] | None, typer.Option("--model", metavar="ID", help="Score this model instead. May be repeated.")
+        list[str] | None,
+        typer.Option("--model", metavar="MODEL", help="Score this model, or imported one, instead. May be repeated."),
     ] = None,
     by: Annotated[
         str | None, typer.Option(metavar="group|video|subject|state|TAG", help="Also break the score down this way.")
@@ -132,14 +93,23 @@ def evaluate(
 ) -> None:
     """Score the current model, and the one before it, on the held-out frames."""
     from core.cli.console import progress
+    from core.cli.options import scored_models
     from core.cli.scores import print_scores, score_facts
     from core.evaluation.bar_sets import parse_bar_sets
     from core.jobs import local
+    from core.pose.models import ModelCard
 
     sets = [bar_set for text in bars or () for bar_set in parse_bar_sets(text)]
     with open_project(folder) as project, progress(warnings=False) as show:
-        held, scores = local.evaluate(project, [project.model(id_) for id_ in models] if models else None, show.event)
-        barred = [local.evaluate_bars(project, held, score.model, sets, show.event) for score in scores]
+        held, scores = scored_models(project, models, show.event)
+        cards = [score.model for score in scores if isinstance(score.model, ModelCard)]
+        if sets and len(cards) < len(scores):
+            raise TleapError("Imported predictions cannot be scored under bars: that needs the model itself.")
+        barred = (
+            [local.evaluate_bars(project, held, card, sets, show.event) for card in cards]
+            if sets
+            else [{}] * len(scores)
+        )
     if as_json:
         print(json.dumps(score_facts(held, scores, barred, by), indent=2))
     else:
@@ -150,22 +120,7 @@ app.command()(review.suggest)
 app.command()(training.experiment)
 app.command()(review.tag)
 app.command()(review.relink)
-
-
-@app.command()
-def export(
-    folder: Folder,
-    out: Annotated[Path, typer.Argument(help="The file to write.")],
-    format_: Annotated[Format, typer.Option("--format", case_sensitive=False)] = Format.CSV,
-    predictions: Annotated[
-        bool, typer.Option("--predictions", help="The current model's predictions instead of the labels.")
-    ] = False,
-) -> None:
-    """Export labels or predictions."""
-    from core.exchange.exporting import export_csv
-
-    with open_project(folder) as project:
-        print(f"Wrote {counted(export_csv(project, out, predictions), 'point')} to {out}")
+app.command()(exchange.export)
 
 
 def main() -> None:

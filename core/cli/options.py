@@ -1,13 +1,20 @@
 """Turning typed options into values."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from core.errors import TleapError
+from core.errors import TleapError, listing
 from core.pose.skeleton import Link, Skeleton
+from core.project.predictors import ImportedModel
 from core.project.project import Project
 from core.project.records import Video
+
+if TYPE_CHECKING:
+    from core.evaluation.scoring import HeldOut, Score
+    from core.jobs.local import Listener
 
 
 def changed_skeleton(skeleton: Skeleton, pairs: str | None, reference: str | None, threshold: float | None) -> Skeleton:
@@ -27,6 +34,45 @@ def named_videos(project: Project, names: Sequence[str]) -> list[Video]:
     for name in names:
         videos += project.find_videos(name) or _imported(project, name)
     return list({video.id: video for video in videos}.values())
+
+
+def known_videos(project: Project, names: Sequence[str]) -> list[Video]:
+    found = {name: project.find_videos(name) for name in names}
+    if unknown := [name for name, videos in found.items() if not videos]:
+        raise TleapError(f"{project.folder}: it has no video called {listing(unknown)}.")
+    return list({video.id: video for videos in found.values() for video in videos}.values())
+
+
+def scored_models(project: Project, names: Sequence[str] | None, listen: "Listener") -> tuple["HeldOut", list["Score"]]:
+    """By default the shown model, and beside it the one before, or beside an imported one the current."""
+    from core.jobs import local
+
+    known = project.predictors()
+    if not names and not isinstance(known.shown, ImportedModel):
+        return local.evaluate(project, None, listen)
+    models = [known.named(name) for name in names or ()] or [own for own in (known.shown, known.current) if own]
+    held, scores = local.evaluate(project, [own for own in models if not isinstance(own, ImportedModel)], listen)
+    trained = iter(scores)
+    return held, [held.score(own) if isinstance(own, ImportedModel) else next(trained) for own in models]
+
+
+def keypoint_mapping(texts: Sequence[str]) -> tuple[dict[str, str], bool]:
+    """The pairs of names, and whether the rest goes by order."""
+    parts = [part.strip() for text in texts for part in text.split(",") if part.strip()]
+    pairs = [part.rpartition("=") for part in parts if part.casefold() != "order"]
+    if odd := [ours for theirs, _, ours in pairs if not theirs]:
+        raise TleapError(f"--map {odd[0]}: write THEIRS=OURS, THEIRS=none or order.")
+    mapping = {theirs.strip(): "" if ours.strip().casefold() == "none" else ours.strip() for theirs, _, ours in pairs}
+    return mapping, len(pairs) < len(parts)
+
+
+def frame_range(text: str | None) -> range | None:
+    if text is None:
+        return None
+    match = re.fullmatch(r"\s*(\d{1,9})(?:\s*[-:]\s*(\d{1,9}))?\s*", text)
+    if not match or not (frames := range(int(match[1]), int(match[2] or match[1]) + 1)):
+        raise TleapError(f"--frames {text}: write a frame's number, or FIRST-LAST.")
+    return frames
 
 
 def _imported(project: Project, name: str) -> list[Video]:

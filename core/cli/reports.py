@@ -23,7 +23,12 @@ def skeleton_lines(skeleton: Skeleton) -> list[str]:
 
 
 def project_facts(project: Project) -> Facts:
-    skeleton, current, labelled = project.skeleton(), project.current_model(), project.labelled_counts()
+    skeleton, models, labelled, store = (
+        project.skeleton(),
+        project.predictors(),
+        project.labelled_counts(),
+        project.predictions,
+    )
     return {
         "skeleton": skeleton
         and {
@@ -38,10 +43,11 @@ def project_facts(project: Project) -> Facts:
                 "name": video.name,
                 "frames": video.info.frames,
                 "labelled_frames": labelled[video.id],
-                "predicted_frames": project.predictions.frames_done(current.id, video) if current else 0,
+                "predicted_frames": store.frames_done(model.id, video) if (model := models.of(video)) else 0,
                 "split": video.membership.text,
                 "subject": video.subject or None,
                 "path": str(path) if (path := project.locate(video)) else None,
+                "trajectory_only": video.trajectory_only,
             }
             for video in project.videos()
         ],
@@ -55,9 +61,11 @@ def project_facts(project: Project) -> Facts:
                 "device": card.device,
                 "validation_pck": card.validation_pck,
             }
-            for card in project.model_cards()
+            for card in models.trained
         ],
-        "current_model": current and current.id,
+        "current_model": models.current and models.current.id,
+        "imported_models": [{"id": own.id, "title": own.title, "videos": len(own.videos)} for own in models.imported],
+        "shown_model": models.shown and models.shown.id,
     }
 
 
@@ -67,7 +75,7 @@ def print_project(project: Project) -> None:
     print_table(
         ["Video", "Frames", "Labelled", "Predicted", "Split"],
         (
-            [title + ("" if video["path"] else " (missing)")]
+            [title + ("" if video["path"] else " (no video)" if video["trajectory_only"] else " (missing)")]
             + [video[key] for key in ("frames", "labelled_frames", "predicted_frames", "split")]
             for title, video in zip(video_titles(project.videos()).values(), facts["videos"], strict=True)
         ),
@@ -82,6 +90,13 @@ def print_project(project: Project) -> None:
                 model["validation_pck"],
             ]
             for model in facts["models"]
+        ),
+    )
+    print_table(
+        ["Imported predictions", "Videos"],
+        (
+            [own["title"] + " (shown)" * (own["id"] == facts["shown_model"]), own["videos"]]
+            for own in facts["imported_models"]
         ),
     )
 

@@ -14,6 +14,7 @@ from core.evaluation.pck import PointErrors
 from core.evaluation.scoring import HeldOut, Score
 from core.evaluation.statistics import p_text, wilcoxon
 from core.pose.arrays import Mask
+from core.project.predictors import ImportedModel
 
 Barred = Mapping[BarSet, BarScore]
 
@@ -41,6 +42,7 @@ def print_scores(
     print(f"PCK@{held.skeleton.threshold:g} of {held.lengths.text}, on {held.description}")
     for title, score in zip(titles, scores, strict=True):
         seen = f" (SEEN: it trained on {score.seen_frames} of these frames)" * bool(score.seen_frames)
+        seen += " (imported: what it trained on is not known)" * isinstance(score.model, ImportedModel)
         print(f"{title} model: {score.model.id}{seen}; {score.model.title}")
     print_table(["Keypoint", "Points", *titles], [[name, row[0]["points"], *_pcks(row)] for name, row in _rows(facts)])
     for title, model in zip(titles, facts, strict=True):

@@ -4,27 +4,30 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.errors import TleapError, counted
+from core.errors import TleapError, counted, listing
 from core.evaluation.pck import FrameKey, PointErrors, ReferenceLengths, measure_errors
 from core.pose.arrays import Floats
 from core.pose.bars import BarKind, behind_bars, shapes_on
 from core.pose.labels import FrameLabels
-from core.pose.models import ModelCard
 from core.pose.splits import Split
+from core.project.predictors import ImportedModel, Predictor
 from core.project.project import Project, video_titles
 from core.project.records import Video
 
 
 @dataclass(frozen=True, eq=False)
 class Score:
-    model: ModelCard
+    model: Predictor
     errors: PointErrors
     seen_frames: int
     """Scored frames that this model or an ancestor trained on. Any at all flatter the score."""
 
 
 class HeldOut:
-    """The frames that models are compared on: the test set, else the validation set."""
+    """The frames that models are compared on: the test set, else the validation set.
+
+    Where only imported predictions can be scored and nothing is held out, it is all labelled frames.
+    """
 
     def __init__(self, project: Project) -> None:
         self.skeleton = project.require_skeleton()
@@ -33,12 +36,13 @@ class HeldOut:
         self.predictions = project.predictions
         self.titles, self.subjects = video_titles(videos), {video.id: video.subject for video in videos}
         self.bars = {video.id: project.bars(video) for video in videos}
-        for split in (Split.TEST, Split.VALIDATION):
+        models = project.predictors()
+        for split in (Split.TEST, Split.VALIDATION, *[Split.TRAIN] * bool(models.imported and not models.trained)):
             self.split = split
             self.labels: dict[FrameKey, FrameLabels] = {
                 (video.id, frame): behind_bars(found, shapes_on(self.bars[video.id], BarKind.SCENE, frame))
                 for video in videos
-                if video.info.fingerprint
+                if video.info.fingerprint or not models.trained
                 for frame, found in labels[video.id].items()
                 if video.membership.of(frame) == split and any(pose.scored.any() for pose in found.poses)
             }
@@ -53,7 +57,8 @@ class HeldOut:
 
     @property
     def description(self) -> str:
-        text = f"{counted(len(self.labels), f'{self.split} frame')} of {counted(len(self.videos), 'video')}"
+        kind = "labelled" if self.split == Split.TRAIN else self.split
+        text = f"{counted(len(self.labels), f'{kind} frame')} of {counted(len(self.videos), 'video')}"
         return text if self.split == Split.TEST else f"{text} (there is no test set)"
 
     def unpredicted(self, model: str) -> list[Video]:
@@ -64,9 +69,20 @@ class HeldOut:
             if any((video.id, frame) in self.labels for gap in self.predictions.missing(model, video) for frame in gap)
         ]
 
-    def score(self, model: ModelCard) -> Score:
-        if waiting := self.unpredicted(model.id):
-            raise TleapError(f"{waiting[0].name}: model {model.id} has not predicted it yet.")
+    def obstacle(self, model: Predictor) -> str:
+        """Why a model cannot be scored yet; empty if it can."""
+        if isinstance(model, ImportedModel):
+            lacking = [video.name for video in self.videos if video.id not in model.videos]
+            return f"'{model.title}' cannot be scored until you import its predictions for {listing(lacking)}." * bool(
+                lacking
+            )
+        return next(
+            (f"{video.name}: model {model.id} has not predicted it yet." for video in self.unpredicted(model.id)), ""
+        )
+
+    def score(self, model: Predictor) -> Score:
+        if obstacle := self.obstacle(model):
+            raise TleapError(obstacle)
         predicted: dict[FrameKey, list[Floats]] = {}
         for video in self.videos:
             for part, found in self.predictions.read_all(model.id, video):

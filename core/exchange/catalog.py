@@ -1,6 +1,7 @@
 """Deciding whether media are new to a project, or ones that it has or is waiting for."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -25,6 +26,13 @@ class Catalog:
         self._project = project
         self._sources = sources
         self._known = project.videos()
+        self._by_id = {video.id: video for video in self._known}
+        self._by_fingerprint = {video.info.fingerprint: video for video in reversed(self._known)}
+        self._by_name: dict[str, dict[str, None]] = defaultdict(dict)
+        """Ids, of the project's videos and of this import's."""
+        for video in self._known:
+            self._note_name(video)
+        self._waiting = [video for video in self._known if not video.info.fingerprint]
         self.places = {video.id: project.locate(video) for video in self._known}
         self._probed: dict[Path, Entry] = {}
         self.entries: dict[str, Entry] = {}
@@ -37,8 +45,10 @@ class Catalog:
     def video(self, path: Path) -> Entry:
         if path not in self._probed:
             info = probe_video(path)
-            known = self._with_fingerprint(info) or self._waiting_for(path, info)
+            known = self._by_fingerprint.get(info.fingerprint) or self._waiting_for(path, info)
             self._probed[path] = self._enter(path, info, known)
+            if info.warning:
+                self.warnings.append(f"{path}: {info.warning}")
         return self._probed[path]
 
     def folder(self, path: Path, images: Sequence[str]) -> Entry:
@@ -46,7 +56,7 @@ class Catalog:
             raise TleapError(f"{path}: the folder has no images.")
         if path not in self._probed:
             info = probe_folder(path, images)
-            known = self._with_fingerprint(info) or self._at(path) or self._waiting_for(path, info)
+            known = self._by_fingerprint.get(info.fingerprint) or self._at(path) or self._waiting_for(path, info)
             if known:
                 info = replace(info, consecutive=known.info.consecutive, breaks=known.info.breaks)
                 info = _with_images(info, known.info.images, images)
@@ -60,7 +70,7 @@ class Catalog:
         `content` is a checksum of the labels, by which a moved export is still known.
         """
         id_ = hashlib.sha256(repr((expected.name, info, content)).encode()).hexdigest()[:_ID_LENGTH]
-        videos = [*(entry.video for entry in self.entries.values()), *self._known]
+        videos = [self._video(own) for own in (*self._by_name[_key(expected.name)], id_) if self._has(own)]
         for video in sorted(videos, key=lambda video: _nearness(video, expected), reverse=True):
             here = bool(video.info.fingerprint) or Path(video.absolute_path).parent == expected.parent
             alike = name_stem(video.name) == name_stem(expected.name) and _could_be(video.info, info)
@@ -71,15 +81,23 @@ class Catalog:
                     grown = _with_images(grown, video.info.images, info.images) if info.images else grown
                     entry.video = replace(video, info=grown)
                 return entry
-        video = Video(id_, expected.name, info, absolute_path=str(expected))
+        self._note_name(video := Video(id_, expected.name, info, absolute_path=str(expected)))
         return self.entries.setdefault(id_, Entry(video, None, is_new=True))
 
     def named(self, name: str) -> list[Entry]:
         """Entries for the videos of this import or of the project that have this name."""
-        for video in self._known:
-            if name_stem(video.name) == name_stem(name):
-                self.entries.setdefault(video.id, Entry(video, self.places[video.id], is_new=False))
-        return [entry for entry in self.entries.values() if name_stem(entry.video.name) == name_stem(name)]
+        videos = [video for id_ in self._by_name[_key(name)] if _key((video := self._video(id_)).name) == _key(name)]
+        exact = [video for video in videos if name_stem(video.name) == name_stem(name)]
+        return [self.entries.setdefault(v.id, Entry(v, self.places.get(v.id), is_new=False)) for v in exact or videos]
+
+    def _has(self, id_: str) -> bool:
+        return id_ in self.entries or id_ in self._by_id
+
+    def _video(self, id_: str) -> Video:
+        return self.entries[id_].video if id_ in self.entries else self._by_id[id_]
+
+    def _note_name(self, video: Video) -> None:
+        self._by_name[_key(video.name)][video.id] = None
 
     def _enter(self, path: Path, info: MediaInfo, known: Video | None) -> Entry:
         id_ = known.id if known else info.fingerprint[:_ID_LENGTH]
@@ -91,20 +109,19 @@ class Catalog:
             archive = self._sources.archive_of(path)
             name = archive.stem if archive and path.name == "images" else path.name
             video = replace(known, name=name, info=info) if known else Video(id_, name, info)
-            self.entries[id_] = Entry(video, path, is_new=not known, unpacked=archive is not None)
+            entry = self.entries.setdefault(id_, Entry(video, path, is_new=not known))
+            entry.video, entry.path, entry.unpacked = video, path, archive is not None
+            self._note_name(video)
         return self.entries[id_]
-
-    def _with_fingerprint(self, info: MediaInfo) -> Video | None:
-        return next((video for video in self._known if video.info.fingerprint == info.fingerprint), None)
 
     def _waiting_for(self, path: Path, info: MediaInfo) -> Video | None:
         """The labels that have waited for these media, unless it is unclear which."""
         positions = image_positions(info.images)
         waiting = [
             video
-            for video in self._known
-            if video.info.kind == info.kind and not video.info.fingerprint and video.id not in self.entries
-            if (info.images or name_stem(video.name) == name_stem(path.name))
+            for video in self._waiting
+            if video.info.kind == info.kind and video.id not in self.entries
+            if info.images or name_stem(path.name) in map(name_stem, (video.name, video.tags.get("recording", "")))
             if all(find_image(positions, name) is not None for name in video.info.images)
         ]
         nearest = max((_nearness(video, path) for video in waiting), default=None)
@@ -120,6 +137,11 @@ class Catalog:
     def _at(self, path: Path) -> Video | None:
         """This very folder, from before its images changed."""
         return next((video for video in self._known if self.places[video.id] == path), None)
+
+
+def _key(name: str) -> str:
+    """A spreadsheet takes the zeros off a name such as 007."""
+    return stem.lstrip("0") if (stem := name_stem(name)).isdecimal() else stem
 
 
 def _nearness(video: Video, path: Path) -> tuple[int, int]:

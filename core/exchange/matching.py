@@ -1,5 +1,6 @@
 """Finding the video or the images that a set of labels was drawn on."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cache
@@ -15,6 +16,17 @@ def video_name(clip: Clip, source: LabelSource) -> str:
     """What to call a video that cannot be found."""
     own_name = source.origin.parent.name if source.origin.stem == "annotations" else source.origin.stem
     return PureWindowsPath(clip.source).name or clip.name or own_name
+
+
+def local_path(text: str) -> Path | None:
+    """A path that a file gives. One on a network share is never looked at: that would contact its host."""
+    return None if not text or "\0" in text or text[:2].replace("\\", "/") == "//" else Path(text.replace("\\", "/"))
+
+
+def video_stem(name: str) -> str:
+    """A video's name without its extension. A folder's name keeps its dots."""
+    stem, dot, suffix = name.rpartition(".")
+    return stem if (dot + suffix).casefold() in VIDEO_SUFFIXES else name
 
 
 def name_stem(name: str) -> str:
@@ -41,30 +53,33 @@ class MediaFinder:
     """Looks among the given media, and beside the label file."""
 
     def __init__(self, videos: Iterable[Path], folders: Iterable[Path]) -> None:
-        self._videos: dict[str, set[Path]] = defaultdict(set)
-        for video in videos:
-            self._videos[name_stem(video.name)].add(video)
+        self._videos = _by_stem(videos)
+        self._beside = cache(lambda home: _by_stem(home / name for name in list_files(home, VIDEO_SUFFIXES)))
         self._folders = set(folders)
         self._list = cache(list_files)
         self._positions = cache(lambda folder: image_positions(self._list(folder, IMAGE_SUFFIXES)))
 
     def video(self, clip: Clip, source: LabelSource) -> Path | None:
-        home = source.origin.parent
-        beside = self._list(home, VIDEO_SUFFIXES)
-        names = [video_name(clip, source), clip.name, source.origin.stem]
+        home, given = source.origin.parent, local_path(clip.source)
+        exact = source.path.parent / given if given and given.suffix.casefold() in VIDEO_SUFFIXES else None
+        if given and exact and not given.is_absolute() and _is_file(exact):
+            return exact.resolve()
+        beside = self._beside(home)
+        names = [video_name(clip, source), clip.name, clip.recording, source.origin.stem]
         for name in filter(None, names):
             stem = name_stem(name)
-            found = self._videos[stem] | {home / other for other in beside if name_stem(other) == stem}
+            found = self._videos[stem] | beside[stem]
             if found:
                 rank = {path: (closeness(path, home), path.name.casefold() == name.casefold()) for path in found}
                 return _best(rank, source)
-        return None
+        return exact.resolve() if exact and _is_file(exact) else None
 
     def folder(self, clip: Clip, source: LabelSource, inner: PurePosixPath, names: list[str]) -> Path | None:
         """The folder for the images that the export lists under the path `inner`."""
         home = source.path.parent
         inside = [] if inner.is_absolute() or ".." in inner.parts else [inner]
-        roots = (home / "images" / clip.subset, home / "images", home)
+        homes = [home, home.parent] if home.name.casefold() == "annotations" else [home]
+        roots = [own / part for own in homes for part in (f"images/{Path(clip.subset).name}", "images", "data", "")]
         for folder in (root / path for root in roots for path in inside):
             if self._count(folder, names):
                 return folder.resolve()
@@ -78,7 +93,10 @@ class MediaFinder:
             for folder in others
             if (count := self._count(folder, names))
         }
-        return _best(rank, source) if rank else None
+        if rank:
+            return _best(rank, source)
+        given = local_path(str(inner))
+        return (home / given).resolve() if given and not inside and self._count(home / given, names) else None
 
     def images(self, folder: Path) -> list[str]:
         return self._list(folder, IMAGE_SUFFIXES)
@@ -86,6 +104,17 @@ class MediaFinder:
     def _count(self, folder: Path, names: list[str]) -> int:
         positions = self._positions(folder)
         return sum(find_image(positions, name) is not None for name in names) if positions else 0
+
+
+def _by_stem(paths: Iterable[Path]) -> dict[str, set[Path]]:
+    found = defaultdict(set)
+    for path in paths:
+        found[name_stem(path.name)].add(path)
+    return found
+
+
+def _is_file(path: Path) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113 - unlike Path's, it takes a name that is too long for a no
 
 
 def closeness(path: Path, home: Path) -> tuple[int, int]:

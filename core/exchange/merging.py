@@ -1,27 +1,36 @@
 """Bringing imported poses together with the labels that a frame already has."""
 
 import zlib
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from core.pose.geometry import has_position, pair_poses, same_animal
 from core.pose.labels import FrameLabels, Pose
+from core.pose.table import PoseTable
 
 
-def in_skeleton_order(pose: Pose, columns: Mapping[int, int], keypoints: int) -> Pose:
-    """Move a file's point n to `columns[n]`, and stamp the pose with its checksum."""
-    kept, target = np.array(list(columns.items())).T
-    pose = Pose.blank(keypoints).changed(target, xy=pose.xy[kept], state=pose.state[kept], origin=pose.origin[kept])
-    return replace(pose, source=zlib.crc32(np.nan_to_num(pose.xy).tobytes() + pose.state.tobytes()) or 1)
+def stamped(table: PoseTable) -> PoseTable:
+    """With each pose's checksum as its source."""
+    rows = zip(np.nan_to_num(table.xy), table.state, strict=True)
+    sums = (zlib.crc32(xy.tobytes() + state.tobytes()) or 1 for xy, state in rows)
+    return replace(table, source=np.fromiter(sums, np.int64, len(table)))
 
 
-def merge(existing: FrameLabels, incoming: Sequence[Pose]) -> FrameLabels:
+def merge_tables(old: PoseTable, new: PoseTable) -> tuple[PoseTable, list[int]]:
+    """`merge` on the frames that both have. Also returns those of them on which they differ."""
+    shared = np.intersect1d(old.frame, new.frame)
+    pairs = {frame: (old.frames[frame], new.frames[frame]) for frame in shared.tolist()}
+    both = PoseTable.from_frames({frame: merge(*pair) for frame, pair in pairs.items()}, new.xy.shape[1])
+    differing = [n for n, (a, b) in pairs.items() if [p.source for p in a.poses] != [p.source for p in b.poses]]
+    return PoseTable.joined([both, *(table.rows(~np.isin(table.frame, shared)) for table in (old, new))]), differing
+
+
+def merge(existing: FrameLabels, imported: FrameLabels) -> FrameLabels:
     """Newer imported points replace older ones. What a person did here stays, and nothing is removed."""
     if existing.empty:
         return existing
-    poses = list(existing.poses)
+    poses, incoming = list(existing.poses), imported.poses
     sources = {pose.source for pose in incoming}
     new = [pose for pose in incoming if pose.source not in {old.source for old in poses}]
     open_ = [animal for animal, pose in enumerate(poses) if pose.source not in sources]

@@ -1,22 +1,44 @@
 """An import as it would turn out, and carrying it out."""
 
 import shutil
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
-from core.errors import counted
+from core.errors import counted, listing
 from core.evaluation.splitting import assign_videos
 from core.exchange.merging import merge
+from core.exchange.originals import keep_original
+from core.formats.annotations import Role
 from core.media.opening import Media
-from core.pose.labels import FrameLabels, Pose, State
+from core.pose.labels import FrameLabels, State
 from core.pose.skeleton import Skeleton
 from core.pose.splits import Split
-from core.project.project import Project
+from core.pose.table import PoseTable
+from core.project.predictors import ImportedModel
+from core.project.project import Project, backdrop
 from core.project.publishing import publishing
-from core.project.records import Video
+from core.project.records import CvatLink, Video
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the user can decide about an import."""
+
+    role: Role | None = None
+    """Take the files as this, whatever they seem to hold."""
+    animal: str = ""
+    """Which of a file's skeletons to take."""
+    mapping: Mapping[str, str] = field(default_factory=dict)
+    """By a file's name for a keypoint, the project's; empty to leave it out."""
+    by_order: bool = False
+    """Match the other keypoints by their order."""
+    model: str = ""
+    """A name for the model that imported predictions came from."""
 
 
 @dataclass(frozen=True)
@@ -28,25 +50,30 @@ class Problem:
 
 @dataclass
 class Entry:
-    """One video or image folder, with the labels for it."""
+    """One video or image folder, with the poses for it, in the order of the plan's skeleton."""
 
     video: Video
     path: Path | None
     is_new: bool
     unpacked: bool = False
-    """It came out of a zip, so the project keeps a copy."""
-    frames: dict[int, FrameLabels] = field(default_factory=dict)
+    """It came out of another file, so the project keeps a copy."""
+    labels: PoseTable = field(default_factory=PoseTable.empty)
+    predictions: dict[str, PoseTable] = field(default_factory=dict)
+    """By the model's title."""
+    links: list[tuple[Path, CvatLink]] = field(default_factory=list)
+    """Each with the XML file that it is yet to get a copy of."""
 
     @property
     def media(self) -> Media | None:
-        return Media(self.path, self.video.info) if self.path else None
+        return backdrop(self.video, self.path)
 
-    def poses(self) -> Iterator[Pose]:
-        return (pose for labels in self.frames.values() for pose in labels.poses)
+    @property
+    def frames(self) -> Mapping[int, FrameLabels]:
+        return self.labels.frames
 
     @property
     def points(self) -> int:
-        return sum(int(pose.positioned.sum()) for pose in self.poses())
+        return self.labels.points
 
 
 @dataclass(frozen=True)
@@ -56,21 +83,36 @@ class ImportPlan:
     problems: list[Problem]
     staging: TemporaryDirectory[str]
     """Holds unpacked zips for as long as the plan lives."""
+    formats: tuple[str, ...] = ()
+    animals: dict[str, int] = field(default_factory=dict)
+    """Every kind in the files, with its number of points."""
+    unmatched: dict[str, str | None] = field(default_factory=dict)
+    """Keypoint names that need a mapping, each with a guess."""
+    mappings: dict[str, dict[str, int | None]] = field(default_factory=dict)
+    """By animal, what the project is to remember."""
 
     @property
     def errors(self) -> list[str]:
         return [problem.message for problem in self.problems if problem.level == "error"]
 
+    @property
+    def models(self) -> list[str]:
+        return list(dict.fromkeys(title for entry in self.entries for title in entry.predictions))
+
     def summary(self) -> str:
         kinds = [entry.video.info.kind for entry in self.entries]
         nouns = {"video": "video", "images": "image folder"}
         media = " and ".join(counted(kinds.count(kind), noun) for kind, noun in nouns.items() if kind in kinds)
-        frames = sum(len(entry.frames) for entry in self.entries)
-        if not frames:
-            return media or "nothing"
-        points = sum(entry.points for entry in self.entries)
-        hidden = sum(int((pose.state == State.OCCLUDED).sum()) for e in self.entries for pose in e.poses())
-        return f"{media}, with {counted(points, 'point')} ({hidden:,} occluded) on {counted(frames, 'frame')}"
+        parts = []
+        if frames := sum(len(entry.frames) for entry in self.entries):
+            points = sum(entry.points for entry in self.entries)
+            hidden = sum(int((entry.labels.state == State.OCCLUDED).sum()) for entry in self.entries)
+            parts.append(f"{counted(points, 'point')} ({hidden:,} occluded) on {counted(frames, 'frame')}")
+        if frames := sum(len(table.frames) for entry in self.entries for table in entry.predictions.values()):
+            parts.append(
+                f"the predictions of {listing([repr(m) for m in self.models], 2)} on {counted(frames, 'frame')}"
+            )
+        return f"{media}, with {', and '.join(parts)}" if parts else media or "nothing"
 
 
 def apply_import(project: Project, plan: ImportPlan, split: Split | None = None) -> list[Video]:
@@ -78,20 +120,43 @@ def apply_import(project: Project, plan: ImportPlan, split: Split | None = None)
 
     Returns the plan's videos as the project now has them.
     """
+    # Files come first. Until the edit names them, they count for nothing.
     videos = [_link(project, entry) for entry in plan.entries]
+    models = _store_predictions(project, plan)
+    copies = {path: keep_original(project, path) for path in {p for entry in plan.entries for p, _ in entry.links}}
     title = f"Import {videos[0].name if len(videos) == 1 else counted(len(videos), 'video')}"
     with project.edit(title):
         if plan.skeleton:
             project.set_skeleton(plan.skeleton)
         project.put_videos(title, videos)
-        for entry in (entry for entry in plan.entries if entry.frames):
-            old = project.video_labels(entry.video.id)
-            merged = {n: merge(old[n], new.poses) if n in old else new for n, new in entry.frames.items()}
-            project.put_labels(title, entry.video.id, merged)
+        for entry in plan.entries:
+            if len(entry.labels):
+                project.add_labels(title, entry.video.id, entry.labels, merge)
+            if entry.links:
+                project.link_cvat(title, entry.video.id, [replace(own, file=copies[path]) for path, own in entry.links])
+        for model in models:
+            project.put_imported_model(title, model)
+        for animal, mapping in plan.mappings.items():
+            project.remember_mapping(title, animal, mapping)
         if split:
             assign_videos(project, [video.id for video in videos], split, replace_test=split == Split.TEST)
     ids = {video.id for video in videos}
     return [video for video in project.videos() if video.id in ids]
+
+
+def table_checksum(table: PoseTable) -> int:
+    return zlib.crc32(b"".join(column.tobytes() for column in (table.frame, table.xy[table.placed])))
+
+
+def _store_predictions(project: Project, plan: ImportPlan) -> list[ImportedModel]:
+    models, store = {model.title: model for model in project.predictors().imported}, project.predictions
+    for entry in plan.entries:
+        for title, table in entry.predictions.items():
+            model = models.setdefault(title, ImportedModel(title, datetime.now(UTC)))
+            if entry.video.id not in model.videos or not store.parts(model.id, entry.video):
+                store.write_video(model.id, entry.video, table)
+                model.videos[entry.video.id] = table_checksum(table)
+    return [models[title] for title in plan.models]
 
 
 def _link(project: Project, entry: Entry) -> Video:

@@ -1,34 +1,42 @@
 """Working out what an import would do, without writing to the project."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from functools import cache
+from itertools import count
+from pathlib import Path
 from tempfile import TemporaryDirectory
+
+import numpy as np
 
 from core.errors import TleapError, counted, describe, listing
 from core.exchange.catalog import Catalog
-from core.exchange.matching import MediaFinder, check_fit, find_image, image_positions, name_stem, video_name
-from core.exchange.merging import in_skeleton_order, merge
-from core.exchange.plan import Entry, ImportPlan, Problem
-from core.exchange.skeletons import best_kind, match_keypoints, skeleton_from
+from core.exchange.matching import video_name
+from core.exchange.merging import merge_tables, stamped
+from core.exchange.placing import Placement, Placer
+from core.exchange.plan import Choices, Entry, ImportPlan, Problem, table_checksum
+from core.exchange.skeletons import Matcher, skeleton_from
 from core.exchange.sources import LabelSource, Sources, find_sources
-from core.formats.annotations import Annotations, Clip
-from core.formats.cvat import NotCvatError
+from core.formats.annotations import Annotations, Clip, LabelFile, NoKeypointsError, NotLabelsError
+from core.formats.recognition import read_labels
 from core.formats.video_table import read_video_table
-from core.media.images import probe_folder
-from core.media.source import MediaInfo
-from core.pose.labels import FrameLabels, Mark
-from core.pose.skeleton import Skeleton
+from core.pose.labels import Origin
+from core.pose.skeleton import Skeleton, name_key
+from core.pose.table import MAX_ANIMALS, MAX_CELLS, PoseTable
 from core.project.project import Project
+from core.project.records import CvatLink
 
-_Placement = tuple[Entry, dict[int, int]]
-"""An entry, and for each of a clip's frames its number in that entry."""
+_BACKDROP_MARGIN, _BACKDROP_SIDES = 1.05, (64, 8192)
 
 
 def plan_import(
-    project: Project, paths: Sequence[Path | str], report: Callable[[str], None] = lambda _: None, labels: bool = True
+    project: Project,
+    paths: Sequence[Path | str],
+    report: Callable[[str], None] = lambda _: None,
+    labels: bool = True,
+    choices: Choices | None = None,
 ) -> ImportPlan:
     """`paths` are label files, zips, videos, image folders, or folders of them.
 
@@ -39,184 +47,195 @@ def plan_import(
     sources = find_sources([Path(path) for path in paths], Path(staging.name).resolve())
     if not labels:
         sources.labels.clear()
-    planner = _Planner(project, sources, report)
-    skeleton = planner.run()
-    entries, problems = list(planner.catalog.entries.values()), list(planner.problems)
-    if not entries and not any(problem.level == "error" for problem in problems):
-        problems.append(Problem("error", f"{listing(paths)}: no labels, videos or images were found."))
-    return ImportPlan(skeleton, entries, sorted(problems, key=lambda problem: problem.level), staging)
+    plan = _Planner(project, sources, choices or Choices(), report).plan(staging)
+    if not plan.entries and not plan.errors:
+        plan.problems.insert(0, Problem("error", f"{listing(paths)}: no labels, videos or images were found."))
+    return plan
 
 
 class _Planner:
-    def __init__(self, project: Project, sources: Sources, report: Callable[[str], None]) -> None:
-        self._project = project
-        self._sources = sources
-        self._report = report
-        self.catalog = Catalog(project, sources)
-        self._finder = MediaFinder(
-            [*sources.videos, *self.catalog.paths("video")], [*sources.folders, *self.catalog.paths("images")]
-        )
-        self.problems = dict.fromkeys(Problem("error", message) for message in sources.errors)
-        self._lone_clip = False
+    def __init__(self, project: Project, sources: Sources, choices: Choices, report: Callable[[str], None]) -> None:
+        self._project, self._sources, self._choices, self._report = project, sources, choices, report
+        self._catalog = Catalog(project, sources)
+        self._placer = Placer(self._catalog, sources, self._warn)
+        self._models = {model.title: model.videos for model in project.predictors().imported}
+        self._errors = list(sources.errors)
+        self._warnings: dict[str, dict[str, None]] = defaultdict(dict)
+        """By what is said, the files that it is said of."""
 
-    def run(self) -> Skeleton | None:
-        files = {source: kinds for source in self._sources.labels if (kinds := self._read(source))}
+    def plan(self, staging: TemporaryDirectory[str]) -> ImportPlan:
+        files, animals = self._read_all(), Counter[str]()
+        for kind in (kind for file in files.values() for kind in file.kinds):
+            animals[kind.animal] += kind.points
         for path in self._sources.videos:
             with self._file(path.name):
-                self.catalog.video(path)
-        skeleton = self._project.skeleton()
-        if files:
-            skeleton = skeleton or skeleton_from([kind for kinds in files.values() for kind in kinds])
-            chosen = {source: best_kind(kinds, skeleton) for source, kinds in files.items()}
-            self._lone_clip = sum(len(kind.clips) for kind in chosen.values()) == 1
-            for source, kind in chosen.items():
+                self._catalog.video(path)
+        skeleton, matcher = self._project.skeleton(), None
+        if wanted := self._wanted_kinds(files, animals):
+            skeleton = skeleton or skeleton_from([kind for kinds in wanted.values() for kind in kinds])
+            matcher = Matcher(skeleton, self._choices, cache(self._project.mapping))
+            alone = len({video_name(c, s) for s, kinds in wanted.items() for kind in kinds for c in kind.clips}) == 1
+            for source, kinds in wanted.items():
                 with self._file(source.origin.name):
-                    self._add_labels(source, kind, skeleton)
-                    if others := [other.animal for other in files[source] if other is not kind]:
-                        self._warn(f"{source.shown_as}: only '{kind.animal}' is imported, not {listing(others)}.")
-        labelled_zips = {source.origin for source in self._sources.labels}
-        for path, images in self._sources.folders.items():
-            # An export's own images are wanted only where its labels use them.
-            if self._sources.archive_of(path) not in labelled_zips:
-                with self._file(path.name):
-                    self.catalog.folder(path, images)
-        for path in self._sources.tables:
-            with self._file(path.name):
-                self._add_table(path)
-        for warning in self.catalog.warnings:
-            self._warn(warning)
-        used = any(entry.frames for entry in self.catalog.entries.values())
-        return skeleton if used else self._project.skeleton()
+                    self._add_file(source, files[source], kinds, skeleton, matcher, alone)
+        self._placer.warn_of_missing()
+        self._add_other_files({source.origin for source in files})
+        entries = list(self._catalog.entries.values())
+        used = any(len(entry.labels) or entry.predictions for entry in entries)
+        notes = [f"Keypoint names: {listing(list(matcher.notes), 20)}."] if matcher and matcher.notes else []
+        said = (f"{listing(list(names), 1)}: {text}" for text, names in self._warnings.items())
+        problems = [Problem("error", text) for text in dict.fromkeys(self._errors)]
+        problems += [Problem("warning", text) for text in (*notes, *said, *self._catalog.warnings)]
+        formats = tuple(dict.fromkeys(file.format for file in files.values()))
+        matched = (matcher.unmatched, matcher.chosen) if matcher else ()
+        skeleton = skeleton if used else self._project.skeleton()
+        return ImportPlan(skeleton, entries, problems, staging, formats, dict(animals.most_common()), *matched)
 
-    def _read(self, source: LabelSource) -> tuple[Annotations, ...]:
-        with self._file(source.origin.name):
-            try:
-                file = source.read()
-            except NotCvatError:
-                if source.named:
-                    raise
-                return ()  # cameras leave XML files of their own beside videos
-            for note in file.notes if file.kinds else ("it holds no keypoints.", *file.notes):
-                self._warn(f"{source.shown_as}: {note}")
-            return file.kinds
-        return ()
+    def _read_all(self) -> dict[LabelSource, LabelFile]:
+        files, bare = {}, []
+        for source in self._sources.labels:
+            with self._file(source.origin.name, source):
+                try:
+                    file = read_labels(source.path, self._sources.scratch(source.origin), self._choices.role)
+                except NotLabelsError:
+                    if source.named:
+                        raise
+                    if source.path.suffix.casefold() != ".xml":  # cameras leave those beside their videos
+                        self._warn(source, "passed over: not labels in a known format.")
+                    continue
+                except NoKeypointsError as error:
+                    bare.append((source, str(error)))
+                    continue
+                files[source] = file
+                for note in file.notes if file.kinds else ("it holds no keypoints.", *file.notes):
+                    self._warn(source, note)
+        for source, message in bare:
+            if source.named or not any(file.kinds for file in files.values()):
+                self._errors.append(source.reworded(message))
+            else:  # such as the boxes that a COCO data set keeps beside its keypoints
+                self._warn(source, message.removeprefix(f"{source.path}: "))
+        return files
 
-    def _add_labels(self, source: LabelSource, kind: Annotations, skeleton: Skeleton) -> None:
-        columns = match_keypoints(kind, skeleton, source.shown_as)
-        # Place every clip first: a file with an error must add nothing.
-        placed = [(clip, placement) for clip in kind.clips for placement in self._place(clip, source)]
+    def _wanted_kinds(
+        self, files: dict[LabelSource, LabelFile], animals: Counter[str]
+    ) -> dict[LabelSource, list[Annotations]]:
+        animal = name_key(self._choices.animal)
+        if animal and animal not in map(name_key, animals):
+            self._errors.append(
+                f"No file has a skeleton '{self._choices.animal}'. They have: {listing(list(animals), 20)}."
+            )
+            return {}
+        wanted = {s: [k for k in file.kinds if animal in ("", name_key(k.animal))] for s, file in files.items()}
+        for source in (source for source, kinds in wanted.items() if files[source].kinds and not kinds):
+            self._warn(source, f"left out, since it has no '{self._choices.animal}'.")
+        return {source: kinds for source, kinds in wanted.items() if kinds}
+
+    def _add_file(
+        self,
+        source: LabelSource,
+        file: LabelFile,
+        kinds: list[Annotations],
+        skeleton: Skeleton,
+        matcher: Matcher,
+        alone: bool,
+    ) -> None:
+        models = dict.fromkeys(kind.model for kind in kinds)
+        taken = [matcher.best_kind([kind for kind in kinds if kind.model == model]) for model in models]
+        # Match and place everything first: a file with an error must add nothing.
+        columns = [matcher.match(kind, source.shown_as) for kind in taken]
+        placed = [
+            (kind, own, clip, self._fitted(placement, own, skeleton, bool(kind.model), source))
+            for kind, own in zip(taken, columns, strict=True)
+            for clip in kind.clips
+            for placement in self._placer.place(clip, source, bool(kind.model), alone)
+        ]
         interpolated, repeated = 0, []
-        for clip, (entry, numbers) in placed:
-            for frame, number in numbers.items():
-                labels = FrameLabels(tuple(in_skeleton_order(p, columns, len(skeleton)) for p in clip.frames[frame]))
-                interpolated += labels.mark == Mark.INTERPOLATED
-                old = entry.frames.get(number)
-                if old and [pose.source for pose in old.poses] != [pose.source for pose in labels.poses]:
-                    repeated.append(frame)
-                entry.frames[number] = merge(old, labels.poses) if old else labels
+        for kind, own, clip, (entry, poses, folder) in (found for found in placed if len(found[3].poses)):
+            if kind.model:
+                self._add_predictions(entry, self._choices.model or kind.model, poses)
+            else:
+                keyed = (poses.placed & (poses.origin != Origin.INTERPOLATED)).any(axis=1)
+                interpolated += len(np.setdiff1d(poses.frame, poses.frame[keyed]))
+                entry.labels, differing = merge_tables(entry.labels, stamped(poses))
+                repeated += differing
+            if file.cvat:
+                entry.links.append((file.cvat, _link(source, kind, clip, own, skeleton, folder)))
+        names = {kind.animal for kind in taken}
+        if others := [f"'{k.animal}' ({counted(k.points, 'point')})" for k in file.kinds if k.animal not in names]:
+            self._warn(
+                source, f"only '{taken[0].animal}' is imported, not {listing(others)}. A project has one skeleton."
+            )
         if repeated:
             self._warn(
-                f"{source.shown_as}: another export also labels frames {listing(repeated)}. "
-                "Where both place a point of one animal, this file's is taken."
+                source,
+                f"another export also labels frames {listing(repeated)}. "
+                "Where both place a point of one animal, this file's is taken.",
             )
         if interpolated:
             self._warn(
-                f"{source.shown_as}: CVAT interpolated every point on {counted(interpolated, 'frame')}. "
-                "They are shown, but train only once you accept them."
+                source,
+                f"CVAT interpolated every point on {counted(interpolated, 'frame')}. "
+                "They are shown, but train only once you accept them.",
             )
 
-    def _place(self, clip: Clip, source: LabelSource) -> list[_Placement]:
-        if not clip.from_video:
-            return self._place_on_images(clip, source)
-        name, last = video_name(clip, source), max(clip.frames)
-        path = self._finder.video(clip, source)
-        if path is None and (on_images := self._place_on_images(clip, source)):
-            return on_images
-        if path is None and self._lone_clip and len(self._sources.videos) == 1:
-            path = self._sources.videos[0]
-            self._warn(f"{source.shown_as}: made for '{name}', and matched to {path.name}, the only video.")
-        if path:
-            entry = self.catalog.video(path)
-        else:
-            entry = self._waiting(name, MediaInfo("video", last + 1, *(clip.size or (0, 0))), source)
-            self._warn(f"{source.shown_as}: the video '{name}' is missing. Its labels wait until you import it.")
-        if entry.video.info.fingerprint:
-            check_fit(source.shown_as, clip.size, last, entry.video.name, entry.video.info)
-        return [(entry, {frame: frame for frame in clip.frames})]
-
-    def _place_on_images(self, clip: Clip, source: LabelSource) -> list[_Placement]:
-        groups: dict[PurePosixPath, dict[int, str]] = defaultdict(dict)
-        for frame in clip.frames:
-            image = PurePosixPath(clip.images.get(frame, f"frame_{frame:06d}"))
-            groups[image.parent][frame] = image.name
-        placements = []
-        for inner, names in groups.items():
-            folder = (
-                clip.folder.resolve() if clip.folder else self._finder.folder(clip, source, inner, list(names.values()))
+    def _fitted(
+        self, placement: Placement, columns: dict[int, int], skeleton: Skeleton, predicted: bool, source: LabelSource
+    ) -> Placement:
+        poses, frames = placement.poses.in_columns(columns, len(skeleton)), placement.entry.video.info.frames
+        if predicted and (poses.animals > MAX_ANIMALS or frames * poses.animals * len(skeleton) > MAX_CELLS):
+            raise TleapError(
+                f"{source.shown_as}: it has {counted(poses.animals, 'animal')} over {counted(frames, 'frame')}, "
+                f"and the limits for predictions are {MAX_ANIMALS} animals and {MAX_CELLS:,} points a video."
             )
-            if folder:
-                entry = self.catalog.folder(folder, self._finder.images(folder))
-            elif clip.from_video:
-                return []
-            else:
-                size = clip.image_sizes.get(next(iter(names)), (0, 0))
-                info = MediaInfo("images", len(names), *size, images=tuple(names.values()), consecutive=False)
-                entry = self._waiting(str(inner) if inner.name else video_name(clip, source), info, source)
-            placements.append((entry, self._number_images(entry, names, clip, source)))
-        return placements
+        return placement._replace(poses=poses if predicted else poses.renumbered())
 
-    def _waiting(self, name: str, info: MediaInfo, source: LabelSource) -> Entry:
-        return self.catalog.missing(source.origin.parent / name, info, source.checksum)
+    def _add_predictions(self, entry: Entry, model: str, poses: PoseTable) -> None:
+        """Stored predictions never change, so other ones of that name for this video get a number."""
+        own, video = table_checksum(poses), entry.video
+        for title in (model if number == 1 else f"{model} ({number})" for number in count(1)):
+            planned = table_checksum(entry.predictions[title]) if title in entry.predictions else own
+            if own == planned == self._models.get(title, {}).get(video.id, own):
+                entry.predictions[title] = poses
+                break
+        if not video.info.fingerprint:
+            reach = np.percentile(poses.xy[poses.placed], 99.9, axis=0) * _BACKDROP_MARGIN
+            size = (video.info.width, video.info.height) if video.info.width else np.maximum(reach, video.extent or 0)
+            width, height = np.clip(size, *_BACKDROP_SIDES).astype(int).tolist()
+            entry.video = replace(video, extent=(width, height))
 
-    def _number_images(self, entry: Entry, names: dict[int, str], clip: Clip, source: LabelSource) -> dict[int, int]:
-        info = entry.video.info
-        positions = image_positions(info.images)
-        unknown = [name for name in names.values() if find_image(positions, name) is None]
-        if lost := unknown if entry.path else list(names.values()):
-            self._warn(
-                f"{source.shown_as}: {counted(len(lost), 'image')} cannot be found ({listing(lost, 3)}). "
-                "The labels wait until you import them."
-            )
-        images = (*info.images, *unknown)
-        positions = image_positions(images)
-        numbers = {frame: n for frame, name in names.items() if (n := find_image(positions, name)) is not None}
-        there = set(self._finder.images(entry.path)) if entry.path else set()
-        sample = next((frame for frame, number in numbers.items() if images[number] in there), None)
-        if entry.path and sample is not None:
-            name = images[numbers[sample]]
-            check_fit(source.shown_as, clip.image_sizes.get(sample), 0, name, probe_folder(entry.path, [name]))
-        unbroken = clip.from_video and max(clip.images) - min(clip.images) + 1 == len(images)
-        info = replace(info, frames=len(images), images=images, consecutive=info.consecutive or unbroken)
-        if clip.shots is not None:
-            info = replace(info, consecutive=True, breaks=_breaks(images, clip.shots))
-        entry.video = replace(entry.video, info=info)
-        return numbers
+    def _add_other_files(self, labelled: set[Path]) -> None:
+        for path, images in self._sources.folders.items():
+            # An export's own images are wanted only where its labels use them.
+            if self._sources.archive_of(path) not in labelled:
+                with self._file(path.name):
+                    self._catalog.folder(path, images)
+        for path in self._sources.tables:
+            with self._file(path.name):
+                unknown = []
+                for name, cells in read_video_table(path).items():
+                    for entry in (entries := self._catalog.named(name)):
+                        entry.video = entry.video.tagged(cells)
+                    unknown += [name] * (not entries)
+                if unknown:
+                    self._catalog.warnings.append(f"{path}: no video is called {listing(unknown)}.")
 
-    def _add_table(self, path: Path) -> None:
-        unknown = []
-        for name, cells in read_video_table(path).items():
-            entries = self.catalog.named(name)
-            for entry in entries:
-                entry.video = entry.video.tagged(cells)
-            if not entries:
-                unknown.append(name)
-        if unknown:
-            self._warn(f"{path}: no video is called {listing(unknown)}.")
-
-    def _warn(self, message: str) -> None:
-        self.problems[Problem("warning", message)] = None
+    def _warn(self, source: LabelSource, text: str) -> None:
+        self._warnings[text][source.shown_as] = None
 
     @contextmanager
-    def _file(self, name: str) -> Iterator[None]:
+    def _file(self, name: str, source: LabelSource | None = None) -> Iterator[None]:
         """Work on one file; a failure is listed, and the others go on."""
         self._report(f"Reading {name}")
         try:
             yield
         except (TleapError, OSError) as error:
-            self.problems[Problem("error", describe(error))] = None
+            self._errors.append(source.reworded(describe(error)) if source else describe(error))
 
 
-def _breaks(images: Sequence[str], starts: frozenset[int]) -> tuple[int, ...]:
-    """Where images that are named by their frame numbers do not follow on."""
-    numbers = [int(stem) if (stem := name_stem(name)).isdecimal() else -2 for name in images]
-    return tuple(n for n in range(1, len(numbers)) if numbers[n] != numbers[n - 1] + 1 or numbers[n] in starts)
+def _link(
+    source: LabelSource, kind: Annotations, clip: Clip, columns: dict[int, int], skeleton: Skeleton, folder: str
+) -> CvatLink:
+    name = clip.name or clip.task_id or video_name(replace(clip, source=""), source)
+    ids = {own: skeleton.ids[columns[n]] if n in columns else None for n, own in enumerate(kind.keypoints)}
+    identity = f"{clip.task_id}/{name}/{clip.subset}"
+    return CvatLink(identity, name, "", clip.task, kind.animal, kind.style, ids, folder)

@@ -20,7 +20,7 @@ def relink(project: Project, folder: Path | str, report: Callable[[str], None] =
     folder = Path(folder).resolve()
     if not folder.is_dir():
         raise TleapError(f"{folder}: there is no such folder.")
-    missing = [video for video in project.videos() if project.locate(video) is None]
+    missing = [video for video in project.videos() if project.locate(video) is None and not video.trajectory_only]
     clips = {video.info.fingerprint: video for video in missing if video.info.kind == "video"}
     by_image: dict[str, list[Video]] = defaultdict(list)
     for video in (video for video in missing if video.info.images):

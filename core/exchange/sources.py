@@ -1,29 +1,29 @@
 """Finding label files, videos and images in whatever the user chose or dropped."""
 
 import os
-import zipfile
+import re
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, partial
-from pathlib import Path, PureWindowsPath
+from functools import cached_property
+from pathlib import Path
 
 from natsort import natsorted
 
 from core.errors import TleapError, describe
-from core.formats.annotations import LabelFile
-from core.formats.cvat import read_cvat
-from core.formats.mouse_folder import looks_like_mouse_labels, read_mouse_labels
-from core.formats.tleap_csv import looks_like_sample_list, looks_like_tleap_csv, read_tleap_csv
+from core.exchange.archives import MAX_DEPTH, Allowance
+from core.formats.mouse_folder import looks_like_mouse_labels
+from core.formats.recognition import syntax_of
+from core.formats.tables import begins_with
+from core.formats.tleap_csv import looks_like_sample_list
 from core.formats.video_table import looks_like_video_table
 from core.media.source import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from core.project.project import DATABASE
 
-MAX_ZIP_BYTES = 200 * 10**9
-MAX_ZIP_MEMBERS = 1_000_000
-MAX_ZIP_RATIO = 200
-_ALWAYS_UNPACKED_BYTES = 50 * 10**6
 _TABLES = (".csv", ".tsv")
+_LABEL_SUFFIXES = (*_TABLES, ".xml", ".json", ".yaml", ".yml", ".h5", ".hdf5", ".slp", ".nwb", ".zip")
+_DLC_OUTPUT = re.compile(r"training-datasets|(dlc-models|evaluation-results)(-pytorch)?|.*DLC.*_(labeled|full)\.mp4")
+"""Copies of a DeepLabCut project's labels, and pictures with its points painted in."""
 
 
 @dataclass(frozen=True)
@@ -34,15 +34,24 @@ class LabelSource:
     """The file that the user has: `path`, or the zip that holds it."""
     named: bool
     """The user chose this very file, rather than a folder with it."""
-    read: Callable[[], LabelFile]
 
     @cached_property
     def checksum(self) -> int:
-        return zlib.crc32(self.path.read_bytes())
+        value = 0
+        for path in sorted(self.path.glob("*.txt")) if self.path.is_dir() else [self.path]:
+            with path.open("rb") as file:
+                while block := file.read(1 << 20):
+                    value = zlib.crc32(block, value)
+        return value
+
+    def reworded(self, message: str) -> str:
+        """With the name that the user knows, in place of the unpacked file's."""
+        return message.replace(str(self.path), self.shown_as)
 
 
 @dataclass
 class Sources:
+    staging: Path
     labels: list[LabelSource] = field(default_factory=list)
     videos: list[Path] = field(default_factory=list)
     folders: dict[Path, list[str]] = field(default_factory=dict)
@@ -50,10 +59,15 @@ class Sources:
     tables: list[Path] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     unpacked: dict[Path, Path] = field(default_factory=dict)
-    """The zip that each staging folder came from."""
+    """The user's file that each staging folder came from."""
 
     def archive_of(self, path: Path) -> Path | None:
         return next((self.unpacked[folder] for folder in (path, *path.parents) if folder in self.unpacked), None)
+
+    def scratch(self, origin: Path) -> Path:
+        """A new staging folder's path, for what is taken out of a file."""
+        self.unpacked[folder := self.staging / str(len(self.unpacked))] = origin
+        return folder
 
 
 def find_sources(paths: Sequence[Path], staging: Path) -> Sources:
@@ -75,9 +89,10 @@ def list_files(folder: Path, suffixes: frozenset[str]) -> list[str]:
 
 class _Finder:
     def __init__(self, staging: Path) -> None:
-        self.sources = Sources()
-        self._staging = staging
+        self.sources = Sources(staging)
         self._seen: set[Path] = set()
+        self._zips: list[Allowance] = []
+        """One for each zip that the search is inside."""
 
     def add(self, path: Path, named: bool = True) -> None:
         if path in self._seen:
@@ -91,74 +106,67 @@ class _Finder:
             else:
                 raise TleapError(f"{path}: there is no such file or folder.")
         except (TleapError, OSError) as error:
-            self.sources.errors.append(describe(error))
+            self.sources.errors.append(describe(error).replace(str(path), self._shown(path)))
 
     def _add_folder(self, folder: Path) -> None:
         if images := list_files(folder, IMAGE_SUFFIXES):
             self.sources.folders[folder] = images
         # Where the same labels are also there as a CVAT export, that is the one to take.
         if looks_like_mouse_labels(folder) and not (folder.parent / "annotations.xml").exists():
-            self._add_labels(folder, partial(read_mouse_labels, folder))
+            self._add_labels(folder, named=True)
             return
-        for path in natsorted(folder.iterdir()):
-            skipped = path.name.startswith((".", "__MACOSX")) or path.suffix.casefold() in IMAGE_SUFFIXES
-            if not skipped and path.exists() and not (path / DATABASE).exists():
+        wanted = (path for path in folder.iterdir() if path.suffix.casefold() not in (*IMAGE_SUFFIXES, ".txt"))
+        for path in natsorted(wanted):
+            if path.exists() and not _passed_over(path):
                 self.add(path.resolve() if path.is_dir() else path, named=False)
 
     def _add_file(self, path: Path, named: bool) -> None:
         suffix = path.suffix.casefold()
-        archive = self.sources.archive_of(path)
         if suffix in VIDEO_SUFFIXES:
             self.sources.videos.append(path)
         elif suffix in IMAGE_SUFFIXES:
             self.sources.folders[path.parent] = list_files(path.parent, IMAGE_SUFFIXES)
-        elif suffix == ".xml":
-            self._add_labels(path, partial(read_cvat, path, self._shown(path)), named)
-        elif suffix == ".zip" and archive:
-            raise TleapError(f"{archive}: it holds another zip, {path.name}. Unpack the outer one first.")
-        elif suffix == ".zip":
+        elif not named and suffix not in _LABEL_SUFFIXES:
+            pass
+        elif ((syntax := syntax_of(path)) == "zip" and suffix != ".xlsx") or suffix == ".zip":
             self._add_zip(path)
-        elif suffix in _TABLES and looks_like_tleap_csv(path):
-            self._add_labels(path, partial(read_tleap_csv, path))
-        elif suffix in _TABLES and named and looks_like_sample_list(path):
-            self.add(path.parent)
+        elif syntax not in (None, "zip"):
+            self._add_labels(path, named)
+        elif named and (looks_like_sample_list(path) or begins_with(path, "video_sets", "bodyparts")):
+            self.add(path.parent)  # it describes the data set around it
         elif suffix in _TABLES and (named or looks_like_video_table(path)):
             self.sources.tables.append(path)
         elif named:
-            raise TleapError(f'{path}: not a video, an image or a CVAT XML export ("CVAT for video 1.1").')
+            raise TleapError(f"{path}: not a video, an image, or labels in a known format.")
 
-    def _add_labels(self, path: Path, read: Callable[[], LabelFile], named: bool = True) -> None:
-        self.sources.labels.append(
-            LabelSource(path, self._shown(path), self.sources.archive_of(path) or path, named, read)
-        )
+    def _add_labels(self, path: Path, named: bool) -> None:
+        self.sources.labels.append(LabelSource(path, self._shown(path), self.sources.archive_of(path) or path, named))
 
     def _shown(self, path: Path) -> str:
         archive = self.sources.archive_of(path)
         return f"{archive} ({path.name})" if archive else str(path)
 
     def _add_zip(self, path: Path) -> None:
-        folder = self._staging / str(len(self.sources.unpacked)) / path.stem
+        if len(self._zips) == MAX_DEPTH:
+            raise TleapError(f"{path}: refused: zips may nest {MAX_DEPTH} deep at most.")
+        folder = self.sources.scratch(self.sources.archive_of(path) or path) / path.stem
+        self._zips.append(self._zips[0] if self._zips else Allowance(path))
         try:
-            with zipfile.ZipFile(path) as archive:
-                _check_zip(path, archive.infolist())
-                folder.mkdir(parents=True)
-                self.sources.unpacked[folder] = path
-                archive.extractall(folder)
-        except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-            raise TleapError(f"{path}: the zip cannot be unpacked: {error}.") from error
-        self._add_folder(folder)
+            self._zips[0].unpack(path, folder)
+            self._add_folder(folder)
+        finally:
+            self._zips.pop()
 
 
-def _check_zip(path: Path, members: list[zipfile.ZipInfo]) -> None:
-    size = sum(member.file_size for member in members)
-    limit = min(MAX_ZIP_BYTES, max(_ALWAYS_UNPACKED_BYTES, MAX_ZIP_RATIO * path.stat().st_size))
-    if size > limit or len(members) > MAX_ZIP_MEMBERS:
-        raise TleapError(f"{path}: refused: it unpacks to {size / 1e6:,.0f} MB in {len(members):,} files.")
-    for member in members:
-        name = PureWindowsPath(member.filename)  # understands both kinds of slash, and drives
-        if name.anchor or ".." in name.parts:
-            raise TleapError(f"{path}: refused: '{member.filename}' points outside the zip.")
-    suffixes = {Path(member.filename).suffix.casefold() for member in members}
-    other_labels = suffixes & {".json", ".yaml"}
-    if ".xml" not in suffixes and (other_labels or not suffixes & (IMAGE_SUFFIXES | VIDEO_SUFFIXES)):
-        raise TleapError(f'{path}: it holds no CVAT XML. Export the task as "CVAT for video 1.1".')
+def _passed_over(path: Path) -> bool:
+    """Within a folder: what is hidden, a project, or says again what the file beside it says."""
+    name, beside = path.name, path.with_name
+    return bool(
+        name.startswith((".", "__MACOSX"))
+        or (path / DATABASE).exists()
+        or _DLC_OUTPUT.fullmatch(name)
+        or (name.endswith("_labeled") and path.parent.name == "labeled-data")
+        or (path.suffix == ".csv" and path.with_suffix(".h5").exists() and begins_with(path, "scorer"))
+        or (name == "annotations.json" and beside("task.json").exists())
+        or (name == "project.json" and beside("task_0").exists())
+    )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from core.errors import TleapError
-from core.media.source import VIDEO_SUFFIXES
+from core.exchange.matching import video_stem
 from core.project.records import Video
 
 MAX_FIELDS = 8
@@ -13,7 +13,7 @@ _FIELD = re.compile(r"\{([^{}]*)\}|\*")
 
 def tags_from_names(videos: Iterable[Video], pattern: str) -> dict[str, dict[str, str]]:
     """By video id, for the names that fit a pattern such as `{subject}_{date}_cam{camera}`. `*` skips anything."""
-    pattern = _stem(pattern.strip())
+    pattern = video_stem(pattern.strip())
     fields, texts = list(_FIELD.finditer(pattern)), _FIELD.split(pattern)[::2]
     names = [field[1].strip().casefold() for field in fields if field[1] is not None]
     if not names or not all(names) or len(set(names)) < len(names) or len(fields) > MAX_FIELDS or "" in texts[1:-1]:
@@ -27,10 +27,5 @@ def tags_from_names(videos: Iterable[Video], pattern: str) -> dict[str, dict[str
         part = (".*?" if field[1] is None else "(.+?)") + re.escape(text)
         parts.append(part if number == len(fields) else f"(?>{part})")
     expression = re.compile("".join(parts), re.IGNORECASE)
-    matches = ((video, expression.fullmatch(_stem(video.name))) for video in videos)
+    matches = ((video, expression.fullmatch(video_stem(video.name))) for video in videos)
     return {video.id: dict(zip(names, match.groups(), strict=True)) for video, match in matches if match}
-
-
-def _stem(name: str) -> str:
-    stem, dot, suffix = name.rpartition(".")
-    return stem if (dot + suffix).casefold() in VIDEO_SUFFIXES else name

@@ -11,7 +11,8 @@ from core.evaluation.pck import PointErrors, ReferenceLengths
 from core.evaluation.statistics import wilcoxon
 from core.experiments.cowalk import CoWalk, Sample
 from core.experiments.protocol import FOLDER, Run, Size, TestSet
-from core.experiments.results import Experiment, Finding, Results, Table
+from core.experiments.results import Experiment, Finding, Results
+from core.formats.charts import Table
 from core.pose.models import TrainSettings
 from core.project.project import Project
 

@@ -11,7 +11,8 @@ from core.errors import TleapError, counted
 from core.evaluation.pck import FrameKey, PointErrors, ReferenceLengths
 from core.evaluation.splitting import frames_in, make_split
 from core.experiments.protocol import FOLDER, Run, Size, TestSet, by_video
-from core.experiments.results import Experiment, Finding, Results, Table
+from core.experiments.results import Experiment, Finding, Results
+from core.formats.charts import Table
 from core.pose.arrays import Mask
 from core.pose.models import ASPP_RATES, TrainSettings
 from core.pose.skeleton import name_key

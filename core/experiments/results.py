@@ -1,29 +1,14 @@
 """An experiment, and what it finds: tables that know how to be drawn, and findings beside the published ones."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from core.evaluation.pck import PointErrors, ReferenceLengths
 from core.evaluation.statistics import SIGNIFICANT, mann_whitney, p_text, wilcoxon
 from core.experiments.protocol import Run
+from core.formats.charts import Table
 from core.media.opening import Media
-
-
-@dataclass(frozen=True)
-class Table:
-    name: str
-    """For its files."""
-    title: str
-    corner: str
-    columns: list[str]
-    rows: dict[str, list[float]]
-    """NaN where there is no figure."""
-    published: dict[str, list[float]] = field(default_factory=dict)
-    """Rows quoted from the paper, which are for its own data."""
-    chart: Literal["bars", "lines"] | None = "bars"
-    unit: Literal["percent", "p"] = "percent"
 
 
 @dataclass(frozen=True)

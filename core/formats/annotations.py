@@ -1,24 +1,40 @@
-"""The neutral value that every label format is read into and written from."""
+"""The neutral value that every format is read into."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
-from core.pose.arrays import Floats
-from core.pose.geometry import has_position
-from core.pose.labels import Origin, Pose, State
+from core.errors import TleapError
+from core.pose.table import PoseTable
+
+Role = Literal["labels", "predictions"]
+Style = Literal["skeleton", "loose", "numbered"]
+"""In CVAT: a skeleton; one label for each keypoint; or one shape with all points in order."""
+ANIMAL = "animal"
+"""The kind, where a file does not name one."""
+PIXEL_CENTRE = 0.5
+"""SLEAP and DeepLabCut put (0, 0) in the middle of the first pixel, and we at its corner."""
+
+
+class NotLabelsError(TleapError):
+    """A sound file of some other kind. Among other files, it is passed over."""
+
+
+class NoKeypointsError(TleapError):
+    """A label file without keypoints. Beside one that has them, it is only mentioned."""
 
 
 @dataclass(frozen=True)
 class Clip:
-    """The labels of one video, or of one set of images."""
+    """The poses of one video, or of one set of images."""
 
     name: str
-    frames: dict[int, tuple[Pose, ...]]
-    """For a video, by its own frame number. Points follow the order of `Annotations.keypoints`."""
+    poses: PoseTable
+    """For a video, by its own frame numbers. Points follow the order of `Annotations.keypoints`."""
     source: str = ""
-    """The video's file name, where the export gives one."""
+    """The video's file name or path, where the file gives one."""
     from_video: bool = True
     size: tuple[int, int] | None = None
     """A video's width and height."""
@@ -30,33 +46,60 @@ class Clip:
     """Where the images are, if the layout says so."""
     shots: frozenset[int] | None = None
     """For images named by their frame numbers: those that begin a new shot, even without a gap before them."""
+    task: str = ""
+    """Its key among the tasks of a CVAT export."""
+    task_id: str = ""
+    """Such as 'job 12', where CVAT gave one."""
+    offset: int = 0
+    """What a CVAT project export adds to the numbers in the frames' names."""
+    relative: bool = False
+    """Positions are shares of the picture's width and height."""
+    fps: float = 0.0
+    recording: str = ""
+    """The video's own name, where a study knows it by another."""
+
+    def image(self, frame: int) -> str:
+        return self.images.get(frame) or frame_name(frame + self.offset)
 
 
 @dataclass(frozen=True)
 class Annotations:
-    """All labels of one kind of animal in a file."""
+    """All labels, or all of one model's predictions, of one kind of animal in a file."""
 
     animal: str
     keypoints: tuple[str, ...]
     edges: tuple[tuple[str, str], ...]
     clips: tuple[Clip, ...]
+    model: str = ""
+    """Whose predictions these are; empty for labels."""
+    style: Style = "skeleton"
 
     @property
     def points(self) -> int:
-        poses = (pose for clip in self.clips for frame in clip.frames.values() for pose in frame)
-        return sum(int(pose.positioned.sum()) for pose in poses)
+        return sum(clip.poses.points for clip in self.clips)
+
+    @property
+    def used(self) -> list[int]:
+        """The keypoints that have a position anywhere."""
+        return sorted({int(point) for clip in self.clips for point in np.flatnonzero(clip.poses.placed.any(axis=0))})
 
 
 @dataclass(frozen=True)
 class LabelFile:
+    format: str
+    """As people call it."""
     kinds: tuple[Annotations, ...]
-    """One for each type of skeleton in the file."""
     notes: tuple[str, ...] = ()
-    """What was left out, and why."""
+    """What was left out or assumed, and why."""
+    cvat: Path | None = None
+    """The same as CVAT XML, with all that an upload must put back."""
 
 
-def imported_pose(xy: Floats) -> Pose:
-    """For formats without states: a point is visible, or absent where it has no position."""
-    known = has_position(xy)
-    state = np.where(known, State.VISIBLE, State.ABSENT).astype(np.uint8)
-    return Pose(np.where(known[:, None], xy, np.nan).astype(np.float32), state, np.full_like(state, Origin.IMPORTED))
+def frame_name(frame: int) -> str:
+    """What CVAT calls a video's frame."""
+    return f"frame_{frame:06d}"
+
+
+def numbered_keypoints(label: str, count: int) -> tuple[str, ...]:
+    """For points that have only their order."""
+    return tuple(f"{label}[{number}]" for number in range(count))

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element, ParseError, tostring
 
 from defusedxml.ElementTree import fromstring
 
@@ -16,6 +16,10 @@ class Task:
     size: tuple[int, int] | None = None
     offset: int = 0
     """What a project export adds to this task's frame numbers."""
+    frames: range | None = None
+    """The frames of the video that belong to it."""
+    id: str = ""
+    """Such as 'job 12', where CVAT gave one."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,23 @@ class Meta:
     keypoints: dict[str, list[str]] = field(default_factory=dict)
     """By skeleton label. Stand-alone point labels are under the empty name."""
     edges: dict[str, list[tuple[str, str]]] = field(default_factory=dict)
+    labels: str = ""
+    """The definitions as XML."""
+
+    def task_of(self, owner: Element) -> str:
+        """The key of the task that an <image> or a <track> belongs to."""
+        if "" in self.tasks:
+            return ""
+        key, subset = owner.get("task_id"), owner.get("subset", "")
+        if key and (not subset or self.task(key).subset in ("", subset)):
+            return key
+        keys = [key for key, task in self.tasks.items() if task.subset == subset or not subset]
+        if len(keys) > 1:
+            raise ValueError(f"a project has several tasks, and an <{owner.tag}> does not say which is its own")
+        return keys[0] if keys else key or subset
+
+    def task(self, key: str) -> Task:
+        return self.tasks.get(key) or Task()
 
 
 def read_meta(meta: Element) -> Meta:
@@ -36,7 +57,13 @@ def read_meta(meta: Element) -> Meta:
             keypoints.setdefault(parent, []).append(name)
         if svg := _text(label, "svg"):
             edges[name] = _edges(svg)
-    return Meta(_tasks(meta), keypoints, edges)
+    labels = "".join(tostring(label, encoding="unicode") for label in meta.iterfind("./*/labels/label"))
+    return Meta(_tasks(meta), keypoints, edges, labels)
+
+
+def frame_step(frame_filter: str) -> int:
+    step = re.search(r"step\s*=\s*([1-9]\d*)", frame_filter)
+    return int(step[1]) if step else 1
 
 
 def _tasks(meta: Element) -> dict[str, Task]:
@@ -48,8 +75,7 @@ def _tasks(meta: Element) -> dict[str, Task]:
     for block in meta.iterfind("project/tasks/task"):
         subset = _text(block, "subset")
         tasks[_text(block, "id")] = _task(block, meta, offsets.get(subset, 0))
-        step = re.search(r"step=(\d+)", _text(block, "frame_filter"))
-        length = int(_text(block, "size") or 0) * (int(step[1]) if step else 1)
+        length = int(_text(block, "size") or 0) * frame_step(_text(block, "frame_filter"))
         offsets[subset] = offsets.get(subset, 0) + int(_text(block, "start_frame") or 0) + length
     return tasks
 
@@ -58,7 +84,7 @@ def _task(block: Element, meta: Element, offset: int) -> Task:
     width, height = (
         _text(block, f"original_size/{side}") or _text(meta, f"original_size/{side}") for side in ("width", "height")
     )
-    mode = _text(block, "mode")
+    mode, start, stop, id_ = (_text(block, tag) for tag in ("mode", "start_frame", "stop_frame", "id"))
     return Task(
         name=_text(block, "name"),
         source=_text(block, "source") or _text(meta, "source"),
@@ -66,6 +92,8 @@ def _task(block: Element, meta: Element, offset: int) -> Task:
         from_video=mode == "interpolation" if mode else None,
         size=(int(width), int(height)) if width and height else None,
         offset=offset,
+        frames=range(int(start or 0), int(stop) + 1, frame_step(_text(block, "frame_filter"))) if stop else None,
+        id=id_ and f"{block.tag} {id_}",
     )
 
 

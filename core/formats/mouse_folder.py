@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from core.errors import counted, listing
-from core.formats.annotations import Annotations, Clip, LabelFile, imported_pose
+from core.formats.annotations import Annotations, Clip, LabelFile
+from core.pose.table import PoseTable
 
 KEYPOINTS = ("nose", "left_ear", "right_ear", "tail_base")
 _BOX_NUMBERS = 4
@@ -27,14 +28,14 @@ def read_mouse_labels(folder: Path) -> LabelFile:
     images = next((path for path in folder.parent.iterdir() if path.name.casefold() == "images"), folder)
     clip = Clip(
         folder.parent.name,
-        {number: (imported_pose(np.reshape(xy, (-1, 2))),) for number, (_, xy) in enumerate(good)},
+        PoseTable.of(range(len(good)), np.reshape([xy for _, xy in good], (-1, len(KEYPOINTS), 2))),
         from_video=False,
         images={number: path.stem for number, (path, _) in enumerate(good)},
         folder=images,
     )
     bad = [path.name for path, xy in found.items() if xy is None]
     notes = [f"left out {counted(len(bad), 'file')} without a name, a box and 4 points: {listing(bad)}."] if bad else []
-    return LabelFile((Annotations("mouse", KEYPOINTS, (), (clip,)),), tuple(notes))
+    return LabelFile("The mouse paper's layout", (Annotations("mouse", KEYPOINTS, (), (clip,)),), tuple(notes))
 
 
 def _files(folder: Path) -> list[Path]:

@@ -4,20 +4,30 @@ Frames are named by their numbers. Tables of `filename,start_frame,end_frame` li
 of frames, each cropped on its own.
 """
 
-import math
+from array import array
 from collections import defaultdict
 from functools import lru_cache
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
 
-from core.errors import TleapError
-from core.formats.annotations import Annotations, Clip, LabelFile, imported_pose
-from core.formats.tables import begins_with, read_table
+from core.errors import TleapError, counted
+from core.formats.annotations import ANIMAL, Annotations, Clip, LabelFile, Role
+from core.formats.outgoing import Videos, as_rows
+from core.formats.tables import begins_with, from_text, numbers, read_table, write_table
 from core.pose.arrays import Floats
+from core.pose.skeleton import Skeleton
+from core.pose.table import PoseTable
 
+_MODEL = "T-LEAP"
+_PARTS = ("x", "y", "likelihood")
 _SAMPLE_COLUMNS = ("filename", "start_frame", "end_frame")
 _LONGEST_SAMPLE = 4
+_TAKEN = {
+    "labels": "taken as labels, since its frames are beside it.",
+    "predictions": "taken as predictions, since no folder of its frames is beside it.",
+}
 
 
 def looks_like_tleap_csv(path: Path) -> bool:
@@ -28,64 +38,73 @@ def looks_like_sample_list(path: Path) -> bool:
     return begins_with(path, *_SAMPLE_COLUMNS)
 
 
-def read_tleap_csv(path: Path) -> LabelFile:
+def read_tleap_csv(path: Path, role: Role | None) -> LabelFile:
+    """The file does not say what it holds. Without `role`, its frames beside it make it labels."""
+    names, videos = _read(path)
+    folders = {video: _frames_folder(path, video) for video in videos}
+    taken = role or ("labels" if any(folders.values()) else "predictions")
+    clips, notes = [], [_TAKEN[taken]] * (role is None)
+    for video, rows in videos.items():
+        poses, folder = _poses(path, video, rows), folders[video]
+        starts = {start for parent in path.parents[:3] for start in _sample_starts(parent, video)}
+        if taken == "labels" and len(kept := _without_repeats(poses, starts)) < len(poses):
+            poses = kept
+            notes.append("a pose that is repeated on every frame of a sample is taken for its last frame only.")
+        if folder:
+            images = {frame: str(frame) for frame in poses.frames}
+            clips.append(Clip(video, poses, from_video=False, images=images, folder=folder, shots=frozenset(starts)))
+        else:  # studies know a trajectory by its file's name
+            clips.append(Clip(path.stem if len(videos) == 1 else video, poses, recording=video))
+    kind = Annotations(ANIMAL, names, (), tuple(c for c in clips if len(c.poses)), _MODEL * (taken == "predictions"))
+    return LabelFile("T-LEAP CSV", (kind,), tuple(dict.fromkeys(notes)))
+
+
+def _read(path: Path) -> tuple[tuple[str, ...], dict[str, Floats]]:
+    """The keypoints, and by video its rows: the frame, then x, y and likelihood of each."""
     header, rows = read_table(path, ("video", "frame"))
-    header = [heading.replace(" ", "_") for heading in header]
-    column = {heading.casefold(): number for number, heading in enumerate(header)}
-    names = tuple(heading[:-2] for heading in header if heading.casefold().endswith("_x"))
-    videos: dict[str, dict[int, Floats]] = defaultdict(dict)
+    header = [from_text(heading) for heading in header]
+    column = {heading.replace(" ", "_").casefold(): number for number, heading in enumerate(header)}
+    names = tuple(heading[:-2] for heading in header if heading.casefold().endswith(("_x", " x")))
+    wanted = ["frame", *(f"{name.replace(' ', '_').casefold()}_{part}" for name in names for part in _PARTS)]
+    if lacking := [name for name in wanted if name not in column] or ["…_x"] * (not names):
+        raise TleapError(f"{path}: the column '{lacking[0]}' is missing.")
+    cells = itemgetter(*(column[name] for name in wanted))
+    videos: dict[str, array[float]] = defaultdict(lambda: array("d"))
     for row in rows:
         try:
-            cells = [row[column[f"{name.casefold()}_{part}"]] for name in names for part in ("x", "y", "likelihood")]
-            points = np.array([_number(cell) for cell in cells]).reshape(-1, 3)
-            video, frame = row[column["video"]], int(_number(row[column["frame"]]))
-        except KeyError as error:
-            raise TleapError(f"{path}: the column {error} is missing.") from error
-        except (ValueError, IndexError, OverflowError) as error:
+            values = numbers(cells(row))
+            if not values[0].is_integer():
+                raise ValueError
+            videos[from_text(row[column["video"]])].extend(values)
+        except (ValueError, IndexError) as error:
             raise TleapError(
                 f"{path}: the row '{','.join(row[:3])}…' is cut short, or has text for a number."
             ) from error
-        xy = np.where(points[:, 2:] == 0, np.nan, points[:, :2])
-        if not np.array_equal(videos[video].setdefault(frame, xy), xy, equal_nan=True):
-            raise TleapError(f"{path}: frame {frame} of {video} has two rows that disagree.")
-    clips = tuple(_clip(path, video, poses) for video, poses in videos.items())
-    repeats = sum(map(len, videos.values())) > sum(len(clip.frames) for clip in clips)
-    notes = ("a pose that is repeated on every frame of a sample is taken for its last frame only.",) * repeats
-    return LabelFile((Annotations("cow", names, (), clips),) if clips and names else (), notes)
+    return names, {video: np.asarray(values).reshape(-1, len(wanted)) for video, values in videos.items()}
 
 
-def _number(cell: str) -> float:
-    return float(cell.replace(",", ".")) if cell.casefold() not in ("", "na", "n/a") else math.nan
+def _poses(path: Path, video: str, rows: Floats) -> PoseTable:
+    frames, first, inverse = np.unique(rows[:, 0], return_index=True, return_inverse=True)
+    if not (same := np.isclose(rows, rows[first[inverse]], 0, 0, equal_nan=True).all(axis=1)).all():
+        raise TleapError(f"{path}: frame {rows[~same][0, 0]:.0f} of {video} has two rows that disagree.")
+    points = rows[first, 1:].reshape(len(first), -1, len(_PARTS))
+    xy = np.where(points[..., 2:] == 0, np.nan, points[..., :2])
+    return PoseTable.of(frames.clip(-1, 2**62).astype(np.int64), xy, confidence=points[..., 2])
 
 
-def _clip(path: Path, video: str, poses: dict[int, Floats]) -> Clip:
-    places = (parent / Path(video).name for parent in path.parents[:2])
-    folder = next((place for place in places if video.strip(".") and place.is_dir()), None)
-    if folder is None:
-        raise TleapError(f"{path}: there is no folder of frames '{video}' beside it, so it is not taken for labels.")
-    starts = {start for parent in path.parents[:3] for start in _sample_starts(parent, video)}
-    samples: list[list[int]] = []
-    for frame in sorted(poses):
-        if frame in starts or frame - 1 not in poses:
-            samples.append([])
-        samples[-1].append(frame)
-    kept = [
-        frame
-        for sample in samples
-        for frame in (sample[-1:] if _repeats([poses[frame] for frame in sample]) else sample)
-    ]
-    return Clip(
-        video,
-        {frame: (imported_pose(poses[frame]),) for frame in kept},
-        from_video=False,
-        images={frame: str(frame) for frame in kept},
-        folder=folder,
-        shots=frozenset(starts),
-    )
+def _frames_folder(path: Path, video: str) -> Path | None:
+    places = (parent / Path(video).name for parent in path.parents[:2] if video.strip("./\\"))
+    return next((place for place in places if any(file.stem.isdecimal() for file in place.glob("*.[pPjJ]*"))), None)
 
 
-def _repeats(poses: list[Floats]) -> bool:
-    return len(poses) <= _LONGEST_SAMPLE and all(np.array_equal(xy, poses[-1], equal_nan=True) for xy in poses)
+def _without_repeats(poses: PoseTable, starts: set[int]) -> PoseTable:
+    kept = np.ones(len(poses), np.bool_)
+    begins = np.flatnonzero((np.diff(poses.frame) > 1) | np.isin(poses.frame[1:], list(starts))) + 1
+    for sample in np.split(np.arange(len(poses)), begins) if len(poses) else ():
+        last = poses.xy[sample[-1]]
+        if len(sample) <= _LONGEST_SAMPLE and all(np.array_equal(xy, last, equal_nan=True) for xy in poses.xy[sample]):
+            kept[sample[:-1]] = False
+    return poses.rows(kept)
 
 
 def _sample_starts(folder: Path, video: str) -> list[int]:
@@ -100,7 +119,36 @@ def _read_starts(path: Path, _modified: int) -> dict[str, list[int]]:
     starts = defaultdict(list)
     try:
         for row in rows:
-            starts[row[name]].append(int(_number(row[start])))
+            starts[row[name]].append(int(numbers([row[start]])[0]))
     except (ValueError, IndexError, OverflowError) as error:
         raise TleapError(f"{path}: a row is cut short, or its start_frame is not a number.") from error
     return starts
+
+
+def write_tleap_csv(folder: Path, skeleton: Skeleton, videos: Videos) -> list[str]:
+    """Labels go under `labels_csv`, beside their frames. Predictions have a row for every frame."""
+    header, others = ["video", "frame", *(f"{name}_{part}" for name in _names(skeleton) for part in _PARTS)], 0
+    for video in videos:
+        first = video.poses.rows(video.poses.animal == 0)
+        others += len(video.poses) - len(first)
+        if video.model:
+            path, frames, points = folder, list(range(video.info.frames)), video.every_frame()[:, 0]
+        else:
+            path, frames = folder / "labels_csv", first.frame.tolist()
+            points = np.concatenate([first.xy, first.placed[..., None]], axis=-1)
+            video.save_images({frame: folder / video.stem / f"{frame}.png" for frame in frames})
+        path.mkdir(exist_ok=True)
+        rows = ([video.stem, frame, *row] for frame, row in zip(frames, as_rows(points), strict=True))
+        write_table(path / f"{video.stem}.csv", header, rows)
+    return [f"The T-LEAP CSV holds one animal a frame, so {counted(others, 'other pose')} were left out."] * bool(
+        others
+    )
+
+
+def _names(skeleton: Skeleton) -> tuple[str, ...]:
+    """The cow preset's first aliases are the names in the authors' files."""
+    from core.pose.presets import load_skeleton
+
+    theirs = {point.name: point.aliases[0] for point in load_skeleton("cow").keypoints if point.aliases}
+    found = (theirs.get(name, name) for name in skeleton.names)
+    return tuple(new if skeleton.find(new) == n else skeleton.names[n] for n, new in enumerate(found))

@@ -23,6 +23,11 @@ def has_position(xy: Floats) -> Mask:
     return np.asarray(np.isfinite(xy).all(axis=-1))
 
 
+def within(xy: Floats, size: tuple[int, int]) -> Mask:
+    """The points inside a picture of this width and height."""
+    return np.asarray(((xy >= 0) & (xy <= size)).all(axis=-1))
+
+
 def bounds(xy: Floats) -> Floats:
     """[[left, top], [right, bottom]]; NaN for a pose without positions."""
     return np.stack([np.fmin.reduce(xy), np.fmax.reduce(xy)])

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from functools import lru_cache
 
 import numpy as np
 
@@ -68,6 +69,10 @@ class Pose:
         """Positions that may judge a model: none that a model or interpolation supplied."""
         return self.positioned & ((self.origin == Origin.PLACED) | (self.origin == Origin.IMPORTED))
 
+    @property
+    def mark(self) -> "Mark":
+        return mark_of(bytes(self.state.tolist()), bytes(self.origin.tolist()))
+
     def only(self, points: Mask) -> Floats:
         """`xy`, with NaN for every other point."""
         return np.where(points[:, None], self.xy, np.nan)
@@ -98,6 +103,15 @@ class Mark(IntEnum):
     EMPTY = 4
 
 
+@lru_cache(maxsize=4096)
+def mark_of(state: bytes, origin: bytes) -> Mark:
+    """A pose's mark. Cached, since a large import has few different patterns and asks for each pose."""
+    pose = Pose(np.empty(0), np.frombuffer(state, np.uint8), np.frombuffer(origin, np.uint8))
+    if (pose.by_person & pose.labelled).any():
+        return Mark.EDITED
+    return Mark.IMPORTED if pose.trained.any() else Mark.INTERPOLATED if pose.positioned.any() else Mark.NONE
+
+
 @dataclass(frozen=True, eq=False)
 class FrameLabels:
     poses: tuple[Pose, ...] = ()
@@ -108,11 +122,7 @@ class FrameLabels:
     def mark(self) -> Mark:
         if self.empty:
             return Mark.EMPTY
-        if any((pose.by_person & pose.labelled).any() for pose in self.poses):
-            return Mark.EDITED
-        if any(pose.trained.any() for pose in self.poses):
-            return Mark.IMPORTED
-        return Mark.INTERPOLATED if any(pose.positioned.any() for pose in self.poses) else Mark.NONE
+        return max([pose.mark for pose in self.poses], default=Mark.NONE)
 
     @property
     def teaches(self) -> bool:

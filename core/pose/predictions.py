@@ -1,5 +1,6 @@
 """What a model says about a run of frames."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,10 +19,10 @@ class Predictions:
     """(frames,): another animal is in view, besides the one that is followed."""
 
     @staticmethod
-    def none(frames: int, keypoints: int) -> "Predictions":
+    def none(frames: int, keypoints: int, animals: int = 1) -> "Predictions":
         return Predictions(
-            np.full((frames, 1, keypoints, 2), np.nan, np.float32),
-            np.zeros((frames, 1, keypoints), np.float32),
+            np.full((frames, animals, keypoints, 2), np.nan, np.float32),
+            np.zeros((frames, animals, keypoints), np.float32),
             np.zeros(frames, np.bool_),
         )
 
@@ -33,6 +34,14 @@ class Predictions:
 
     def __setitem__(self, frames: slice, rows: "Predictions") -> None:
         self.xy[frames], self.confidence[frames], self.others[frames] = rows.xy, rows.confidence, rows.others
+
+    def with_parts(self, parts: Mapping[range, "Predictions"]) -> "Predictions":
+        """Filled in place, unless it is still blank and must grow to hold the parts' animals."""
+        animals = max((part.xy.shape[1] for part in parts.values()), default=0)
+        whole = self if animals <= self.xy.shape[1] else Predictions.none(len(self), self.xy.shape[2], animals)
+        for frames, part in parts.items():
+            whole[frames.start : frames.stop] = part
+        return whole
 
     def widened(self, keypoints: int) -> "Predictions":
         """For a skeleton that has gained keypoints since the model was trained. They have no position."""

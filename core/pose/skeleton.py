@@ -88,22 +88,23 @@ class Skeleton:
 
     def find(self, name: str) -> int | None:
         """The position of the keypoint with this name or alias."""
-        if name in self.names:
-            return self.names.index(name)
-        for position, keypoint in enumerate(self.keypoints):
-            if name_key(name) in map(name_key, (keypoint.name, *keypoint.aliases)):
-                return position
-        return None
+        return self.names.index(name) if name in self.names else self._by_key.get(name_key(name))
+
+    @cached_property
+    def _by_key(self) -> dict[str, int]:
+        points = reversed(list(enumerate(self.keypoints)))  # the first that has a name keeps it
+        return {name_key(name): position for position, point in points for name in (point.name, *point.aliases)}
 
     def link(self, first: str, second: str) -> Link:
         """The ids of two keypoints that the user named."""
-        return self._id_of(first), self._id_of(second)
+        return self.ids[self.position(first)], self.ids[self.position(second)]
 
-    def _id_of(self, name: str) -> int:
+    def position(self, name: str) -> int:
+        """`find`, for a name that the user gave."""
         position = self.find(name)
         if position is None:
             raise TleapError(f"No keypoint is called '{name}'. There are: {listing(self.names, 40)}.")
-        return self.ids[position]
+        return position
 
     def with_reference(self, reference: Link | None) -> "Skeleton":
         """Another reference length, with the papers' threshold for a length of that kind."""

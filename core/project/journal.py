@@ -4,7 +4,7 @@ Saving and undo are one mechanism. An edit is one transaction, so it is on disk 
 """
 
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,6 +37,7 @@ CREATE TABLE changes (
 CREATE TABLE state (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 COMMIT;
 """
+_ON_REPEAT = "ON CONFLICT DO UPDATE SET after = excluded.after"
 
 
 class Key(NamedTuple):
@@ -96,18 +97,22 @@ class Journal:
 
     def put(self, key: Key, value: str | None) -> None:
         """Set a record, or delete it with None."""
-        assert self._title is not None, "records change only inside an edit"
         before = self.get(key)
-        if before == value:
-            return
-        if self._edit is None:  # an edit that changes nothing leaves the history alone
-            self.query("DELETE FROM edits WHERE undone = 1")
-            self._edit = self.query("INSERT INTO edits (title) VALUES (?) RETURNING id", self._title)[0][0]
-        self.query(
-            "INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET after = excluded.after",
-            *(self._edit, *key, before, value),
-        )
-        self._write(key, value)
+        if before != value:
+            self.query(
+                f"INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?) {_ON_REPEAT}", self._begun(), *key, before, value
+            )
+            self._write(key, value)
+
+    def add(self, kind: str, name: str, values: Iterable[tuple[int, str]]) -> None:
+        """`put` for many frames that have no record yet, several times as fast."""
+        (last,) = self.query("SELECT coalesce(max(rowid), 0) FROM records")[0]
+        with self._named_errors():
+            rows = ((kind, name, frame, value) for frame, value in values)
+            added = self._db.executemany("INSERT INTO records VALUES (?, ?, ?, ?)", rows).rowcount
+        if added > 0:
+            new = "SELECT ?, kind, name, frame, NULL, value FROM records WHERE rowid > ?"
+            self.query(f"INSERT INTO changes {new} {_ON_REPEAT}", self._begun(), last)
 
     def put_for_good(self, records: Mapping[Key, str]) -> None:
         """Set records outside the history, where undo cannot take them back."""
@@ -139,6 +144,14 @@ class Journal:
 
     def set_state(self, name: str, value: str) -> None:
         self.query("INSERT OR REPLACE INTO state VALUES (?, ?)", name, value)
+
+    def _begun(self) -> int:
+        """The open edit's id. It gets one with its first change, so one that changes nothing leaves no trace."""
+        assert self._title is not None, "records change only inside an edit"
+        if self._edit is None:
+            self.query("DELETE FROM edits WHERE undone = 1")
+            self._edit = self.query("INSERT INTO edits (title) VALUES (?) RETURNING id", self._title)[0][0]
+        return self._edit
 
     def _next(self, undone: bool) -> tuple[int, str] | None:
         order = "ASC" if undone else "DESC"

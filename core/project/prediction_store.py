@@ -1,5 +1,6 @@
 """Predictions: HDF5 files, each for one model, video and range of frames, never changed once written."""
 
+import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,11 +10,13 @@ import numpy as np
 from core.errors import TleapError
 from core.pose.arrays import Mask
 from core.pose.predictions import Predictions
+from core.pose.table import PoseTable
 from core.project.publishing import publishing
 from core.project.records import Video
 
 PREDICTION_FORMAT = 1
 PART_FRAMES = 1000
+_IMPORTED_PART_FRAMES = 20_000
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,14 @@ class PredictionStore:
     def write(self, model: str, video: Video, start: int, predictions: Predictions) -> None:
         self._write(self._path(model, video, range(start, start + len(predictions))), predictions)
 
+    def write_video(self, model: str, video: Video, poses: PoseTable) -> None:
+        """All of an imported model's predictions for a video, in place of any that an undone import left."""
+        shutil.rmtree(self.folder / model / video.id, ignore_errors=True)
+        for start in range(0, video.info.frames, _IMPORTED_PART_FRAMES):
+            self.write(
+                model, video, start, poses.dense(range(start, min(start + _IMPORTED_PART_FRAMES, video.info.frames)))
+            )
+
     def read(self, model: str, video: Video, part: range) -> Predictions:
         return self._read(self._path(model, video, part))
 
@@ -53,7 +64,7 @@ class PredictionStore:
         whole, done = Predictions.none(video.info.frames, self.keypoints), np.zeros(video.info.frames, np.bool_)
         for part in self.parts(model, video):
             if frames is None or (part.start < frames.stop and frames.start < part.stop):
-                whole[part.start : part.stop], done[part.start : part.stop] = self.read(model, video, part), True
+                whole, done[part.start : part.stop] = whole.with_parts({part: self.read(model, video, part)}), True
         return whole, done
 
     # Trials: answers for chosen frames under bars or given crops, named by a digest of those

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import lru_cache
@@ -12,20 +12,24 @@ from typing import Self
 import msgspec
 
 from core.errors import TleapError
+from core.media.blank import BlankMedia
 from core.media.opening import Media
 from core.pose.bars import DrawnBar
 from core.pose.labels import FrameLabels, Labels, Mark
 from core.pose.models import ModelCard
 from core.pose.skeleton import Skeleton
-from core.pose.splits import Membership
+from core.pose.table import PoseTable
 from core.project.journal import Edit, Journal, Key
 from core.project.model_store import ModelStore
 from core.project.prediction_store import PredictionStore
-from core.project.records import Video, decode_labels, decode_video, encode_labels, encode_video
+from core.project.predictors import ImportedModel, Predictors
+from core.project.records import CvatLink, Video, decode_labels, decode_video, encode_labels, encode_table, encode_video
 
 DATABASE = "labels.sqlite"
 LABELS, VIDEO, SPLIT, SKELETON, BAR = "labels", "video", "split", "skeleton", "bar"
+IMPORTED, CVAT, MAPPING = "imported model", "cvat", "mapping"
 """The kinds of record."""
+_BLANK_FPS = 30
 
 
 class Project:
@@ -140,8 +144,8 @@ class Project:
         """With their labels. Undo brings all back; the media and the predictions are left where they are."""
         with self.edit(title):
             for id_ in ids:
-                sql = "SELECT kind, name, frame FROM records WHERE kind IN (?, ?) AND name = ?"
-                for key in self._journal.query(sql, VIDEO, LABELS, id_):
+                sql = "SELECT kind, name, frame FROM records WHERE kind IN (?, ?, ?) AND name = ?"
+                for key in self._journal.query(sql, VIDEO, LABELS, CVAT, id_):
                     self._journal.put(Key(*key), None)
 
     def put_split(self, title: str, videos: Iterable[Video]) -> None:
@@ -158,6 +162,14 @@ class Project:
         places = (self.folder / video.path, Path(video.absolute_path)) if video.path else ()
         return next((place.resolve() for place in places if place.exists()), None)
 
+    def needs(self, path: Path) -> bool:
+        """Whether a file is the database, or among the media."""
+        path = path.resolve()
+        places = ((self.locate(video), video.info.images) for video in self.videos())
+        return path == self.folder / DATABASE or any(
+            path == place or (path.parent == place and path.name in images) for place, images in places
+        )
+
     def linked(self, video: Video, path: Path) -> Video:
         """The record, pointing at media in this place."""
         # Windows has no relative path between drives.
@@ -167,6 +179,10 @@ class Project:
     def media(self, video: Video) -> Media | None:
         path = self.locate(video)
         return Media(path, video.info) if path else None
+
+    def backdrop(self, video: Video) -> Media | None:
+        """What to show a video's points on: its media, or for a trajectory without them a plain picture."""
+        return backdrop(video, self.locate(video))
 
     def found_media(self, videos: Iterable[Video]) -> dict[str, Media]:
         """By video id, for those that can be found."""
@@ -197,6 +213,28 @@ class Project:
             for frame, labels in frames.items():
                 self._journal.put(Key(LABELS, video, frame), encode_labels(labels, skeleton))
 
+    def add_labels(
+        self, title: str, video: str, table: PoseTable, merge: Callable[[FrameLabels, FrameLabels], FrameLabels]
+    ) -> None:
+        """Many frames at once. Where one has other labels already, `merge` gets the old and the new."""
+        with self.edit(title):
+            skeleton, differing = self.require_skeleton(), []
+            old = dict(
+                self._journal.query("SELECT frame, value FROM records WHERE kind = ? AND name = ?", LABELS, video)
+            )
+
+            def new_frames() -> Iterable[tuple[int, str]]:
+                for frame, text in encode_table(table, skeleton):
+                    if frame not in old:
+                        yield frame, text
+                    elif text != old[frame]:
+                        differing.append(frame)
+
+            self._journal.add(LABELS, video, new_frames())
+            self.put_labels(
+                title, video, {n: merge(decode_labels(old[n], skeleton), table.frames[n]) for n in differing}
+            )
+
     def marks(self, video: str) -> dict[int, Mark]:
         """Each labelled frame of a video, without reading the labels."""
         sql = "SELECT frame, mark FROM records WHERE kind = ? AND name = ? AND mark > 0 ORDER BY frame"
@@ -221,7 +259,35 @@ class Project:
         with self.edit(f"Delete the {bar.kind} bar"):
             self._journal.put(Key(BAR, bar.id), None)
 
+    # Where imports came from
+
+    def cvat_links(self, video: str) -> list[CvatLink]:
+        return msgspec.json.decode(self._journal.get(Key(CVAT, video)) or "[]", type=list[CvatLink])
+
+    def link_cvat(self, title: str, video: str, links: Iterable[CvatLink]) -> None:
+        with self.edit(title):
+            latest = {(link.identity, link.folder): link for link in (*self.cvat_links(video), *links)}
+            self._journal.put(Key(CVAT, video), _json(list(latest.values())))
+
+    def mapping(self, animal: str) -> dict[str, int | None]:
+        """What the user chose for the keypoint names of files that call their animal this: an id, or to leave out."""
+        return msgspec.json.decode(self._journal.get(Key(MAPPING, animal)) or "{}", type=dict[str, int | None])
+
+    def remember_mapping(self, title: str, animal: str, mapping: Mapping[str, int | None]) -> None:
+        with self.edit(title):
+            self._journal.put(Key(MAPPING, animal), _json(self.mapping(animal) | dict(mapping)))
+
     # Models
+
+    def predictors(self) -> Predictors:
+        rows = self._journal.query("SELECT value FROM records WHERE kind = ?", IMPORTED)
+        imported = sorted((msgspec.json.decode(text, type=ImportedModel) for (text,) in rows), key=lambda m: m.created)
+        chosen = next((model for model in imported if model.id == self.state("shown_model")), None)
+        return Predictors(tuple(self.model_cards()), tuple(imported), self.current_model(), chosen)
+
+    def put_imported_model(self, title: str, model: ImportedModel) -> None:
+        with self.edit(title):
+            self._journal.put(Key(IMPORTED, model.id), _json(model))
 
     def model_cards(self) -> list[ModelCard]:
         """The models for this project's keypoints, oldest first."""
@@ -248,7 +314,11 @@ class Project:
         return card
 
     def set_current_model(self, model: str) -> None:
-        self._journal.set_state("current_model", self.model(model).id)
+        """An imported model is only shown: the trained one stays current for predicting and retraining."""
+        found = self.predictors().named(model)
+        if isinstance(found, ModelCard):
+            self.set_state("current_model", found.id)
+        self.set_state("shown_model", found.id)
 
     def previous_model(self, card: ModelCard) -> ModelCard | None:
         """The model that this one was retrained from, else the one trained before it."""
@@ -258,6 +328,14 @@ class Project:
 
 def is_project(folder: Path) -> bool:
     return (folder / DATABASE).is_file()
+
+
+def backdrop(video: Video, path: Path | None) -> Media | None:
+    if path is None and video.trajectory_only:
+        assert video.extent is not None
+        info = replace(video.info, width=video.extent[0], height=video.extent[1], fps=video.info.fps or _BLANK_FPS)
+        return BlankMedia(Path(video.name), info)
+    return Media(path, video.info) if path else None
 
 
 def video_titles(videos: Sequence[Video]) -> dict[str, str]:
@@ -281,5 +359,5 @@ def _decode_bar(text: str) -> DrawnBar:
     return msgspec.json.decode(text, type=DrawnBar)
 
 
-def _json(record: Skeleton | Membership | DrawnBar) -> str:
+def _json(record: object) -> str:
     return msgspec.json.encode(record).decode()

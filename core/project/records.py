@@ -1,17 +1,22 @@
 """The project's records, and their JSON form in the database."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from math import nan
 
 import msgspec
 import numpy as np
 
+from core.formats.annotations import Style
 from core.media.source import MediaInfo
-from core.pose.labels import FrameLabels, Origin, Pose
+from core.pose.arrays import Floats
+from core.pose.labels import FrameLabels, Origin, Pose, mark_of
 from core.pose.skeleton import Skeleton
 from core.pose.splits import Membership
+from core.pose.table import PoseTable
+
+_BLOCK_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,13 @@ class Video:
     """
     subject: str = ""
     tags: dict[str, str] = field(default_factory=dict)
+    extent: tuple[int, int] | None = None
+    """For predictions that came without their video: the size of a picture that would hold them."""
     membership: Membership = field(default_factory=Membership)
+
+    @property
+    def trajectory_only(self) -> bool:
+        return self.extent is not None and not self.info.fingerprint
 
     @property
     def camera(self) -> str:
@@ -42,6 +53,25 @@ class Video:
             {"subject": self.subject} | self.tags | {name.casefold(): value.strip() for name, value in changes.items()}
         )
         return replace(self, subject=tags.pop("subject"), tags={name: value for name, value in tags.items() if value})
+
+
+@dataclass(frozen=True)
+class CvatLink:
+    """A CVAT task that a video's labels came from, and so can go back to."""
+
+    identity: str
+    """A later export of the same task has the same, and takes this one's place."""
+    name: str
+    file: str
+    """The project's copy of the export."""
+    task: str
+    """Its key in that file."""
+    animal: str
+    style: Style
+    keypoints: dict[str, int | None]
+    """By the task's name for each point, the id of the project's keypoint."""
+    folder: str
+    """Of the task's images, those under this path are this video's."""
 
 
 def encode_video(video: Video) -> str:
@@ -71,25 +101,39 @@ class _StoredFrame(msgspec.Struct):
 def encode_labels(labels: FrameLabels, skeleton: Skeleton) -> str | None:
     """None for a frame with nothing to keep. A pose that is only a prediction is not kept."""
     poses = [
-        _StoredPose(
-            pose.source,
-            [
-                (id_, state, origin, x, y)  # NaN is written as null
-                for id_, state, origin, (x, y) in zip(
-                    skeleton.ids,
-                    pose.state.tolist(),
-                    pose.origin.tolist(),
-                    pose.xy.astype(float).round(3).tolist(),
-                    strict=True,
-                )
-            ],
-        )
+        _stored(skeleton, pose.source, pose.state.tolist(), pose.origin.tolist(), *_rounded(pose.xy).T.tolist())
         for pose in labels.poses
         if pose.labelled.any() or (pose.source and (pose.origin != Origin.NONE).any())
     ]
     if not poses and not labels.empty:
         return None
     return msgspec.json.encode(_StoredFrame(labels.mark, labels.empty, poses)).decode()
+
+
+def encode_table(table: PoseTable, skeleton: Skeleton) -> Iterator[tuple[int, str]]:
+    """Each frame as `encode_labels` gives it, without an array operation for each pose."""
+    frame, stored = -1, _StoredFrame(0, False, [])
+    for start in range(0, len(table), _BLOCK_ROWS):
+        block = table.rows(slice(start, start + _BLOCK_ROWS))
+        columns = block.frame, block.source, block.state, block.origin, *np.moveaxis(_rounded(block.xy), 2, 0)
+        for number, source, state, origin, x, y in zip(*(column.tolist() for column in columns), strict=True):
+            if number != frame and stored.poses:
+                yield frame, msgspec.json.encode(stored).decode()
+                stored = _StoredFrame(0, False, [])
+            frame, stored.mark = number, max(stored.mark, mark_of(bytes(state), bytes(origin)))
+            stored.poses.append(_stored(skeleton, source, state, origin, x, y))
+    if stored.poses:
+        yield frame, msgspec.json.encode(stored).decode()
+
+
+def _stored(
+    skeleton: Skeleton, source: int, state: list[int], origin: list[int], x: list[float], y: list[float]
+) -> _StoredPose:
+    return _StoredPose(source, list(zip(skeleton.ids, state, origin, x, y, strict=True)))  # NaN is written as null
+
+
+def _rounded(xy: Floats) -> Floats:
+    return xy.astype(float).round(3)
 
 
 def decode_labels(text: str, skeleton: Skeleton) -> FrameLabels:

@@ -71,13 +71,13 @@ def suggest(
 
     Without predictions, doubtful labels are followed by varied frames.
     """
-    labels, model = project.labels(), project.current_model()
+    labels, models = project.labels(), project.predictors()
     every = project.videos()
     media = project.found_media(every)
     videos = {v.id: v for v in every if v.id in media and v.membership.holds(Split.TRAIN)}
     ranked = sorted(_ranked(project, list(videos.values()), labels, count, report), key=lambda pick: -pick[0])
     entries = [entry for _, entry in ranked[:count]]
-    if model and any(project.predictions.parts(model.id, video) for video in videos.values()):
+    if any(project.predictions.parts(model.id, video) for video in videos.values() if (model := models.of(video))):
         return entries
 
     def usable(key: FrameKey) -> bool:
@@ -92,14 +92,14 @@ def suggest(
 def _ranked(
     project: Project, videos: list[Video], labels: Labels, count: int, report: Callable[[str], None]
 ) -> Iterator[tuple[float, Entry]]:
-    skeleton, model = project.skeleton(), project.current_model()
+    skeleton, models = project.skeleton(), project.predictors()
     if skeleton is None:
         return
     shape, passed = usual_shape(skeleton, labels), load_queue(project).passed
     tolerance = skeleton.threshold * ReferenceLengths(skeleton, labels).median
     for number, video in enumerate(videos, 1):
         report(f"Checking {video.name} ({number} of {len(videos)})")
-        found, predictions = labels[video.id], None
+        found, predictions, model = labels[video.id], None, models.of(video)
         if model and project.predictions.parts(model.id, video):
             predictions, done = project.predictions.read_video(model.id, video)
             flags = flag_predictions(predictions, done, video.info, skeleton, shape)

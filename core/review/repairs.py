@@ -89,9 +89,7 @@ class _Poses(dict[int, Pose]):
         stored = project.video_labels(self._video, span)
         predicted = project.predictions.read_video(stretch.model, stretch.video, span)[0] if stretch.model else None
         self._shown = {
-            frame: corrections.as_shown(
-                stored.get(frame, FrameLabels()), predicted.xy[frame, 0] if predicted else None
-            )[0]
+            frame: corrections.as_shown(stored.get(frame, FrameLabels()), predicted.xy[frame] if predicted else None)[0]
             for frame in span
         }
         self._animal: dict[int, int] = {}

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from core.formats.annotations import Annotations, Clip
-from core.formats.cvat_writer import write_cvat
+from core.formats.cvat_writer import new_task, write_cvat
+from core.media.source import MediaInfo
 from core.media.writing import write_video
 from core.pose.arrays import Image
-from core.pose.labels import Origin, Pose, State
+from core.pose.labels import FrameLabels, Origin, Pose, State
 from core.pose.models import Size
 from core.pose.presets import load_skeleton
 from core.synthetic.cow import Gait, joints
@@ -63,17 +63,15 @@ class Walk:
 
 def write_walk(walk: Walk, video: Path, label_every: int | None) -> None:
     """Write an MP4 and, beside it, a CVAT export that labels the walking cow on every nth frame."""
-    labels: dict[int, tuple[Pose, ...]] = {}
+    labels: dict[int, FrameLabels] = {}
 
     def images() -> Iterator[Image]:
         for frame, (image, poses) in enumerate(walk):
             if label_every and frame % label_every == 0 and poses[0].positioned.mean() > 0.5:
-                labels[frame] = (poses[0],)
+                labels[frame] = FrameLabels((poses[0],))
             yield image
 
     write_video(video, images(), FPS)
     if labels:
-        cow = load_skeleton("cow")
-        edges = tuple((cow.name_of(a), cow.name_of(b)) for a, b in cow.edges)
-        clip = Clip(video.stem, labels, source=video.name, size=walk.size)
-        write_cvat(video.with_suffix(".xml"), Annotations(cow.name, cow.names, edges, (clip,)), clip, walk.frames)
+        task = new_task(load_skeleton("cow"), video.name, MediaInfo("video", walk.frames, *walk.size))
+        write_cvat(video.with_suffix(".xml"), *task, labels, range(walk.frames))

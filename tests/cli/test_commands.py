@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from core.project.project import DATABASE
-from tests.helpers import image_xml, points_xml, write_images, write_numbered, write_xml
+from tests.helpers import MOUSE, image_xml, points_xml, write_dlc_predictions, write_images, write_numbered, write_xml
 
 
 @pytest.fixture
@@ -100,7 +100,7 @@ def test_retrain_predict_evaluate_and_export(tleap, tmp_path, trained, cows):
 )
 def test_bad_input_is_one_line_and_changes_nothing(tleap, tmp_path, arguments, message):
     (tmp_path / "cut.mp4").write_bytes(write_numbered(tmp_path / "good.mp4").read_bytes()[:900])
-    (tmp_path / "broken.xml").write_text("<annotations><image>")
+    (tmp_path / "broken.xml").write_text("<annotations><image")
     write_xml(tmp_path / "good.xml", image_xml(1), "good.mp4")
     tleap("new", "p", "--skeleton", "cow")
     before = (tmp_path / "p" / DATABASE).read_bytes()
@@ -120,3 +120,20 @@ def test_without_weights_training_from_scratch_is_offered(tleap, tmp_path, cows)
 def test_the_window_and_the_light_commands_do_not_load_torch():
     script = "import sys, tleap_gui.window, core.cli.main, core.jobs.local; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
+
+
+def test_mapping_imported_predictions_and_other_formats(tleap, tmp_path):
+    write_numbered(tmp_path / "in" / "clip.mp4", 3)
+    write_xml(tmp_path / "in" / "task.xml", image_xml(1), source="clip.mp4")
+    names = ("nose", "left_ear", "right_ear", "tail_bas")
+    write_dlc_predictions(tmp_path / "clipDLC_net.csv", [list(MOUSE.values())] * 3, names)
+    tleap("new", "p")
+    tleap("import", "p", "in")
+    assert "--map tail_bas=tail_base" in tleap("import", "p", "clipDLC_net.csv", status=1)
+    assert "'theirs' on 3 frames" in tleap(
+        "import", "p", "clipDLC_net.csv", "--map", "tail_bas=tail_base", "--model", "theirs"
+    )
+    assert json.loads(tleap("evaluate", "p", "--model", "theirs", "--json"))["mean_pixel_error"] == 0.71
+    assert "12 points" in tleap("export", "p", "a.csv", "--predictions")
+    assert "2 frames" in tleap("export", "p", "a.mp4", "--format", "MP4", "--video", "clip", "--frames", "1-2")
+    assert "Choose: csv, cvat" in tleap("export", "p", "a", "--format", "xls", status=1)

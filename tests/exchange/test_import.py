@@ -1,5 +1,6 @@
 import shutil
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -159,10 +160,49 @@ def test_a_file_with_an_error_adds_no_labels(project, study, body, cause):
     assert not any(entry.frames for entry in plan.entries)
 
 
-def test_an_export_in_another_format_is_not_taken_for_bare_images(project, tmp_path):
-    (write_images(tmp_path / "coco", ["a.png"]) / "person_keypoints.json").write_text("{}")
-    plan = plan_import(project, [shutil.make_archive(str(tmp_path / "coco"), "zip", tmp_path / "coco")])
-    assert "coco.zip: it holds no CVAT XML" in plan.errors[0] and not plan.entries
+def test_a_mapping_is_offered_and_remembered(project, study):
+    imported(project, study)
+    theirs = {"Schnauze": (1, 2), "left ears": (3, 4), "collar": (5, 6)}
+    path = write_xml(study / "other.xml", image_xml(5, points_xml(theirs)), source="clip.mp4")
+    assert plan_import(project, [path]).unmatched == {"Schnauze": None, "left ears": "left_ear", "collar": None}
+    imported(project, path, mapping={"schnauze": "nose", "left ears": "left_ear", "collar": ""})
+    plan = imported(project, write_xml(path, image_xml(6, points_xml(theirs)), source="clip.mp4"))
+    assert "Schnauze is nose" in plan.problems[0].message and "collar is left out" in plan.problems[0].message
+    assert project.frame_labels(project.videos()[0].id, 6).poses[0].xy[:2].tolist() == [[1, 2], [3, 4]]
+
+
+def test_the_user_chooses_among_skeletons_and_numbers_match_only_their_own(project, study):
+    def skeleton(label, count):
+        return f'<skeleton label="{label}">{points_xml({str(n): (n, count) for n in range(count)})}</skeleton>'
+
+    both = write_xml(study / "job.xml", image_xml(1, skeleton("pen", 3) + skeleton("cup", 2)), source="clip.mp4")
+    assert imported(project, both, animal="CUP").animals == {"pen": 3, "cup": 2}
+    assert project.skeleton().name == "cup" and project.frame_labels(project.videos()[0].id, 1).poses[0].xy[1, 1] == 2
+    other = write_xml(study / "job.xml", image_xml(2, skeleton("fork", 2)), source="clip.mp4")
+    assert "does not match" in plan_import(project, [other]).errors[0]
+    assert imported(project, other, by_order=True).entries[0].points == 2
+
+
+def test_labels_for_a_picture_of_another_size_are_left_out_and_listed(project, tmp_path):
+    write_images(tmp_path / "set", ["a.png", "b.png"])
+    body = image_xml(0, name="a.png") + image_xml(1, name="b.png").replace('width="64"', 'width="32"')
+    plan = imported(project, write_xml(tmp_path / "set" / "a.xml", body))
+    assert labelled(project) == {"set": [0]} and "b.png" in plan.problems[0].message
+
+
+def test_zips_nest_twice_at_most(project, study, tmp_path):
+    def wrapped(folder, name):
+        return Path(shutil.make_archive(tmp_path / name / name, "zip", folder)).parent
+
+    twice = wrapped(wrapped(study, "one"), "two")
+    assert [entry.points for entry in plan_import(project, [twice]).entries] == [8]
+    assert "refused" in plan_import(project, [wrapped(twice, "three")]).errors[0]
+
+
+def test_one_bad_video_is_one_error(project, study):
+    (study / "torn.mp4").write_bytes(b"\0" * 99)
+    plan = plan_import(project, [study])
+    assert ["torn.mp4" in error for error in plan.errors] == [True] and plan.entries[0].points == 8
 
 
 @pytest.mark.parametrize(("name", "size"), [("../outside.xml", 1), ("annotations.xml", 60_000_000)])

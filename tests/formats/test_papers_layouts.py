@@ -68,9 +68,13 @@ def test_t_leap_samples_are_shots_and_a_repeated_pose_belongs_to_the_last_frame(
     }
 
 
-def test_a_t_leap_table_without_frames_is_not_taken_for_labels(project, tmp_path):
+def test_a_t_leap_table_without_frames_holds_predictions_unless_told(project, tmp_path):
     table = tleap_folder(tmp_path / "set", [(1, 1)]) / "dataset_frames" / "labels_csv" / "clip.csv"
-    assert "no folder of frames 'clip'" in plan_import(project, [table.rename(tmp_path / "clip.csv")]).errors[0]
+    plan = imported(project, table := table.rename(tmp_path / "007.csv"))
+    (video,) = project.videos()
+    assert "taken as predictions" in plan.problems[0].message and not project.labelled_counts()
+    assert (video.name, video.tags, video.trajectory_only) == ("007", {"recording": "clip"}, True)
+    assert imported(project, table, role="labels").entries[0].points == 17
 
 
 def test_the_authors_sample_imports(project, data):

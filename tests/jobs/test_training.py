@@ -47,7 +47,7 @@ def test_test_frames_are_not_in_what_training_gets(copy):
 def test_stopping_a_retraining_keeps_a_model_that_knows_its_ancestry(copy):
     parent, video, events = copy.current_model(), copy.videos()[0], []
     local.predict(copy, [video])
-    labels, _ = corrections.with_prediction(FrameLabels(), copy.predictions.read(parent.id, video, range(40)).xy[20, 0])
+    labels, _ = corrections.as_shown(FrameLabels(), copy.predictions.read(parent.id, video, range(40)).xy[20])
     copy.put_labels("Correct", video.id, {20: FrameLabels((corrections.place(labels.poses[0], 0, (200, 230)),))})
     moved = next(iter(parent.trained_on))
     assign_videos(copy, [moved], Split.TEST)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
@@ -19,19 +20,24 @@ from PySide6.QtWidgets import (
 )
 
 from core.errors import counted
-from core.exchange.plan import Entry, ImportPlan, apply_import
+from core.exchange.plan import Choices, Entry, ImportPlan, apply_import
 from core.exchange.planning import plan_import
 from core.pose.skeleton import Skeleton
 from core.pose.splits import Split
 from core.project.records import Video
 from tleap_gui import theme
+from tleap_gui.dialogs.mapping import MappingDialog
 from tleap_gui.dialogs.preview import Preview
 from tleap_gui.dialogs.skeleton import SkeletonDialog
 from tleap_gui.state.session import Session
 from tleap_gui.state.tasks import Tasks
-from tleap_gui.widgets import STRETCH, button, column, dropped_paths, label, panel, row, table, tip
+from tleap_gui.widgets import STRETCH, Chooser, button, column, dropped_paths, label, panel, row, squeezable, table, tip
 
-_INVITATION = "Drop CVAT exports (XML or zip), videos, image folders, or one folder with them all."
+_INVITATION = (
+    "Drop labels or predictions, videos, image folders, or one folder with them all.\n\n"
+    "CVAT exports and backups, COCO, YOLO, Datumaro, DeepLabCut, SLEAP, NWB and T-LEAP files are recognised."
+)
+_ROLES = {"What the files hold": None, "Labels": "labels", "Predictions": "predictions"}
 _USES = {"Training and testing (automatic)": None, "Training only": Split.TRAIN, "The test set": Split.TEST}
 
 
@@ -45,11 +51,12 @@ class ImportDialog(QDialog):
         self._tasks = Tasks(session.project.folder)
         self._paths: list[Path] = []
         self._writing = False
+        self._choices = Choices()
         self.plan: ImportPlan | None = None
 
         self._message = label(_INVITATION, "drop", wrap=True, centred=True)
         self.summary = label(role="heading", wrap=True)
-        self.entries = table(["Video or folder", "Frames", "Labelled", "State"])
+        self.entries = table(["Video or folder", "Frames", "Labelled", "Predicted", "State"])
         self.entries.currentItemChanged.connect(self._show_entry)
         self.preview = Preview()
         self.skeleton_text = label(wrap=True)
@@ -58,11 +65,19 @@ class ImportDialog(QDialog):
         self.problems.setWordWrap(True)
         self.problems.setIconSize(QSize(16, 16))
         self.problems.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.role, self.animal, self._animal_text = Chooser(_ROLES), Chooser(), label("Skeleton")
+        self.role.activated.connect(lambda: self._choose(role=self.role.value))
+        self.animal.activated.connect(lambda: self._choose(animal=self.animal.value))
+        self.match_button = button("Match keypoints…", self._match, "primary")
+        self._formats = squeezable(label(role="muted"))
+        self._options = panel(
+            row((self._formats, 1), self.match_button, self._animal_text, self.animal, label("Take as"), self.role)
+        )
         self._pages = QStackedWidget()
         self._pages.addWidget(self._message)
         middle = row((self.entries, 2), (self.preview, 3))
         skeleton = row((self.skeleton_text, 1), self.skeleton_button)
-        self._pages.addWidget(panel(column(self.summary, (middle, 1), skeleton, self.problems)))
+        self._pages.addWidget(panel(column(self.summary, self._options, (middle, 1), skeleton, self.problems)))
 
         self.use = QComboBox()
         self.use.addItems(list(_USES))
@@ -77,11 +92,7 @@ class ImportDialog(QDialog):
         if not paths or self._writing:
             return
         self._paths += paths
-        self._wait("Looking for labels and media")
-        self._tasks.close()  # drop the answer for fewer paths
-        self._tasks = Tasks(self._session.project.folder)
-        work = partial(plan_import, paths=list(self._paths), report=self._tasks.reporter(self._message.setText))
-        self._tasks.run(work, self._show_plan, self._message.setText)
+        self._choose()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(bool(dropped_paths(event.mimeData())))
@@ -95,8 +106,23 @@ class ImportDialog(QDialog):
             self.preview.stop()
             super().done(result)
 
+    def _choose(self, **changes: Any) -> None:
+        """Plan again, with these choices changed."""
+        self._choices = replace(self._choices, **changes)
+        self._wait("Looking for labels and media")
+        self._tasks.close()  # drop the answer to the earlier question
+        self._tasks = Tasks(self._session.project.folder)
+        report = self._tasks.reporter(self._message.setText)
+        work = partial(plan_import, paths=list(self._paths), report=report, choices=self._choices)
+        self._tasks.run(work, self._show_plan, self._message.setText)
+
+    def _match(self) -> None:
+        if self.plan and self.plan.skeleton:
+            guesses = self.plan.unmatched | dict(self._choices.mapping)
+            MappingDialog(self, guesses, self.plan.skeleton, lambda mapping: self._choose(mapping=mapping)).open()
+
     def _choose_files(self) -> None:
-        names, _ = QFileDialog.getOpenFileNames(self, "CVAT exports and videos")
+        names, _ = QFileDialog.getOpenFileNames(self, "Labels, predictions and videos")
         self.add_paths([Path(name) for name in names])
 
     def _choose_folder(self) -> None:
@@ -113,9 +139,15 @@ class ImportDialog(QDialog):
         self.summary.setText(f"Found {plan.summary()}." if plan.entries else "Nothing here can be imported.")
         self.entries.clear()
         for entry in plan.entries:
-            cells = [entry.video.name, f"{entry.video.info.frames:,}", f"{len(entry.frames):,}", _state(entry)]
+            predicted = max((len(table.frames) for table in entry.predictions.values()), default=0)
+            counts = (f"{count:,}" for count in (entry.video.info.frames, len(entry.frames), predicted))
+            cells = [entry.video.name, *counts, _state(entry)]
             QTreeWidgetItem(self.entries, cells).setToolTip(0, tip(str(entry.path or entry.video.name)))
-        first = next((n for n, entry in enumerate(plan.entries) if entry.frames and entry.path), 0)
+        first = next(
+            (n for n, entry in enumerate(plan.entries) if (entry.frames or entry.predictions) and entry.media), 0
+        )
+        self.entries.setColumnHidden(3, not plan.models)
+        self._show_options(plan)
         if item := self.entries.topLevelItem(first):
             self.entries.setCurrentItem(item)
         self.problems.clear()
@@ -130,6 +162,15 @@ class ImportDialog(QDialog):
         self.import_button.setText("Import the rest" if plan.errors and plan.entries else "Import")
         self.import_button.setEnabled(bool(plan.entries))
         self._pages.setCurrentIndex(1)
+
+    def _show_options(self, plan: ImportPlan) -> None:
+        self._options.setVisible(bool(plan.formats))
+        self._formats.setText(f"Recognised: {', '.join(plan.formats)}")
+        animals = {f"{name} ({counted(points, 'point')})": name for name, points in plan.animals.items()}
+        self.animal.fill({"The one that fits best": ""} | animals, self._choices.animal)
+        for widget in (self._animal_text, self.animal):
+            widget.setVisible(len(animals) > 1)
+        self.match_button.setVisible(bool(plan.unmatched or self._choices.mapping))
 
     def _show_skeleton(self, skeleton: Skeleton | None) -> None:
         assert self.plan is not None
@@ -151,7 +192,8 @@ class ImportDialog(QDialog):
 
     def _edit_skeleton(self) -> None:
         if self.plan and self.plan.skeleton:
-            poses = (pose.xy for entry in self.plan.entries for pose in entry.poses() if pose.positioned.all())
+            tables = (table for entry in self.plan.entries for table in (entry.labels, *entry.predictions.values()))
+            poses = (xy for table in tables for xy in table.xy[table.placed.all(axis=1)][:1])
             SkeletonDialog(self, self.plan.skeleton, self._show_skeleton, next(poses, None), can_add=False).open()
 
     def _apply(self) -> None:
@@ -165,6 +207,8 @@ class ImportDialog(QDialog):
         assert self.plan is not None
         self._writing = False
         self._session.reload()
+        if imported := self.plan.models:
+            self._session.make_current(imported[0])
         self._session.open_video(videos[0].id)
         self._session.notice.emit(f"Imported {self.plan.summary()}.")
         self.accept()
@@ -175,4 +219,6 @@ class ImportDialog(QDialog):
 
 
 def _state(entry: Entry) -> str:
+    if entry.video.trajectory_only:
+        return "No video"
     return "Media missing" if entry.path is None else "New" if entry.is_new else "In the project"

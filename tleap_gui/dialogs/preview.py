@@ -1,4 +1,6 @@
-"""A planned import's labels, drawn on their frames."""
+"""A planned import's poses, drawn on their frames."""
+
+from collections.abc import Mapping
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter
@@ -31,7 +33,7 @@ class Preview(QWidget):
         self._slider = QSlider(Qt.Orientation.Horizontal)
         self._slider.setToolTip("Go through the labelled frames")
         self._position = label(role="muted")
-        self._labels: dict[int, FrameLabels] = {}
+        self._labels: Mapping[int, FrameLabels] = {}
         self._frames: list[int] | range = []
         self._media: Media | None = None
         self._source = FrameSource()
@@ -43,7 +45,8 @@ class Preview(QWidget):
         self._source.close()
 
     def show_entry(self, entry: Entry | None, skeleton: Skeleton | None) -> None:
-        self._media, self._labels = (entry.media, entry.frames) if entry else (None, {})
+        tables = (entry.labels, *entry.predictions.values()) if entry else ()
+        self._media, self._labels = entry.media if entry else None, next((own.frames for own in tables if len(own)), {})
         self._frames = sorted(self._labels) or range(entry.video.info.frames if entry else 0)
         self.view.skeleton, self.view.labels = skeleton, FrameLabels()
         self.view.show_image(
@@ -56,8 +59,8 @@ class Preview(QWidget):
         self._request()
 
     def _request(self) -> None:
-        if self._media:
-            self._source.request(self._media, self._frames[self._slider.value()])
+        if self._media and (picture := self._source.request(self._media, self._frames[self._slider.value()])):
+            self._arrived(picture)
 
     def _arrived(self, picture: Picture) -> None:
         if picture.media is self._media:

@@ -37,7 +37,8 @@ class Editor(QObject):
         self.labels = FrameLabels()
         """As stored, with the prediction on screen in the unlabelled points."""
         self.prediction: Predictions | None = None
-        self.predicted_animal: int | None = None
+        self.predicted_animals: dict[int, int] = {}
+        """By animal, its place in the prediction."""
         self.show_predictions = True
         self.animal = 0
         self.selected: int | None = None
@@ -54,8 +55,9 @@ class Editor(QObject):
 
     @property
     def editable(self) -> bool:
-        picture = self._player.picture
-        return bool(self._session.skeleton and picture and picture.image and not self._session.repairing)
+        session, picture = self._session, self._player.picture
+        seen = picture and picture.image and session.video and not session.video.trajectory_only
+        return bool(session.skeleton and seen and not session.repairing)
 
     @property
     def split(self) -> Split:
@@ -90,6 +92,12 @@ class Editor(QObject):
     def target(self) -> Spot | None:
         """The point that keys act on."""
         return self.hovered or (None if self.selected is None else Spot(self.animal, self.selected))
+
+    def predicted(self, animal: int) -> tuple[Floats, Floats] | None:
+        """An animal's predicted positions and their confidence."""
+        if self.prediction is None or (own := self.predicted_animals.get(animal)) is None:
+            return None
+        return self.prediction.xy[0, own], self.prediction.confidence[0, own]
 
     def select(self, spot: Spot | None, to_place: bool = False) -> None:
         self.animal, self.selected = spot or (self.animal, None)
@@ -159,7 +167,7 @@ class Editor(QObject):
         for earlier in (frame - 1, max((n for n in session.marks if n < frame), default=-1)) if frame else ():
             predicted = self._predicted.at(earlier) if self.show_predictions and earlier >= 0 else None
             stored = session.project.frame_labels(session.video.id, earlier)
-            poses = corrections.as_shown(stored, predicted.xy[0, 0] if predicted else None)[0].poses
+            poses = corrections.as_shown(stored, predicted.xy[0] if predicted else None)[0].poses
             if poses := tuple(pose for pose in poses if has_position(pose.xy).any()):
                 usual = poses[min(self.animal, len(poses) - 1)]
                 source = min(poses, key=lambda pose: (pose_distance(pose.xy, self.pose.xy), pose is not usual)).xy
@@ -228,8 +236,8 @@ class Editor(QObject):
     def _compose(self, stored: FrameLabels) -> None:
         picture = self._player.picture
         self.prediction = self._predicted.at(picture.frame) if picture and self.show_predictions else None
-        self.labels, self.predicted_animal = corrections.as_shown(
-            stored, self.prediction.xy[0, 0] if self.prediction else None
+        self.labels, self.predicted_animals = corrections.as_shown(
+            stored, self.prediction.xy[0] if self.prediction else None
         )
-        if self._added is not None and self.predicted_animal == self._added:
-            self.labels, self.predicted_animal = corrections.as_shown(stored, None)
+        if self._added in self.predicted_animals:
+            self.labels, self.predicted_animals = corrections.as_shown(stored, None)

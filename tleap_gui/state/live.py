@@ -55,13 +55,16 @@ class LivePrediction(QObject):
         session, picture = self._session, self._player.picture
         if self._busy or self._player.playing or not (session.model and session.video and picture and picture.image):
             return
+        if session.video.trajectory_only:
+            return
         weights = session.project.models.weights(session.model.id)
         job = FrameJob(
             session.model, weights, session.video.id, picture.media, picture.frame, heat="heat" in self._display.on
         )
         bars = self._bars
         # In bar mode the clean frame is asked for anyway, so that model and frames are ready for the first bar.
-        wanted = [job] * (self._predicted.at(picture.frame) is None or job.heat or (bars.active and not bars.painted))
+        lacking = session.shown_model == session.model and self._predicted.at(picture.frame) is None
+        wanted = [job] * (lacking or job.heat or (bars.active and not bars.painted))
         wanted += [replace(job, bars=bars.painted, heat=False)] * (bool(bars.painted) and bars.prediction is None)
         if todo := next((job for job in wanted if job != self._asked.get(bool(job.bars))), None):
             self._busy, self._asked[bool(todo.bars)] = True, todo

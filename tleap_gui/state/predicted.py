@@ -1,4 +1,4 @@
-"""The current model's predictions: those of the open video, and how far each video has got."""
+"""The shown model's predictions: those of the open video, and how far each video has got."""
 
 from functools import partial
 
@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from core.jobs.messages import FrameReady
 from core.pose.arrays import Mask
 from core.pose.predictions import Predictions
+from core.project.predictors import Predictors
 from core.project.project import Project
 from core.project.records import Video
 from tleap_gui.state.session import Session
@@ -50,14 +51,14 @@ class Predicted(QObject):
 
     def part_finished(self, model: str, video: str) -> None:
         session = self._session
-        if session.model and session.model.id == model and video in session.videos:
+        if video in session.videos:
             self._count([session.videos[video]])
             if session.video and session.video.id == video:
                 self._load()
 
     def _load(self) -> None:
         session = self._session
-        model, video, points = session.model, session.video, len(session.skeleton or ())
+        model, video, points = session.shown_model, session.video, len(session.skeleton or ())
         key = (model.id if model else "", video.id, video.info.frames, points) if video else None
         if key != self._key:
             self._key, self._parts, self._single = key, set(), {}
@@ -72,8 +73,9 @@ class Predicted(QObject):
     def _loaded(self, key: _Key, parts: dict[range, Predictions]) -> None:
         if key == self._key and parts:
             self._parts |= set(parts)
-            for part, found in parts.items():
-                self.whole[part.start : part.stop], self.seen[part.start : part.stop] = found, True
+            self.whole = self.whole.with_parts(parts)
+            for part in parts:
+                self.seen[part.start : part.stop] = True
             self._announce()
 
     def _announce(self) -> None:
@@ -81,22 +83,20 @@ class Predicted(QObject):
         self.loaded.emit()
 
     def _count_all(self) -> None:
-        if self._session.model is None:
-            self._counted(dict.fromkeys(self.done, 0))
         self._count(list(self._session.videos.values()))
 
     def _count(self, videos: list[Video]) -> None:
-        if model := self._session.model:
-            self._session.slow_tasks.run(partial(_count_frames, model.id, videos), self._counted)
+        if self._session.predictors.every or self.done:
+            self._session.slow_tasks.run(partial(_count_frames, self._session.predictors, videos), self._counted)
 
     def _counted(self, done: dict[str, int]) -> None:
         self.done |= done
         self.progress_changed.emit()
 
 
-def _count_frames(model: str, videos: list[Video], project: Project) -> dict[str, int]:
+def _count_frames(models: Predictors, videos: list[Video], project: Project) -> dict[str, int]:
     store = project.predictions
-    return {video.id: store.frames_done(model, video) for video in videos}
+    return {video.id: store.frames_done(model.id, video) if (model := models.of(video)) else 0 for video in videos}
 
 
 def _read_parts(model: str, video: Video, known: set[range], project: Project) -> dict[range, Predictions]:

@@ -64,7 +64,7 @@ class Repairs:
         session, editor = self._session, self._editor
         assert session.video is not None
         self._player.pause()
-        model = session.model.id if session.model and editor.show_predictions else None
+        model = session.shown_model.id if session.shown_model and editor.show_predictions else None
         animal = editor.target.animal if editor.target else editor.animal
         stretch = Stretch(session.video, self._player.selection or usual, self._player.frame, animal, model)
 

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from core.evaluation.scoring import HeldOut, Score
+from core.project.predictors import ImportedModel
 from core.project.project import Project
 from tleap_gui.state.jobs import Jobs
 from tleap_gui.state.session import Session
@@ -33,7 +34,7 @@ class Results(QObject):
 
     @property
     def _waiting(self) -> bool:
-        return len(self.scores) < len(self._session.models)
+        return any(card.id not in self.scores for card in self._session.models)
 
     def _predicted(self) -> None:
         if self._waiting:
@@ -48,7 +49,7 @@ class Results(QObject):
 
     def _score(self) -> None:
         self._stale = False
-        if self._session.models:
+        if self._session.predictors.every:
             self._session.slow_tasks.run(_score_all, self._scored, self._could_not_score)
         else:
             self._could_not_score("Train a model, and its score for each keypoint appears here.")
@@ -57,6 +58,8 @@ class Results(QObject):
         (self.held, self.scores), self.problem = outcome, ""
         if lost := [video.name for video in self.held.videos if not self._session.project.locate(video)]:
             self.problem = f"{lost[0]} is missing, so new models cannot be scored. Import it from its new place."
+        if isinstance(shown := self._session.predictors.shown, ImportedModel):
+            self.problem = self.held.obstacle(shown)
         for card in reversed(self._session.models):
             if card.id not in self.scores:
                 self._jobs.predict(card, self.held.unpredicted(card.id))
@@ -69,4 +72,4 @@ class Results(QObject):
 
 def _score_all(project: Project) -> tuple[HeldOut, dict[str, Score]]:
     held = HeldOut(project)
-    return held, {card.id: held.score(card) for card in project.model_cards() if not held.unpredicted(card.id)}
+    return held, {card.id: held.score(card) for card in project.predictors().every if not held.obstacle(card)}

@@ -16,6 +16,7 @@ from core.pose.models import ModelCard
 from core.pose.skeleton import Skeleton
 from core.pose.splits import Split
 from core.project.journal import Edit
+from core.project.predictors import Predictor, Predictors
 from core.project.project import LABELS, Project, video_titles
 from core.project.records import Video
 from tleap_gui.state.tasks import Tasks
@@ -47,14 +48,27 @@ class Session(QObject):
         self.missing: set[str] = set()
         """The videos whose media cannot be found."""
         self.labelled: Counter[str] = Counter()
-        self.models: list[ModelCard] = []
-        self.model: ModelCard | None = None
+        self.predictors = Predictors()
         self.video: Video | None = None
         self.media: Media | None = None
         self.marks: dict[int, Mark] = {}
         """Of the open video's labelled frames."""
         self.bars: list[DrawnBar] = []
         """Of the open video."""
+
+    @property
+    def models(self) -> tuple[ModelCard, ...]:
+        return self.predictors.trained
+
+    @property
+    def model(self) -> ModelCard | None:
+        """The one that predicts."""
+        return self.predictors.current
+
+    @property
+    def shown_model(self) -> Predictor | None:
+        """Whose predictions the open video shows."""
+        return self.predictors.of(self.video) if self.video else None
 
     def close(self) -> None:
         self.tasks.close()
@@ -66,11 +80,11 @@ class Session(QObject):
         self.skeleton = self.project.skeleton()
         videos = self.project.videos()
         self.videos, self.titles = {video.id: video for video in videos}, video_titles(videos)
-        self.missing = {video.id for video in videos if self.project.locate(video) is None}
+        self.missing = {video.id for video in videos if self.project.backdrop(video) is None}
         self.labelled = self.project.labelled_counts()
         models_changed = self._read_models()
         video = self.videos.get(self.video.id if self.video else first_video, videos[0] if videos else None)
-        if video and self.video and video.id == self.video.id and self.project.media(video) == self.media:
+        if video and self.video and video.id == self.video.id and self.project.backdrop(video) == self.media:
             self.video, self.marks, self.bars = video, self.project.marks(video.id), self.project.bars(video)
         else:
             self._open(video)
@@ -81,7 +95,8 @@ class Session(QObject):
 
     def model_title(self, model: str) -> str:
         ids = [card.id for card in self.models]
-        return f"Model {ids.index(model) + 1}" if model in ids else "a deleted model"
+        imported = (own.title for own in self.predictors.imported if own.id == model)
+        return f"Model {ids.index(model) + 1}" if model in ids else next(imported, "a deleted model")
 
     def make_current(self, model: str) -> None:
         self.project.set_current_model(model)
@@ -159,9 +174,8 @@ class Session(QObject):
 
     def _read_models(self) -> bool:
         """Returns whether they have changed."""
-        before = self.models, self.model
-        self.models, self.model = self.project.model_cards(), self.project.current_model()
-        return before != (self.models, self.model)
+        before, self.predictors = self.predictors, self.project.predictors()
+        return before != self.predictors
 
     def _stepped(self, verb: str, edit: Edit | None) -> None:
         if edit is None:
@@ -188,7 +202,7 @@ class Session(QObject):
 
     def _open(self, video: Video | None) -> None:
         self.video = video
-        self.media = self.project.media(video) if video else None
+        self.media = self.project.backdrop(video) if video else None
         self.marks = self.project.marks(video.id) if video else {}
         self.bars = self.project.bars(video) if video else []
         self.video_opened.emit()

@@ -44,6 +44,7 @@ class Studio:
         self._timer = QTimer(singleShot=True, interval=_REST_MS)
         self._timer.timeout.connect(self._save_place)
         self.player.shown.connect(self._timer.start)
+        self.predicted.loaded.connect(self._skip_lead_in)
 
     def resume(self) -> None:
         place = self._place
@@ -71,6 +72,12 @@ class Studio:
         self.results.watch(False)
         for part in (self.player, self.jobs, self.live, self.session):
             part.close()
+
+    def _skip_lead_in(self) -> None:
+        """Before its first points, a trajectory without a video has nothing to show."""
+        video, found = self.session.video, self.predicted.whole.found.any(axis=1)
+        if video and video.trajectory_only and self.player.target == 0 and found.any():
+            self.player.seek(int(found.argmax()))
 
     def _save_place(self) -> None:
         if (video := self.session.video) and not self.session.repairing:

@@ -6,8 +6,8 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from core.pose.arrays import Floats
+from core.pose.colours import MIDDLE
 from core.pose.predictions import HeatMaps
-from tleap_gui import theme
 from tleap_gui.state.display import Tones
 from tleap_gui.views.picture_view import PictureView
 
@@ -56,7 +56,7 @@ def paint_magnifier(painter: QPainter, view: PictureView, xy: Floats) -> None:
         for way in (QPointF(x, y) for x, y in ((1, 0), (0, 1), (-1, 0), (0, -1)))
     ]
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    for pen in (QPen(QColor("black"), 3), QPen(QColor(theme.MIDDLE), 1)):
+    for pen in (QPen(QColor("black"), 3), QPen(QColor(MIDDLE), 1)):
         painter.setPen(pen)
         painter.drawLines(hairs)
         painter.drawRect(lens)

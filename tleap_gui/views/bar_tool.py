@@ -10,6 +10,7 @@ from PySide6.QtGui import QBrush, QColor, QMouseEvent, QPainter, QPen, QPolygonF
 from core.evaluation.painting import GREY
 from core.pose.arrays import Floats
 from core.pose.bars import Bar, BarKind, DrawnBar
+from core.pose.colours import MIDDLE, RIGHT
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.picture_view import PictureView
@@ -73,20 +74,20 @@ class BarTool:
             scene = kind == BarKind.SCENE
             fill = QBrush(QColor(theme.SCENE_BAR), Qt.BrushStyle.BDiagPattern) if scene else QColor(GREY, GREY, GREY)
             painter.setBrush(fill if bars.active else Qt.BrushStyle.NoBrush)
-            painter.setPen(QPen(QColor(theme.SCENE_BAR if scene else theme.MIDDLE), 1, Qt.PenStyle.DashLine))
+            painter.setPen(QPen(QColor(theme.SCENE_BAR if scene else MIDDLE), 1, Qt.PenStyle.DashLine))
             painter.drawPolygon(self._polygon(shape))
         painter.restore()
         if bars.active and selected and selected in bars.here:
             self._paint_handles(painter, self._draft or selected.shape)
 
     def _paint_handles(self, painter: QPainter, shape: Bar) -> None:
-        painter.setPen(QPen(QColor(theme.RIGHT), 1.5))
+        painter.setPen(QPen(QColor(RIGHT), 1.5))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawPolygon(self._polygon(shape))
         middles = (shape.corners + np.roll(shape.corners, 1, axis=0)) / 2
         knob, side = (QPointF(*self._view.to_screen(xy)) for xy in (self._knob(shape), middles[2]))
         painter.drawLine(side, knob)
-        painter.setBrush(QColor(theme.MIDDLE))
+        painter.setBrush(QColor(MIDDLE))
         painter.drawEllipse(knob, 5, 5)
         for x, y in self._view.to_screen(np.concatenate([shape.corners, middles])).tolist():
             painter.drawRect(round(x) - 3, round(y) - 3, 6, 6)

@@ -4,6 +4,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QCursor, QMouseEvent, QPainter, QWheelEvent
 
+from core.pose.colours import MIDDLE
 from core.pose.geometry import bounds, has_position
 from core.pose.labels import Pose
 from tleap_gui import theme
@@ -112,12 +113,12 @@ class Canvas(PictureView):
                 overlay.ghost(xy, earlier=other < frame)
 
     def _paint_poses(self, painter: QPainter, overlay: Overlay, poses: list[Pose]) -> None:
-        editor, prediction = self._editor, self._editor.prediction
+        editor = self._editor
         for animal, pose in enumerate(poses):
             painter.setOpacity(1 if animal == editor.animal else 0.55)
-            if prediction and animal == editor.predicted_animal:
-                overlay.overruled(pose, prediction.xy[0, 0], prediction.confidence[0, 0])
-                overlay.pose(pose, prediction.confidence[0, 0])
+            if predicted := editor.predicted(animal):
+                overlay.overruled(pose, *predicted)
+                overlay.pose(pose, predicted[1])
             else:
                 overlay.pose(pose)
         painter.setOpacity(1)
@@ -192,7 +193,7 @@ class Canvas(PictureView):
         editor, shape, held = self._editor, Qt.CursorShape, self._points.held
         if held and held.animal >= len(editor.labels.poses):
             self._points.cancel()
-        self._centred |= editor.selected is not None and editor.predicted_animal is None
+        self._centred |= editor.selected is not None and not editor.predicted_animals
         placing = shape.ArrowCursor if editor.to_place is None else shape.CrossCursor
         if not self._bars.active:
             self.setCursor(shape.PointingHandCursor if editor.hovered else placing)
@@ -201,8 +202,10 @@ class Canvas(PictureView):
 
     def _notes(self) -> list[tuple[str, str]]:
         studio, editor, skeleton, notes = self._studio, self._editor, self._studio.session.skeleton, []
+        if studio.session.video and studio.session.video.trajectory_only:
+            notes.append(("Only the points were imported. Import the video to see it, and to correct them", MIDDLE))
         if editor.labels.empty:
-            notes.append(("You marked this frame as having no animal", theme.MIDDLE))
+            notes.append(("You marked this frame as having no animal", MIDDLE))
         elif editor.prediction and not editor.prediction.found.any():
             notes.append(("No animal found", theme.DARK.warning))
         if editor.prediction and editor.prediction.others[0]:
@@ -212,5 +215,5 @@ class Canvas(PictureView):
         if studio.review.here is None and (reason := studio.tracks.reason(studio.player.frame)):
             notes.append((reason, theme.DARK.warning))
         if skeleton and editor.to_place is not None:
-            notes.append((f"Click to place {skeleton.names[editor.to_place]}   (Shift+click: occluded)", theme.MIDDLE))
+            notes.append((f"Click to place {skeleton.names[editor.to_place]}   (Shift+click: occluded)", MIDDLE))
         return notes

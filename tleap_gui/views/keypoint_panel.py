@@ -6,6 +6,7 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QAction, QColor, QIcon
 from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
+from core.pose.colours import LOW_CONFIDENCE, keypoint_colours
 from core.pose.geometry import has_position
 from core.pose.splits import Split
 from tleap_gui import theme
@@ -67,7 +68,7 @@ class KeypointPanel(QWidget):
         self.table.clear()
         self.picture.show_skeleton(self._session.skeleton, self._tracks.example)
         if skeleton := self._session.skeleton:
-            for name, colour in zip(skeleton.names, theme.keypoint_colours(skeleton, theme.ui.muted), strict=True):
+            for name, colour in zip(skeleton.names, keypoint_colours(skeleton, theme.ui.muted), strict=True):
                 item = QTreeWidgetItem(self.table, [name])
                 item.setIcon(0, theme.icon("labels", colour))
                 item.setToolTip(0, tip(f"{name}\nClick here, then on the picture, to place it."))
@@ -83,7 +84,7 @@ class KeypointPanel(QWidget):
             item, spot = self.table.topLevelItem(point), Spot(editor.animal, point)
             assert item is not None
             confidence = point_confidence(editor, spot)
-            unsure = confidence is not None and confidence < theme.LOW_CONFIDENCE
+            unsure = confidence is not None and confidence < LOW_CONFIDENCE
             item.setText(1, point_status(editor, spot))
             item.setForeground(
                 1, QColor(theme.ui.text if pose.labelled[point] else theme.ui.unsure if unsure else theme.ui.muted)
@@ -107,11 +108,13 @@ class KeypointPanel(QWidget):
         editor = self._editor
         if not total:
             return "This project has no keypoints yet. Import a CVAT export to bring them in."
+        if (video := self._session.video) and video.trajectory_only:
+            return "Without their video, these points are only for viewing and analysis."
         if editor.split != Split.TRAIN:
             return "This frame is held out, so none of its points will be trained on."
         if editor.labels.empty:
             return "This frame will be trained on as an example without an animal."
         text = f"{trained} of {total} points will be trained on."
-        if editor.animal == editor.predicted_animal and not editor.pose.labelled.all():
+        if editor.animal in editor.predicted_animals and not editor.pose.labelled.all():
             text += " Drag or accept a prediction to add it."
         return text

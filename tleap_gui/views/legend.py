@@ -7,17 +7,18 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from core.pose.colours import LEFT, MIDDLE, RIGHT
 from tleap_gui import theme
 from tleap_gui.state.bars import Bars
 from tleap_gui.views.overlay import diamond, disc, square
 
 _MARKS: dict[str, Callable[[QPainter, QPointF], None]] = {
-    "Label": partial(disc, colour=theme.MIDDLE),
-    "Occluded": partial(disc, colour=theme.MIDDLE, occluded=True),
-    "Prediction": partial(diamond, colour=theme.MIDDLE, confidence=1),
-    "Unsure": partial(diamond, colour=theme.MIDDLE, confidence=0.45, scale=0.8),
-    "Left": partial(disc, colour=theme.LEFT),
-    "Right": partial(disc, colour=theme.RIGHT),
+    "Label": partial(disc, colour=MIDDLE),
+    "Occluded": partial(disc, colour=MIDDLE, occluded=True),
+    "Prediction": partial(diamond, colour=MIDDLE, confidence=1),
+    "Unsure": partial(diamond, colour=MIDDLE, confidence=0.45, scale=0.8),
+    "Left": partial(disc, colour=LEFT),
+    "Right": partial(disc, colour=RIGHT),
 }
 
 

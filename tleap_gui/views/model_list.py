@@ -5,8 +5,8 @@ from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
 from core.errors import counted
 from core.evaluation.scoring import Score
-from core.pose.models import ModelCard
 from core.pose.splits import Split
+from core.project.predictors import ImportedModel, Predictor
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
 from tleap_gui.widgets import STRETCH, button, clock, column, label, row, table, tip
@@ -27,30 +27,29 @@ class ModelList(QWidget):
         selected, held = self._selected(), self._results.held
         self.table.clear()
         self.table.headerItem().setText(4, "Test" if held and held.split == Split.TEST else "Score")
-        for card in reversed(self._session.models):
-            item = QTreeWidgetItem(
-                self.table, [*self._cells(card), score_text(self._results.scores.get(card.id), threshold)]
-            )
-            item.setData(0, _ID, card.id)
-            item.setIcon(0, theme.icon("accept", theme.ui.sure if card == self._session.model else "none"))
-            validation = "" if card.validation_pck is None else f"; validation PCK {card.validation_pck:.1f}%"
-            facts = (
-                f"{card.created:%Y-%m-%d %H:%M}, on {card.device}\n{counted(card.new_frames, 'new frame')}{validation}"
-            )
-            item.setToolTip(0, tip(f"{card.title}\n{card.id}\n{facts}"))
-            item.setSelected(card.id == selected)
+        for model in reversed(self._session.predictors.every):
+            score, (cells, facts) = self._results.scores.get(model.id), self._about(model)
+            shown = "–" if score is None and isinstance(model, ImportedModel) else score_text(score, threshold)
+            item = QTreeWidgetItem(self.table, [self._session.model_title(model.id), *cells, shown])
+            item.setData(0, _ID, model.id)
+            item.setIcon(0, theme.icon("accept", theme.ui.sure if model == self._session.predictors.shown else "none"))
+            item.setToolTip(0, tip(f"{model.title}\n{model.id}\n{model.created:%Y-%m-%d %H:%M}, {facts}"))
+            item.setSelected(model.id == selected)
         self._update_button()
 
-    def _cells(self, card: ModelCard) -> list[str]:
-        title = self._session.model_title
-        start = title(card.parent) if card.parent else f"new {card.settings.model}"
-        return [title(card.id), start, f"{card.frames:,}", clock(card.seconds)]
+    def _about(self, model: Predictor) -> tuple[list[str], str]:
+        if isinstance(model, ImportedModel):
+            return ["imported", "", ""], f"for {counted(len(model.videos), 'video')}. What it trained on is not known."
+        start = self._session.model_title(model.parent) if model.parent else f"new {model.settings.model}"
+        validation = "" if model.validation_pck is None else f"; validation PCK {model.validation_pck:.1f}%"
+        facts = f"on {model.device}\n{counted(model.new_frames, 'new frame')}{validation}"
+        return [start, f"{model.frames:,}", clock(model.seconds)], facts
 
     def _selected(self) -> str | None:
         return next((item.data(0, _ID) for item in self.table.selectedItems()), None)
 
     def _update_button(self) -> None:
-        model = self._session.model
+        model = self._session.predictors.shown
         self.make_current.setEnabled(model is not None and self._selected() not in (None, model.id))
 
     def _make_current(self) -> None:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from core.pose.arrays import Floats, Mask
+from core.pose.colours import LOW_CONFIDENCE, MIDDLE, UNSURE, edge_colour, keypoint_colours
 from core.pose.geometry import has_position
 from core.pose.labels import Origin, Pose, State
 from core.pose.skeleton import Skeleton
@@ -24,7 +25,7 @@ class Overlay:
         self._to_screen = to_screen
         self._edges = skeleton.columns(skeleton.edges)
         self._names = skeleton.names
-        self._colours = theme.keypoint_colours(skeleton)
+        self._colours = keypoint_colours(skeleton)
 
     def pose(self, pose: Pose, confidence: Floats | None = None) -> None:
         """The labels, and with `confidence` the predictions in its unlabelled points."""
@@ -86,7 +87,7 @@ class Overlay:
         painter.setPen(QPen(QColor(theme.BARRED), 1.5))
         painter.drawLines([QLineF(points[a], points[b]) for a, b in self._edges if known[a] and known[b]])
         if clean is not None:
-            painter.setPen(QPen(QColor(theme.MIDDLE), 1, Qt.PenStyle.DotLine))
+            painter.setPen(QPen(QColor(MIDDLE), 1, Qt.PenStyle.DotLine))
             painter.drawLines([QLineF(*ends) for ends in zip(points, self._points(clean), strict=True)])
         for point in compress(points, known):
             square(painter, point)
@@ -105,7 +106,7 @@ class Overlay:
     def _lines(self, points: list[QPointF], shown: Mask, solid: Mask) -> None:
         for a, b in self._edges:
             if shown[a] and shown[b]:
-                colour = QColor(self._colours[a] if self._colours[a] != theme.MIDDLE else self._colours[b])
+                colour = QColor(edge_colour(self._colours[a], self._colours[b]))
                 style = Qt.PenStyle.SolidLine if solid[a] and solid[b] else Qt.PenStyle.DashLine
                 for pen in (QPen(QColor(0, 0, 0, 80), 3), QPen(colour, 1.5, style)):
                     self._painter.setPen(pen)
@@ -127,8 +128,8 @@ def diamond(painter: QPainter, centre: QPointF, colour: str, confidence: float, 
     """A prediction. An unsure one gets a ring, which widens as the confidence falls."""
     reach = scale * _DIAMOND
     corners = QPolygonF([centre + QPointF(x, y) * reach for x, y in ((1, 0), (0, 1), (-1, 0), (0, -1))])
-    if confidence < theme.LOW_CONFIDENCE:
-        glow, radius = QColor(theme.UNSURE), reach + 3 + 7 * (1 - confidence / theme.LOW_CONFIDENCE)
+    if confidence < LOW_CONFIDENCE:
+        glow, radius = QColor(UNSURE), reach + 3 + 7 * (1 - confidence / LOW_CONFIDENCE)
         painter.setPen(QPen(glow, 1.5))
         glow.setAlpha(70)
         painter.setBrush(glow)
@@ -146,7 +147,7 @@ def square(painter: QPainter, centre: QPointF) -> None:
     painter.drawRect(QRectF(centre.x() - 3.5, centre.y() - 3.5, 7, 7))
 
 
-def caption(painter: QPainter, corner: QPointF, text: str, colour: str = theme.MIDDLE) -> None:
+def caption(painter: QPainter, corner: QPointF, text: str, colour: str = MIDDLE) -> None:
     """Text on a dark plate, kept inside the widget."""
     metrics = painter.fontMetrics()
     plate = QRectF(corner.x(), corner.y(), metrics.horizontalAdvance(text) + 14, metrics.height() + 6)

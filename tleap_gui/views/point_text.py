@@ -8,11 +8,10 @@ from tleap_gui.state.editor import Editor, Spot
 
 def point_confidence(editor: Editor, spot: Spot) -> float | None:
     """The model's confidence, for a point that is only predicted."""
-    if editor.prediction is None or spot.animal != editor.predicted_animal:
+    if (predicted := editor.predicted(spot.animal)) is None:
         return None
     labelled = editor.labels.poses[spot.animal].labelled[spot.point]
-    unknown = math.isnan(editor.prediction.xy[0, 0, spot.point, 0])
-    return None if labelled or unknown else float(editor.prediction.confidence[0, 0, spot.point])
+    return None if labelled or math.isnan(predicted[0][spot.point, 0]) else float(predicted[1][spot.point])
 
 
 def point_status(editor: Editor, spot: Spot) -> str:

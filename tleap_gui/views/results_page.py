@@ -29,6 +29,7 @@ class ResultsPage(QWidget):
         self.headline, self.basis = squeezable(label(role="heading")), label(role="muted", wrap=True)
         self.seen = label(role="warning", wrap=True)
         self.compare, self.way = Chooser(), Chooser()
+        self.compare.setMaximumWidth(220)
         self.against = Chooser({"By threshold": "threshold", "By number of labels": "labels"})
         self.threshold = QDoubleSpinBox(minimum=0.01, maximum=5, singleStep=0.05)
         self.threshold.setKeyboardTracking(False)
@@ -64,15 +65,18 @@ class ResultsPage(QWidget):
 
     def _models_changed(self) -> None:
         session = self._session
-        others = {session.model_title(card.id): card.id for card in session.models if card != session.model}
-        previous = session.model and session.project.previous_model(session.model)
+        shown = session.predictors.shown
+        others = {session.model_title(own.id): own.id for own in session.predictors.every if own != shown}
+        previous = session.model and (
+            session.project.previous_model(session.model) if shown == session.model else session.model
+        )
         self.compare.fill({"None": None} | others, previous.id if previous else None)
         self._draw()
 
     @property
     def _scores(self) -> list[Score]:
         """The current model's, and the one that it is compared with."""
-        model, scores = self._session.model, self._results.scores
+        model, scores = self._session.predictors.shown, self._results.scores
         return (
             [scores[id_] for id_ in (model.id, self.compare.value) if id_ in scores]
             if model and model.id in scores
@@ -122,12 +126,10 @@ class ResultsPage(QWidget):
 
     def _draw_curves(self, held: HeldOut, scores: list[Score], threshold: float) -> None:
         if self.against.value == "labels":
-            fair = (score for score in self._results.scores.values() if not score.seen_frames)
             curves: dict[str, list[tuple[float, float]]] = {}
-            for score in sorted(fair, key=lambda score: score.model.frames):
-                curves.setdefault(score.model.settings.model, []).append(
-                    (score.model.frames, score.errors.pck(threshold))
-                )
+            for card in sorted(self._session.models, key=lambda card: card.frames):
+                if (score := self._results.scores.get(card.id)) and not score.seen_frames:
+                    curves.setdefault(card.settings.model, []).append((card.frames, score.errors.pck(threshold)))
             self.curve.show_curves("Labelled frames trained on", curves, dots=True)
         else:
             steps, title = held.curve_thresholds(threshold).tolist(), self._session.model_title

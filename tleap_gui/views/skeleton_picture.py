@@ -6,6 +6,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
 from core.pose.arrays import Floats, Mask
+from core.pose.colours import LEFT, RIGHT, keypoint_colours
 from core.pose.geometry import bounds
 from core.pose.presets import example_pose
 from core.pose.skeleton import Skeleton
@@ -41,7 +42,7 @@ class SkeletonPicture(QWidget):
             return
         points, colours = (
             [QPointF(x, y) for x, y in self._on_screen().tolist()],
-            theme.keypoint_colours(self._skeleton, theme.ui.muted),
+            keypoint_colours(self._skeleton, theme.ui.muted),
         )
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -56,10 +57,7 @@ class SkeletonPicture(QWidget):
                 painter.setPen(QPen(QColor(theme.ui.text), 2))
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.drawEllipse(points[self.current], 8, 8)
-            sides = (
-                ("Its left", theme.LEFT, Qt.AlignmentFlag.AlignLeft),
-                ("Its right", theme.RIGHT, Qt.AlignmentFlag.AlignRight),
-            )
+            sides = (("Its left", LEFT, Qt.AlignmentFlag.AlignLeft), ("Its right", RIGHT, Qt.AlignmentFlag.AlignRight))
             for text, colour, corner in sides if self._skeleton.pairs else ():
                 painter.setPen(QColor(colour).darker(100 if theme.ui == theme.DARK else 150))
                 painter.drawText(self.rect().adjusted(4, 0, -4, 0), corner | Qt.AlignmentFlag.AlignBottom, text)

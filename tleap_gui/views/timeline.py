@@ -4,6 +4,7 @@ from PySide6.QtCore import QEvent, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPixmap, QResizeEvent, QWheelEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
+from core.pose.colours import keypoint_colours
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
 from tleap_gui.views import timeline_lanes as lanes
@@ -190,7 +191,7 @@ class Timeline(QWidget):
         if predicted.seen.any():
             lanes.paint_confidence(painter, areas["Confidence"], scale, predicted.whole, predicted.seen, "x" in areas)
         if "x" in areas and session.skeleton and self._traced:
-            colours, xy = theme.keypoint_colours(session.skeleton, theme.ui.text), tracks.xy(scale.part, self._traced)
+            colours, xy = keypoint_colours(session.skeleton, theme.ui.text), tracks.xy(scale.part, self._traced)
             for axis, name in enumerate("xy"):
                 lanes.paint_traces(
                     painter, areas[name], scale, xy[..., axis], [colours[point] for point in self._traced]

@@ -8,6 +8,7 @@ from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from core.pose.arrays import Floats, Ints, Mask
+from core.pose.colours import LEFT, RIGHT
 from core.pose.geometry import has_position
 from core.pose.predictions import Predictions
 from core.pose.splits import Membership, Split
@@ -54,7 +55,7 @@ def paint_ruler(painter: QPainter, area: QRectF, scale: Scale) -> None:
 
 
 def paint_labels(painter: QPainter, area: QRectF, scale: Scale, marks: Ints, membership: Membership) -> None:
-    colours = _argb(theme.ui.base, theme.ui.line, theme.ui.muted, theme.LEFT, theme.RIGHT)  # in the order of Mark
+    colours = _argb(theme.ui.base, theme.ui.line, theme.ui.muted, LEFT, RIGHT)  # in the order of Mark
     columns = np.maximum.reduceat(marks[scale.part], scale.starts)
     if 2 * len(columns) > scale.width:  # a lone label gets two pixels, to be seen
         columns[1:] = np.maximum(columns[1:], columns[:-1])

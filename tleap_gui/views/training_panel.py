@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 
 from core.errors import counted
 from core.jobs.messages import TrainProgress
+from core.pose.colours import LEFT
 from core.pose.models import DEFAULT_MINUTES, TrainSettings
 from tleap_gui import theme
 from tleap_gui.dialogs.train import BUDGETS
@@ -44,7 +45,7 @@ class TrainingPanel(QWidget):
         pck_plot.setYRange(0, 100, padding=0.22)
         pck_plot.getAxis("left").setTicks([[(0, "0"), (100, "100")]])
         self._plots = loss_plot, pck_plot
-        self._loss = loss_plot.plot(pen={"color": theme.LEFT, "width": 1.5})
+        self._loss = loss_plot.plot(pen={"color": LEFT, "width": 1.5})
         self._pck = pck_plot.plot(
             pen=theme.ui.sure, symbol="o", symbolSize=5, symbolPen=None, symbolBrush=theme.ui.sure
         )
@@ -61,6 +62,7 @@ class TrainingPanel(QWidget):
         self._jobs.trained_on.connect(self._add)
         self._session.models_changed.connect(self._update)
         self._session.labels_changed.connect(self._update)
+        self._session.video_opened.connect(self._update)
 
     def train(self) -> None:
         """The current model's network, or else the default."""
@@ -117,6 +119,6 @@ class TrainingPanel(QWidget):
             return f"{clock(self._history[-1].seconds_left)} left. Keep working."
         if jobs.busy:
             return jobs.status + (f", then {counted(len(jobs.queue), 'more job')}" if jobs.queue else "")
-        if session.model:
-            return f"Showing the predictions of {session.model_title(session.model.id)}."
+        if model := session.shown_model:
+            return f"Showing the predictions of {session.model_title(model.id).replace('_', ' ')}."
         return f"No model yet; {counted(session.labelled.total(), 'labelled frame')}."

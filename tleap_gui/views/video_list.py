@@ -36,11 +36,19 @@ class VideoList(TwoLineList):
             split = video.membership
             part = "" if split.text == Split.TRAIN else "part held out" if split.blocks else split.text
             item.setData(VALUE, id_)
-            item.setData(BADGE, "missing" if id_ in session.missing else part)
-            subject = f"\nSubject: {video.subject}" if video.subject else ""
-            item.setToolTip(
-                tip(f"{video.absolute_path or video.name}\n{video.info.frames:,} frames: {split.text}{subject}")
+            item.setData(
+                BADGE,
+                "missing"
+                if id_ in session.missing
+                else "no video"
+                if video.trajectory_only
+                else "damaged"
+                if video.info.warning
+                else part,
             )
+            facts = video.absolute_path or video.name, f"{video.info.frames:,} frames: {split.text}"
+            more = video.subject and f"Subject: {video.subject}", video.info.warning
+            item.setToolTip(tip("\n".join(filter(None, (*facts, *more)))))
         self.blockSignals(False)
         self._update_all()
         self.verticalScrollBar().setValue(scrolled)

@@ -31,7 +31,7 @@ class Workspace(QSplitter):
         self.occlusion_page, self.project_page = OcclusionPage(studio), ProjectPage(studio.session, actions)
         pages = self.video_page, self.results_page, self.occlusion_page, self.project_page
         self.tabs = _tabs(dict(zip(("Video", "Results", "Occlusion", "Project"), pages, strict=True)))
-        corner = (tool_button(actions[name], with_text=True) for name in ("import", "undo", "redo"))
+        corner = (tool_button(actions[name], with_text=True) for name in ("import", "export", "undo", "redo"))
         self.tabs.setCornerWidget(panel(row(*corner)))
 
         self._empty_text = label(_EMPTY, "muted", centred=True)

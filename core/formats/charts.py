@@ -1,20 +1,43 @@
-"""Drawing an experiment's table."""
+"""Tables of scores, and drawing them for a page."""
 
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, field
+from io import BytesIO
+from math import isfinite
+from typing import Any, Literal
 
 import numpy as np
-from matplotlib import rc_context
-from matplotlib.figure import Figure
-
-from core.experiments.results import Table
 
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#777777", "#c9b800", "#000000")
 """Okabe and Ito's, which colour-blind eyes tell apart."""
 
 
-def save_figure(table: Table, *paths: Path) -> None:
-    """In the format of each path's suffix. A bar's published counterpart is a black dash."""
+@dataclass(frozen=True)
+class Table:
+    name: str
+    """For its files."""
+    title: str
+    corner: str
+    columns: list[str]
+    rows: dict[str, list[float]]
+    """NaN where there is no figure."""
+    published: dict[str, list[float]] = field(default_factory=dict)
+    """Rows quoted from the paper, which are for its own data."""
+    chart: Literal["bars", "lines"] | None = "bars"
+    unit: Literal["percent", "p"] = "percent"
+
+    def cells(self) -> list[tuple[str, ...]]:
+        rows = self.rows | {f"Published: {name}": row for name, row in self.published.items()}
+        style = ".2g" if self.unit == "p" else ".1f"
+        return [
+            (name, *(format(value, style) if isfinite(value) else "" for value in row)) for name, row in rows.items()
+        ]
+
+
+def draw_chart(table: Table, kind: Literal["svg", "png"]) -> bytes:
+    """A bar's published counterpart is a black dash."""
+    from matplotlib import rc_context
+    from matplotlib.figure import Figure
+
     with rc_context({"text.parse_math": False, "font.size": 9}):  # a keypoint's name is not a formula
         figure = Figure(figsize=(8.5, 3.6), layout="constrained")
         axes, places = figure.subplots(), np.arange(len(table.columns))
@@ -37,5 +60,5 @@ def save_figure(table: Table, *paths: Path) -> None:
         axes.set_xlabel("Threshold" if table.chart == "lines" else "")
         axes.grid(axis="y", color="#dddddd")
         axes.spines[["top", "right"]].set_visible(False)
-        for path in paths:
-            figure.savefig(path, dpi=150)
+        figure.savefig(drawing := BytesIO(), format=kind, dpi=150)
+    return drawing.getvalue()

@@ -1,0 +1,63 @@
+"""Painting poses into a frame, as the window shows them: labels as discs, predictions as diamonds."""
+
+import cv2
+import numpy as np
+
+from core.pose import colours
+from core.pose.arrays import Floats, Image
+from core.pose.corrections import as_shown
+from core.pose.geometry import has_position
+from core.pose.labels import FrameLabels, Pose, State
+from core.pose.predictions import Predictions
+from core.pose.skeleton import Skeleton
+
+_INK = (10, 10, 12)
+_SHIFT = 4
+"""OpenCV takes this many bits of each coordinate as its fraction."""
+_CORNERS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
+
+
+class Painter:
+    def __init__(self, skeleton: Skeleton) -> None:
+        self._edges, self._colours = skeleton.columns(skeleton.edges), colours.keypoint_colours(skeleton)
+
+    def paint(self, image: Image, labels: FrameLabels, predicted: Predictions | None) -> Image:
+        """In place. `predicted` is this frame's row. Where a label overrules it, both are drawn."""
+        shown, own = as_shown(labels, None if predicted is None else predicted.xy[0])
+        for animal, pose in enumerate(shown.poses):
+            if predicted is not None and animal in own:
+                self._pose(image, pose, predicted.xy[0, own[animal]], predicted.confidence[0, own[animal]])
+            else:
+                self._pose(image, pose, np.full_like(pose.xy, np.nan), np.zeros(len(pose.xy)))
+        return image
+
+    def _pose(self, image: Image, pose: Pose, predicted: Floats, confidence: Floats) -> None:
+        unit = max(max(image.shape[:2]) / 960, 0.7)
+        width, radius, known = max(round(1.5 * unit), 1), 4 * unit, has_position(pose.xy)
+        points, answers = _fixed(pose.xy), _fixed(predicted)
+        for a, b in (edge for edge in self._edges if known[edge[0]] and known[edge[1]]):
+            colour = _rgb(colours.edge_colour(self._colours[a], self._colours[b]))
+            cv2.line(image, points[a], points[b], colour, width, cv2.LINE_AA, _SHIFT)
+        apart = np.linalg.norm(predicted - pose.xy, axis=1) > radius
+        for point in np.flatnonzero(has_position(predicted) & (~pose.labelled | apart)).tolist():
+            colour = _rgb(colours.UNSURE if confidence[point] < colours.LOW_CONFIDENCE else self._colours[point])
+            if pose.labelled[point]:
+                cv2.line(image, points[point], answers[point], colour, 1, cv2.LINE_AA, _SHIFT)
+            corners = np.array([_fixed(predicted[point] + 1.3 * radius * _CORNERS)], np.int32)
+            for ink, thickness in ((_INK, width + 2), (colour, width)):
+                cv2.polylines(image, list(corners), True, ink, thickness, cv2.LINE_AA, _SHIFT)
+        size = round(radius * (1 << _SHIFT))
+        for point in np.flatnonzero(pose.positioned).tolist():
+            cv2.circle(image, points[point], size + (1 << _SHIFT), _INK, -1, cv2.LINE_AA, _SHIFT)
+            end = 90 if pose.state[point] == State.OCCLUDED else 270  # an occluded one is half dark
+            colour = _rgb(self._colours[point])
+            cv2.ellipse(image, points[point], (size, size), 0, -90, end, colour, -1, cv2.LINE_AA, _SHIFT)
+
+
+def _fixed(xy: Floats) -> list[list[int]]:
+    """OpenCV counts from the middle of the first pixel."""
+    return (np.nan_to_num(xy - 0.5).clip(-1e5, 1e5) * (1 << _SHIFT)).round().astype(int).tolist()
+
+
+def _rgb(colour: str) -> tuple[int, ...]:
+    return tuple(bytes.fromhex(colour[1:]))

@@ -1,0 +1,184 @@
+"""COCO Keypoints, as CVAT and others write it. Its coordinates are ours."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from core.errors import counted
+from core.formats import cvat_text
+from core.formats.annotations import LabelFile, NoKeypointsError, numbered_keypoints
+from core.formats.cvat import read_cvat
+from core.formats.cvat_meta import Task
+from core.formats.outgoing import Videos
+from core.pose.arrays import Floats, Ints
+from core.pose.geometry import bounds
+from core.pose.labels import State
+from core.pose.skeleton import Skeleton
+
+ABSENT, OCCLUDED, VISIBLE = 0, 1, 2
+"""The values of `v`, here and in the YOLO and Datumaro formats."""
+_CVATS_OWN = ("occluded", "outside", "keyframe", "track_id", "rotation")
+_BOX_MARGIN = 0.05
+
+
+class _Category(msgspec.Struct):
+    id: int | str
+    name: str
+    keypoints: list[str] = []
+    skeleton: list[tuple[int, int]] = []
+
+
+class _Image(msgspec.Struct):
+    id: int | str
+    file_name: str
+    width: int = 0
+    height: int = 0
+
+
+class _Annotation(msgspec.Struct):
+    image_id: int | str
+    category_id: int | str
+    keypoints: list[float] = []
+    attributes: dict[str, Any] = {}
+    score: float | None = None
+
+
+class _Document(msgspec.Struct):
+    categories: list[_Category]
+    images: list[_Image]
+    annotations: list[_Annotation]
+
+
+def read_coco(path: Path, text: str, xml: Path) -> LabelFile:
+    """`xml` is where its CVAT form is to be written."""
+    document = msgspec.json.decode(text, type=_Document, strict=False)
+    posed = [annotation for annotation in document.annotations if annotation.keypoints]
+    if not posed:
+        raise NoKeypointsError(
+            f"{path}: this COCO export holds no keypoints: CVAT puts only skeletons in it, not single points. "
+            'Export the task as "CVAT for video 1.1" or "CVAT for images 1.1" instead.'
+        )
+    categories = {category.id: category for category in document.categories}
+    on_image, odd = defaultdict(list), 0
+    for annotation in posed:
+        category = categories[annotation.category_id]
+        category.keypoints = category.keypoints or [*numbered_keypoints(category.name, len(annotation.keypoints) // 3)]
+        if len(annotation.keypoints) == 3 * len(category.keypoints):
+            on_image[annotation.image_id].append(annotation)
+        else:
+            odd += 1
+    if unknown := on_image.keys() - {image.id for image in document.images}:
+        raise ValueError(f"an annotation is for image {unknown.pop()}, which the file does not list")
+    if len({image.id for image in document.images}) < len(document.images):
+        raise ValueError("two images have the same id")
+
+    def images() -> Iterator[str]:
+        frames = cvat_text.image_ids([image.file_name for image in document.images])
+        for frame, image in zip(frames, document.images, strict=True):
+            shapes = (
+                skeleton_xml(c.name, c.keypoints, a.keypoints, a.attributes, score=a.score)
+                for a in on_image.get(image.id, ())
+                for c in [categories[a.category_id]]
+            )
+            yield cvat_text.image(frame, image.file_name, (image.width, image.height), "".join(shapes))
+
+    labels = (
+        cvat_text.skeleton_label(c.name, c.keypoints, edges(c.keypoints, c.skeleton)) for c in categories.values()
+    )
+    cvat_text.write_document(xml, subset_task(path, "person_keypoints_"), "".join(labels), images())
+    scored = all(annotation.score is not None for annotation in posed)
+    on_image.clear()
+    del document.annotations[:], posed
+    file = read_cvat(xml)
+    notes = [f"left out {counted(odd, 'annotation')} with another number of points than its category has."] * bool(odd)
+    kinds = tuple(replace(kind, model=path.stem * scored) for kind in file.kinds)
+    return replace(file, format="COCO Keypoints", kinds=kinds, notes=(*notes, *file.notes))
+
+
+def subset_task(path: Path, prefix: str = "") -> Task:
+    """A data set has a file for each subset, usually in its folder `annotations`."""
+    subset, home = path.stem.removeprefix(prefix), path.parents[path.parent.name.casefold() == "annotations"]
+    return Task(home.name if subset == "default" else f"{home.name} {subset}", subset=subset)
+
+
+def edges(names: list[str], pairs: list[tuple[int, int]]) -> list[tuple[str, str]]:
+    """Pairs count from 1, or from 0. With a number past the end they are ids that the file does not explain."""
+    ends = [end for pair in pairs for end in pair]
+    first = 0 if 0 in ends else 1
+    known = all(first <= end < len(names) + first for end in ends)
+    return [(names[a - first], names[b - first]) for a, b in pairs] if known else []
+
+
+def custom_attributes(attributes: dict[str, Any]) -> str:
+    return cvat_text.attributes({name: value for name, value in attributes.items() if name not in _CVATS_OWN})
+
+
+def is_keyframe(attributes: dict[str, Any]) -> bool:
+    """A shape that is drawn by hand also has keyframe=false, but no track."""
+    return "track_id" not in attributes or attributes.get("keyframe") is not False
+
+
+def skeleton_xml(
+    label: str,
+    names: list[str],
+    triples: list[float],
+    attributes: dict[str, Any],
+    each: list[dict[str, Any]] | None = None,
+    score: float | None = None,
+    group: int | None = None,
+) -> str:
+    """From x, y, v for each name. `each` are the points' own attributes."""
+    keyframe, children = is_keyframe(attributes), []
+    for number, (name, x, y, v) in enumerate(zip(names, triples[::3], triples[1::3], triples[2::3], strict=True)):
+        key, inner = keyframe, ""
+        if each and (own := each[number]):
+            key, inner = is_keyframe(attributes | own), custom_attributes(own)
+        children.append(cvat_text.child_point(name, x, y, v <= ABSENT, v == OCCLUDED, key, inner))
+    properties = {"label": label, "score": score, "group_id": group or None}
+    return cvat_text.element("skeleton", properties, "".join(children) + custom_attributes(attributes))
+
+
+def triples(xy: Floats, state: Ints) -> Floats:
+    """(keypoints, 3): x, y and v, with zeros for no position."""
+    v = np.select([state == State.VISIBLE, state == State.OCCLUDED], [VISIBLE, OCCLUDED], ABSENT)
+    return np.column_stack([np.where(v[:, None] > ABSENT, xy, 0), v]).astype(float)
+
+
+def box(xy: Floats, size: tuple[int, int]) -> Floats:
+    """[[left, top], [right, bottom]], a little around the points and inside the picture."""
+    low, high = bounds(xy).astype(float)
+    margin = max(_BOX_MARGIN * (high - low).max(), 1)
+    return np.stack([low - margin, high + margin]).clip(0, size)
+
+
+def write_coco(folder: Path, skeleton: Skeleton, videos: Videos) -> None:
+    images: list[dict[str, object]] = []
+    annotations: list[dict[str, object]] = []
+    for video in videos:
+        names = {frame: f"{video.stem}/{stem}.jpg" for frame, stem in video.image_stems().items()}
+        sizes = video.save_images({frame: folder / "images" / "default" / name for frame, name in names.items()})
+        ids, poses = {frame: id_ for id_, frame in enumerate(names, len(images) + 1)}, video.poses
+        images += [
+            {"id": ids[frame], "file_name": name, "width": sizes[frame][0], "height": sizes[frame][1]}
+            for frame, name in names.items()
+        ]
+        for row, frame in enumerate(poses.frame.tolist()):
+            low, high = box(poses.xy[row], sizes[frame])
+            points = triples(poses.xy[row], poses.state[row]).round(3).tolist()
+            annotations.append(
+                {"id": len(annotations) + 1, "image_id": ids[frame], "category_id": 1, "iscrowd": 0, "segmentation": []}
+                | {"bbox": np.r_[low, high - low].round(2).tolist(), "area": round(float((high - low).prod()), 2)}
+                | {"keypoints": [value for x, y, v in points for value in (x, y, int(v))]}
+                | {"num_keypoints": int(poses.placed[row].sum())}
+                | ({"score": round(float(poses.confidence[row, poses.placed[row]].mean()), 4)} if video.model else {})
+            )
+    links = [(a + 1, b + 1) for a, b in skeleton.columns(skeleton.edges)]
+    category = {"id": 1, "name": skeleton.name, "supercategory": "", "keypoints": skeleton.names, "skeleton": links}
+    document = {"info": {}, "licenses": [], "categories": [category], "images": images, "annotations": annotations}
+    (folder / "annotations").mkdir()
+    (folder / "annotations" / "person_keypoints_default.json").write_bytes(msgspec.json.encode(document))

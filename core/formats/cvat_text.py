@@ -1,0 +1,98 @@
+"""The pieces of CVAT XML 1.1, as text. Building a million elements first would take several times as long."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+from xml.sax.saxutils import escape, quoteattr
+
+from core.formats.cvat import video_frame
+from core.formats.cvat_meta import Task
+
+_quoted = lru_cache(maxsize=4096)(quoteattr)
+
+
+def write_document(path: Path, task: Task, labels: str, pieces: Iterable[str]) -> None:
+    """`labels` are the definitions, and `pieces` the images and tracks."""
+    with path.open("w", encoding="utf-8") as file:
+        file.write('<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n<version>1.1</version>\n')
+        file.write(_meta(task, labels))
+        file.writelines(pieces)
+        file.write("</annotations>\n")
+
+
+def element(tag: str, properties: Mapping[str, object], inner: str = "") -> str:
+    """A property that is None is left out, and flags become 1 or 0."""
+    text = "".join(
+        f" {name}={_quoted(value)}" if isinstance(value, str) else f' {name}="{value + 0}"'  # type: ignore[operator]
+        for name, value in properties.items()
+        if value is not None
+    )
+    return f"<{tag}{text}>\n{inner}</{tag}>\n"
+
+
+def child_point(name: str, x: float, y: float, outside: bool, occluded: bool, keyframe: bool, inner: str = "") -> str:
+    return (
+        f'<points label={_quoted(name)} keyframe="{keyframe:d}" outside="{outside:d}" occluded="{occluded:d}" '
+        f'points="{x},{y}">{inner}</points>\n'
+    )
+
+
+def coordinates(flat: Sequence[float]) -> str:
+    return ";".join(f"{x},{y}" for x, y in zip(flat[::2], flat[1::2], strict=True))
+
+
+def attributes(values: Mapping[str, object]) -> str:
+    texts = ((name, str(value).lower() if isinstance(value, bool) else str(value)) for name, value in values.items())
+    return "".join(f"<attribute name={_quoted(name)}>{escape(text)}</attribute>" for name, text in texts)
+
+
+def image(frame: int, name: str, size: tuple[int, int], shapes: str) -> str:
+    return element("image", {"id": frame, "name": name, "width": size[0], "height": size[1]}, shapes)
+
+
+def image_ids(names: Sequence[str]) -> list[int]:
+    """For formats that only name their images: a video's frame numbers where the names give them, else the order."""
+    numbers = [number for name in names if (number := video_frame(name)) is not None]
+    return numbers if len(set(numbers)) == len(names) else list(range(len(names)))
+
+
+def plain_label(name: str, kind: str = "any") -> str:
+    return f"<label>{_fields(name=name, type=kind)}</label>\n"
+
+
+def skeleton_label(animal: str, names: Sequence[str], edges: Iterable[tuple[str, str]] = (), svg: str = "") -> str:
+    children = (f"<label>{_fields(name=name, type='points', parent=animal)}</label>\n" for name in names)
+    return f"<label>{_fields(name=animal, type='skeleton', svg=svg or _svg(names, edges))}</label>\n{''.join(children)}"
+
+
+def _meta(task: Task, labels: str) -> str:
+    kind, _, id_ = (task.id or "task").partition(" ")
+    text = _fields(id=id_, name=task.name, subset=task.subset, source=task.source)
+    if task.from_video is not None:
+        text += _fields(mode="interpolation" if task.from_video else "annotation")
+    if frames := task.frames:
+        step = f"step={frames.step}" if frames.step > 1 else ""
+        text += _fields(size=len(frames), start_frame=frames.start, stop_frame=frames.stop - 1, frame_filter=step)
+    if task.size:
+        text += f"<original_size>{_fields(width=task.size[0], height=task.size[1])}</original_size>"
+    return f"<meta><{kind}>\n{text}\n<labels>\n{labels}</labels>\n</{kind}></meta>\n"
+
+
+def _svg(names: Sequence[str], edges: Iterable[tuple[str, str]]) -> str:
+    node = {name: number for number, name in enumerate(names, 1)}
+    lines = (
+        element("line", {"data-type": "edge", "data-node-from": node[a], "data-node-to": node[b]}) for a, b in edges
+    )
+    circles = (
+        element(
+            "circle",
+            {"r": 1.5, "cx": round(100 * number / (len(node) + 1), 1), "cy": 50}
+            | {"data-type": "element node", "data-node-id": number, "data-label-name": name},
+        )
+        for name, number in node.items()
+    )
+    return "".join([*lines, *circles])
+
+
+def _fields(**fields: object) -> str:
+    return "".join(f"<{tag}>{escape(str(value))}</{tag}>" for tag, value in fields.items() if value != "")

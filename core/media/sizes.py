@@ -1,0 +1,21 @@
+"""An image's size, without decoding it."""
+
+from pathlib import Path
+
+from core.errors import TleapError
+
+_ORIENTATION = 0x0112
+_TURNED = (5, 6, 7, 8)
+
+
+def image_size(path: Path) -> tuple[int, int]:
+    """Width and height of the upright picture."""
+    from PIL import Image
+
+    try:
+        with Image.open(path) as image:
+            # PNG's own method decodes the whole picture, in case a tag follows it.
+            turned = Image.Image.getexif(image).get(_ORIENTATION) in _TURNED and image.format != "TIFF"
+            return (image.height, image.width) if turned else image.size
+    except (OSError, ValueError, Image.DecompressionBombError) as error:
+        raise TleapError(f"{path}: the image is damaged or of an unknown kind.") from error
