@@ -3,12 +3,22 @@
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
-from xml.sax.saxutils import escape, quoteattr
+from xml.sax import saxutils
 
 from core.formats.cvat import video_frame
 from core.formats.cvat_meta import Task
 
-_quoted = lru_cache(maxsize=4096)(quoteattr)
+_ILLEGAL = dict.fromkeys({*range(32), 0xFFFE, 0xFFFF} - {9, 10, 13})
+"""XML 1.0 cannot hold these characters at all."""
+
+
+@lru_cache(maxsize=4096)
+def _quoted(text: str) -> str:
+    return saxutils.quoteattr(text.translate(_ILLEGAL))
+
+
+def _escaped(text: str) -> str:
+    return saxutils.escape(text.translate(_ILLEGAL))
 
 
 def write_document(path: Path, task: Task, labels: str, pieces: Iterable[str]) -> None:
@@ -30,9 +40,13 @@ def element(tag: str, properties: Mapping[str, object], inner: str = "") -> str:
     return f"<{tag}{text}>\n{inner}</{tag}>\n"
 
 
-def child_point(name: str, x: float, y: float, outside: bool, occluded: bool, keyframe: bool, inner: str = "") -> str:
+def child_point(
+    name: str, x: float, y: float, outside: bool, occluded: bool, keyframe: bool, inner: str = "", frame: object = None
+) -> str:
+    """CVAT takes a point's frame from its skeleton. Datumaro, which knows no skeletons, needs it on each."""
+    own = "" if frame is None else f' frame="{frame}"'
     return (
-        f'<points label={_quoted(name)} keyframe="{keyframe:d}" outside="{outside:d}" occluded="{occluded:d}" '
+        f'<points label={_quoted(name)}{own} keyframe="{keyframe:d}" outside="{outside:d}" occluded="{occluded:d}" '
         f'points="{x},{y}">{inner}</points>\n'
     )
 
@@ -43,7 +57,7 @@ def coordinates(flat: Sequence[float]) -> str:
 
 def attributes(values: Mapping[str, object]) -> str:
     texts = ((name, str(value).lower() if isinstance(value, bool) else str(value)) for name, value in values.items())
-    return "".join(f"<attribute name={_quoted(name)}>{escape(text)}</attribute>" for name, text in texts)
+    return "".join(f"<attribute name={_quoted(name)}>{_escaped(text)}</attribute>" for name, text in texts)
 
 
 def image(frame: int, name: str, size: tuple[int, int], shapes: str) -> str:
@@ -95,4 +109,4 @@ def _svg(names: Sequence[str], edges: Iterable[tuple[str, str]]) -> str:
 
 
 def _fields(**fields: object) -> str:
-    return "".join(f"<{tag}>{escape(str(value))}</{tag}>" for tag, value in fields.items() if value != "")
+    return "".join(f"<{tag}>{_escaped(str(value))}</{tag}>" for tag, value in fields.items() if value != "")

@@ -76,7 +76,7 @@ def _shape(figure: Figure, properties: dict[str, object]) -> str:
     properties = properties | {"keyframe": not all(dot.interpolated for dot in dots), "z_order": figure.z_order}
     if figure.skeleton:
         children = (
-            cvat_text.child_point(name, *dot[:4], not dot.interpolated, dot.attributes)
+            cvat_text.child_point(name, *dot[:4], not dot.interpolated, dot.attributes, properties.get("frame"))
             for name, dot in figure.dots.items()
         )
         return cvat_text.element("skeleton", properties, "".join(children) + figure.attributes)

@@ -12,7 +12,7 @@ import numpy as np
 from core.errors import TleapError, listing
 from core.formats.annotations import ANIMAL, PIXEL_CENTRE, Annotations, Clip, LabelFile, NotLabelsError
 from core.formats.documents import read_pickle, read_yaml
-from core.formats.tables import begins_with, from_text, numbers, read_table
+from core.formats.tables import begins_with, from_text, numbers, read_table, without_totals
 from core.pose.arrays import Floats
 from core.pose.table import MAX_ANIMALS, MAX_KEYPOINTS, PoseTable
 
@@ -25,7 +25,7 @@ _UNIQUE = "single"
 
 
 def looks_like_dlc_csv(path: Path) -> bool:
-    return begins_with(path, "scorer", "bodyparts", "coords")
+    return begins_with(path, "scorer", "bodyparts")
 
 
 def read_dlc_csv(path: Path) -> LabelFile:
@@ -38,10 +38,12 @@ def read_dlc_csv(path: Path) -> LabelFile:
             raise TleapError(f"{path}: DeepLabCut's rows 'bodyparts' and 'coords' must follow the row 'scorer'.")
         levels.append(row)
     wanted = [number for number, cell in enumerate(last) if cell in (*COORDINATES, "z")]
+    if not wanted or wanted[0] < last.index("coords"):
+        raise TleapError(f"{path}: the images or frames must be in its first columns, and x and y after them.")
     first, stop = wanted[0], wanted[-1] + 1
     columns = [tuple(from_text(level[number]) for level in levels) for number in range(first, stop)]
     names, values = [], array("f")
-    for row in rows:
+    for row in without_totals(rows):
         try:
             values.extend(numbers(row[first:stop]))
         except ValueError as error:

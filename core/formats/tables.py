@@ -43,6 +43,11 @@ def read_table(path: Path, columns: Collection[str]) -> Table:
     )
 
 
+def without_totals(rows: Iterable[list[str]]) -> Iterator[list[str]]:
+    """People add such a row in a spreadsheet."""
+    return (row for row in rows if row[0].casefold().rstrip("s:") not in ("total", "sum", "mean", "average"))
+
+
 def numbers(cells: Sequence[str]) -> list[float]:
     """With a decimal point or comma; NaN for an empty cell. Raises ValueError for text."""
     try:

@@ -15,7 +15,7 @@ import numpy as np
 from core.errors import TleapError, counted
 from core.formats.annotations import ANIMAL, Annotations, Clip, LabelFile, Role
 from core.formats.outgoing import Videos, as_rows
-from core.formats.tables import begins_with, from_text, numbers, read_table, write_table
+from core.formats.tables import begins_with, from_text, numbers, read_table, without_totals, write_table
 from core.pose.arrays import Floats
 from core.pose.skeleton import Skeleton
 from core.pose.table import PoseTable
@@ -70,7 +70,7 @@ def _read(path: Path) -> tuple[tuple[str, ...], dict[str, Floats]]:
         raise TleapError(f"{path}: the column '{lacking[0]}' is missing.")
     cells = itemgetter(*(column[name] for name in wanted))
     videos: dict[str, array[float]] = defaultdict(lambda: array("d"))
-    for row in rows:
+    for row in without_totals(rows):
         try:
             values = numbers(cells(row))
             if not values[0].is_integer():

@@ -85,7 +85,7 @@ def test_a_trajectory_is_shown_without_its_video_and_linked_when_that_comes(proj
 def test_a_spreadsheets_copy_of_a_deeplabcut_table_reads_the_same(project, tmp_path):
     path = write_dlc_predictions(tmp_path / "runDLC_net.csv", TRACK + 0.25)
     text = path.read_text().replace(",", ";").replace(".", ",").replace("\n", "\r\n;;\r\n").replace("nan", "")
-    path.write_text("My run\r\n" + text.replace("coords", "COORDS"), "utf-8-sig", newline="")
+    path.write_text("My run\r\n" + text.replace("coords", "COORDS") + "\r\nTotal" + ";1" * 12, "utf-8-sig", newline="")
     imported(project, path)
     assert np.array_equal(predictions_of(project).xy[:, 0], TRACK[:4] + 0.75, equal_nan=True)
 

@@ -32,7 +32,7 @@ class ExportDialog(QDialog):
         self.formats.setFixedWidth(self.formats.sizeHintForColumn(0) + 30)
         self._about = label(role="muted", wrap=True)
         self.content, self.scope, self.path = Chooser(), Chooser(), QLineEdit()
-        self.content.setMaximumWidth(380)
+        self.content.setSizeAdjustPolicy(Chooser.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.all_keyframes = QCheckBox("Make every point a keyframe (for a task of several jobs)")
         self.overwrite = QCheckBox("Replace files that this project did not write")
         self._form = QFormLayout()
