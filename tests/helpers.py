@@ -6,6 +6,7 @@ import av
 import cv2
 import numpy as np
 
+from core.analysis.track import Track
 from core.exchange.plan import Choices, apply_import
 from core.exchange.planning import plan_import
 from core.media.source import MediaInfo
@@ -119,3 +120,7 @@ def write_dlc_predictions(path, xy, names=tuple(MOUSE), scorer="DLC_net"):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("\n".join(",".join(map(str, row)) for row in rows))
     return path
+
+
+def track_of(xy, times):
+    return Track(xy, np.ones(xy.shape[:2]), np.zeros(xy.shape[:2], bool), times)

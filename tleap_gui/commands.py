@@ -46,6 +46,10 @@ def _video(window: "MainWindow") -> bool:
     return window.has_project and window.workspace.on_video
 
 
+def _playable(window: "MainWindow") -> bool:
+    return window.has_project and window.workspace.playable
+
+
 def _editable(window: "MainWindow") -> bool:
     return _video(window) and window.editor.editable and not window.studio.bars.active
 
@@ -128,7 +132,7 @@ MENUS: dict[str, list[Command | None]] = {  # None is a separator
         None,
         Command("next_point", "Place the next keypoint", lambda w: w.editor.select_next(1), _editable, ("Down",)),
         Command("previous_point", "Place the previous keypoint", lambda w: w.editor.select_next(-1), _editable, ("Up",)),
-        Command("deselect", "Select nothing", lambda w: w.studio.escape(), _video, ("Esc",)),
+        Command("deselect", "Select nothing", lambda w: w.studio.escape(), _playable, ("Esc",)),
     ],
     "&Repair": [
         Command("range_start", "Start a range here", lambda w: w.player.select_from_here(), _video, ("S",)),
@@ -144,30 +148,30 @@ MENUS: dict[str, list[Command | None]] = {  # None is a separator
         Command("accept_range", "Accept the range", lambda w: w.studio.repairs.accept(), lambda w: _editable(w) and w.player.selection is not None, ("Shift+Return",)),
     ],
     "&Go": [
-        Command("play", "Play or pause", lambda w: w.player.toggle(), _video, ("Space",), "play"),
-        Command("loop", "Loop the range, or these frames, slowly", lambda w: w.player.toggle_loop(), _video, ("L",), "loop", "", lambda w: w.player.loop is not None),
-        Command("slower", "Play slower", lambda w: w.player.change_speed(-1), _video, ("[",)),
-        Command("faster", "Play faster", lambda w: w.player.change_speed(1), _video, ("]",)),
+        Command("play", "Play or pause", lambda w: w.player.toggle(), _playable, ("Space",), "play"),
+        Command("loop", "Loop the range, or these frames, slowly", lambda w: w.player.toggle_loop(), _playable, ("L",), "loop", "", lambda w: w.player.loop is not None),
+        Command("slower", "Play slower", lambda w: w.player.change_speed(-1), _playable, ("[",)),
+        Command("faster", "Play faster", lambda w: w.player.change_speed(1), _playable, ("]",)),
         None,
-        Command("back", "Previous frame", lambda w: w.player.step(-1), _video, ("Left", "D"), "back"),
-        Command("forward", "Next frame", lambda w: w.player.step(1), _video, ("Right", "F"), "forward"),
-        Command("jump_back", "10 frames back", lambda w: w.player.step(-10), _video, ("Shift+Left", "C")),
-        Command("jump_forward", "10 frames on", lambda w: w.player.step(10), _video, ("Shift+Right", "V")),
-        Command("first", "First frame", lambda w: w.player.seek(0), _video, ("Home",)),
-        Command("last", "Last frame", lambda w: w.player.seek(w.player.frames), _video, ("End",)),
-        Command("go_to", "Go to frame…", lambda w: w.go_to_frame(), _video, ("Ctrl+G",)),
+        Command("back", "Previous frame", lambda w: w.player.step(-1), _playable, ("Left", "D"), "back"),
+        Command("forward", "Next frame", lambda w: w.player.step(1), _playable, ("Right", "F"), "forward"),
+        Command("jump_back", "10 frames back", lambda w: w.player.step(-10), _playable, ("Shift+Left", "C")),
+        Command("jump_forward", "10 frames on", lambda w: w.player.step(10), _playable, ("Shift+Right", "V")),
+        Command("first", "First frame", lambda w: w.player.seek(0), _playable, ("Home",)),
+        Command("last", "Last frame", lambda w: w.player.seek(w.player.frames), _playable, ("End",)),
+        Command("go_to", "Go to frame…", lambda w: w.go_to_frame(), _playable, ("Ctrl+G",)),
         Command("previous_label", "Previous labelled frame", lambda w: w.player.step_to_label(-1), _video, ("Ctrl+Left",), "previous_label"),
         Command("next_label", "Next labelled frame", lambda w: w.player.step_to_label(1), _video, ("Ctrl+Right",), "next_label"),
         None,
-        Command("previous_video", "Previous video", lambda w: w.session.open_neighbour(-1), _video, ("PgUp",)),
-        Command("next_video", "Next video", lambda w: w.session.open_neighbour(1), _video, ("PgDown",)),
+        Command("previous_video", "Previous video", lambda w: w.session.open_neighbour(-1), _playable, ("PgUp",)),
+        Command("next_video", "Next video", lambda w: w.session.open_neighbour(1), _playable, ("PgDown",)),
         None,
         Command("suggest", "Find frames to review", lambda w: w.workspace.review.find_frames(), _skeleton, ("Ctrl+R",)),
         Command("previous_entry", "Previous frame in the queue", lambda w: w.studio.review.step(-1), _reviewing, (",",), "back", "Previous"),
         Command("next_entry", "Next frame in the queue", lambda w: w.studio.review.step(1), _reviewing, (".",), "forward", "Skip"),
     ],
     "&View": [
-        _tab(0, "Video"), _tab(1, "Results"), _tab(2, "Occlusion"), _tab(3, "Project"),
+        _tab(0, "Video"), _tab(1, "Results"), _tab(2, "Occlusion"), _tab(3, "Analysis"), _tab(4, "Project"),
         None,
         Command("zoom_in", "Zoom in", lambda w: w.canvas.zoom_by(1.5), _video, ("+", "=")),
         Command("zoom_out", "Zoom out", lambda w: w.canvas.zoom_by(1 / 1.5), _video, ("-",)),

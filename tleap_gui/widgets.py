@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QMimeData, QSize, Qt
+from PySide6.QtCore import QAbstractItemModel, QMimeData, QSize, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -18,6 +18,8 @@ from PySide6.QtWidgets import (
     QMessageBox,
     QPushButton,
     QSizePolicy,
+    QTableView,
+    QTabWidget,
     QToolButton,
     QTreeWidget,
     QVBoxLayout,
@@ -130,6 +132,29 @@ def table(headings: Sequence[str]) -> QTreeWidget:
     widget.header().setStretchLastSection(False)
     widget.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
     widget.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+    return widget
+
+
+def tabs(pages: Mapping[str, QWidget], top: int = 0) -> QTabWidget:
+    widget = QTabWidget()
+    widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    widget.setUsesScrollButtons(False)
+    for title, page in pages.items():
+        layout = column(page)
+        layout.setContentsMargins(0, top, 0, 0)
+        widget.addTab(panel(layout) if top else page, title)
+    return widget
+
+
+def grid(model: QAbstractItemModel) -> QTableView:
+    """A model's cells, selected by the row."""
+    widget = QTableView()
+    widget.setModel(model)
+    widget.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+    widget.setShowGrid(False)
+    widget.verticalHeader().hide()
+    widget.verticalHeader().setDefaultSectionSize(widget.fontMetrics().height() + 8)
+    widget.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
     return widget
 
 

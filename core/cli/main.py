@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from core.cli import exchange, predicting, review, training
+from core.cli import analysis, exchange, predicting, review, training
 from core.cli.common import Folder, Json, open_project
 from core.errors import TleapError, WeightsUnavailableError, describe
 
@@ -117,6 +117,7 @@ def evaluate(
 
 
 app.command()(review.suggest)
+app.command()(analysis.analyze)
 app.command()(training.experiment)
 app.command()(review.tag)
 app.command()(review.relink)

@@ -9,7 +9,7 @@ _STEMS = {
     "Spine": ("withers", "spine", "sacrum", "thoracic", "hip", "croup"),
     "Carpal/tarsal": ("knee", "hock", "carp", "tars"),
     "Fetlock": ("fetlock", "ankle"),
-    "Hoof": ("hoof", "paw", "foot"),
+    "Hoof": ("hoof", "paw", "foot", "claw", "forepaw", "hindpaw", "forefoot", "hindfoot"),
 }
 _ORDER = (*_STEMS, "Limbs", "Body")
 

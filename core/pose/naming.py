@@ -64,14 +64,23 @@ def _guess_pairs(skeleton: Skeleton) -> tuple[Link, ...]:
     return tuple(pairs)
 
 
-def _guess_reference(skeleton: Skeleton) -> Link | None:
-    ids = {name_key(keypoint.name): keypoint.id for keypoint in skeleton.keypoints}
+def head_points(skeleton: Skeleton) -> tuple[int | None, int | None, Link | None]:
+    """The ids of the nose, the top of the head and the ears, where the names tell them."""
+    ids = {name_key(name): point.id for point in skeleton.keypoints for name in (*point.aliases, point.name)}
     nose = next((ids[name] for name in _NOSES if name in ids), None)
     crown = next((ids[name] for name in _CROWNS if name in ids), None)
     ear = re.compile(r"(left|right|l|r)?ear(base|tip)?(left|right|l|r|base|tip)?")
-    ears = next((pair for pair in skeleton.pairs if ear.fullmatch(name_key(skeleton.name_of(pair[0])))), None)
+    return (
+        nose,
+        crown,
+        next((pair for pair in skeleton.pairs if ear.fullmatch(name_key(skeleton.name_of(pair[0])))), None),
+    )
+
+
+def _guess_reference(skeleton: Skeleton) -> Link | None:
+    nose, crown, ears = head_points(skeleton)
     # An animal with labelled legs is filmed from the side, where one ear hides the other.
-    if ears and not any(part in name for name in ids for part in _LEG_PARTS):
+    if ears and not any(part in name for name in map(name_key, skeleton.names) for part in _LEG_PARTS):
         return ears
     if nose is not None and crown is not None:
         return nose, crown

@@ -17,6 +17,7 @@ from core.media.opening import Media
 from core.pose.bars import DrawnBar
 from core.pose.labels import FrameLabels, Labels, Mark
 from core.pose.models import ModelCard
+from core.pose.scene import Scene
 from core.pose.skeleton import Skeleton
 from core.pose.table import PoseTable
 from core.project.journal import Edit, Journal, Key
@@ -27,7 +28,7 @@ from core.project.records import CvatLink, Video, decode_labels, decode_video, e
 
 DATABASE = "labels.sqlite"
 LABELS, VIDEO, SPLIT, SKELETON, BAR = "labels", "video", "split", "skeleton", "bar"
-IMPORTED, CVAT, MAPPING = "imported model", "cvat", "mapping"
+IMPORTED, CVAT, MAPPING, SCENE = "imported model", "cvat", "mapping", "scene"
 """The kinds of record."""
 _BLANK_FPS = 30
 
@@ -144,8 +145,8 @@ class Project:
         """With their labels. Undo brings all back; the media and the predictions are left where they are."""
         with self.edit(title):
             for id_ in ids:
-                sql = "SELECT kind, name, frame FROM records WHERE kind IN (?, ?, ?) AND name = ?"
-                for key in self._journal.query(sql, VIDEO, LABELS, CVAT, id_):
+                sql = "SELECT kind, name, frame FROM records WHERE kind IN (?, ?, ?, ?) AND name = ?"
+                for key in self._journal.query(sql, VIDEO, LABELS, CVAT, SCENE, id_):
                     self._journal.put(Key(*key), None)
 
     def put_split(self, title: str, videos: Iterable[Video]) -> None:
@@ -258,6 +259,16 @@ class Project:
     def remove_bar(self, bar: DrawnBar) -> None:
         with self.edit(f"Delete the {bar.kind} bar"):
             self._journal.put(Key(BAR, bar.id), None)
+
+    # Scenes
+
+    def scene(self, video: str) -> Scene:
+        return msgspec.json.decode(self._journal.get(Key(SCENE, video)) or "{}", type=Scene)
+
+    def put_scenes(self, title: str, scenes: Mapping[str, Scene]) -> None:
+        with self.edit(title):
+            for video, scene in scenes.items():
+                self._journal.put(Key(SCENE, video), _json(scene) if scene != Scene() else None)
 
     # Where imports came from
 

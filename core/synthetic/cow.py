@@ -8,7 +8,8 @@ import numpy as np
 from core.pose.arrays import Floats
 
 LEGS = ("LF", "RF", "LH", "RH")
-_PHASES = {"LH": 0.0, "LF": 0.25, "RH": 0.5, "RF": 0.75}
+_PHASES = {"LH": 0.0, "LF": 0.75, "RH": 0.5, "RF": 0.25}
+"""In a walk each fore hoof lands a quarter of a stride after the hind hoof on its side."""
 _PASTERN = 0.24
 
 
@@ -64,6 +65,13 @@ def joints(gait: Gait, seconds: float) -> dict[str, Floats]:
     for leg in LEGS:
         found |= _leg(gait, leg, (cycle + _PHASES[leg]) % 1)
     return found
+
+
+def contacts(gait: Gait, leg: str, start: float, stop: float) -> list[tuple[float, float]]:
+    """When a hoof lands and lifts, in seconds, for the stances that lie between two times."""
+    landings = (np.arange(math.floor(start / gait.period), stop / gait.period + 1) - _PHASES[leg]) * gait.period
+    every = ((time, time + gait.stance * gait.period) for time in landings.tolist())
+    return [(landed, lifted) for landed, lifted in every if start < landed and lifted < stop]
 
 
 def _leg(gait: Gait, leg: str, phase: float) -> dict[str, Floats]:

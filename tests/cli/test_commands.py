@@ -137,3 +137,16 @@ def test_mapping_imported_predictions_and_other_formats(tleap, tmp_path):
     assert "12 points" in tleap("export", "p", "a.csv", "--predictions")
     assert "2 frames" in tleap("export", "p", "a.mp4", "--format", "MP4", "--video", "clip", "--frames", "1-2")
     assert "Choose: csv, cvat" in tleap("export", "p", "a", "--format", "xls", status=1)
+
+
+def test_an_open_field_is_analysed_with_an_arena_from_the_options(tleap, tmp_path):
+    write_dlc_predictions(tmp_path / "mDLC_net.csv", [[(x + 2 * n, y) for x, y in MOUSE.values()] for n in range(100)])
+    tleap("new", "p")
+    tleap("import", "p", "mDLC_net.csv")
+    arena = "--arena", "0,0,400,0,400,50,0,50", "--size", "40x5", "--fps", "10", "--bin", "5"
+    assert "Measured 1 of 1" in tleap("analyze", "open-field", "p", "a.csv", *arena, "--bins", "b.csv", "--save")
+    tleap("analyze", "open-field", "p", "again.csv")
+    (row,) = rows(tmp_path / "again.csv")
+    assert rows(tmp_path / "a.csv") == [row] and (row["distance_cm"], row["tracked_time_s"]) == ("19.8", "10")
+    assert [own["start_s"] for own in rows(tmp_path / "b.csv")] == ["0", "5"]
+    assert "hooves" in tleap("analyze", "gait", "p", "a.csv", status=1)

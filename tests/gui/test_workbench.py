@@ -159,7 +159,7 @@ def test_results_are_broken_down_saved_and_lead_to_the_worst_frames(window, hand
 
 def test_tags_the_test_set_and_the_skeleton_are_edited_in_the_project_tab(window, hands, opened):
     page, session = window.workspace.project_page, window.session
-    hands.key(Key.Key_4, CTRL)
+    hands.key(Key.Key_5, CTRL)
     hands.click(page.pattern_button)
     hands.click(hands.dialog(PatternDialog).apply_button)
     page.videos.setData(page.videos.index(1, 5), "north")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QTimer
 
+from tleap_gui.state.analysis import Analysis
 from tleap_gui.state.bars import Bars
 from tleap_gui.state.display import Display
 from tleap_gui.state.editor import Editor
@@ -39,6 +40,7 @@ class Studio:
         self.results = Results(self.session, self.jobs)
         self.review = Review(self.session, self.player, self.editor)
         self.occlusion = Occlusion(self.session, self.jobs, self.results)
+        self.analysis = Analysis(self.session, self.player, self.predicted)
         self.bars = Bars(self.session, self.player, self.editor)
         self.live = LivePrediction(self.session, self.player, self.predicted, self.bars, self.display)
         self._timer = QTimer(singleShot=True, interval=_REST_MS)
@@ -70,7 +72,7 @@ class Studio:
         self._timer.stop()
         self._save_place()
         self.results.watch(False)
-        for part in (self.player, self.jobs, self.live, self.session):
+        for part in (self.player, self.jobs, self.live, self.analysis, self.session):
             part.close()
 
     def _skip_lead_in(self) -> None:

@@ -65,16 +65,19 @@ class PictureView(QWidget):
 
     def paintEvent(self, _: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(theme.ui.base))
-            if self.image is None:
-                painter.setPen(QColor(theme.ui.muted))
-                flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
-                painter.drawText(self.rect().adjusted(40, 0, -40, 0), flags, self._message)
-                return
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.scale < _SMOOTH_UP_TO)
-            painter.drawImage(self.picture_rect, self.image)
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self.paint_overlay(painter)
+            self.paint_all(painter)
+
+    def paint_all(self, painter: QPainter) -> None:
+        painter.fillRect(self.rect(), QColor(theme.ui.base))
+        if self.image is None:
+            painter.setPen(QColor(theme.ui.muted))
+            flags = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextWordWrap
+            painter.drawText(self.rect().adjusted(40, 0, -40, 0), flags, self._message)
+            return
+        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, self.scale < _SMOOTH_UP_TO)
+        painter.drawImage(self.picture_rect, self.image)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        self.paint_overlay(painter)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.zoom_by(1.25 ** (event.angleDelta().y() / 120), event.position())

@@ -40,12 +40,29 @@ class QuietPlot(QWidget):
             self.plot.getAxis(side).setTextPen(theme.ui.muted)
 
 
-class Curves(QuietPlot):
+class Chart(QuietPlot):
+    """A plot that can be saved, as a picture or as its figures."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._header: Sequence[str] = ()
+        self._rows: list[Sequence[object]] = []
+
+    def figures(self) -> Figures:
+        return self._header, self._rows
+
+    def paint_all(self, painter: QPainter) -> None:
+        painter.fillRect(self.rect(), QColor(theme.ui.base))
+        self.plot.scene().render(
+            painter, QRectF(self.rect()), self.plot.mapToScene(self.plot.viewport().rect()).boundingRect()
+        )
+
+
+class Curves(Chart):
     """Percent correct against something else, with a line for each series."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._figures: Figures = (), ()
         self.plot.showGrid(x=True, y=True, alpha=0.5)
         self.plot.addLegend(offset=(-8, -8))
 
@@ -61,14 +78,5 @@ class Curves(QuietPlot):
         self.plot.setYRange(max(min((y for _, y in every), default=0) - 10, 0), 100, padding=0.04)
         self.plot.setLabel("bottom", html.escape(axis), color=theme.ui.muted)
         self.plot.setLabel("left", "Correct, %", color=theme.ui.muted)
-        rows = [(name, round(x, 4), round(y, 2)) for name, points in curves.items() for x, y in points]
-        self._figures = ("series", axis, "pck"), rows
-
-    def figures(self) -> Figures:
-        return self._figures
-
-    def paint_all(self, painter: QPainter) -> None:
-        painter.fillRect(self.rect(), QColor(theme.ui.base))
-        self.plot.scene().render(
-            painter, QRectF(self.rect()), self.plot.mapToScene(self.plot.viewport().rect()).boundingRect()
-        )
+        self._header = "series", axis, "pck"
+        self._rows = [(name, round(x, 4), round(y, 2)) for name, points in curves.items() for x, y in points]

@@ -7,14 +7,14 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 from PySide6.QtGui import QAction, QColor
-from PySide6.QtWidgets import QFileDialog, QInputDialog, QTableView, QWidget
+from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
 from core.errors import counted
 from core.pose.splits import Split
 from tleap_gui import theme
 from tleap_gui.dialogs.pattern import PatternDialog
 from tleap_gui.state.session import Session
-from tleap_gui.widgets import STRETCH, ask, button, column, label, row
+from tleap_gui.widgets import STRETCH, ask, button, column, grid, label, row
 
 _FIXED = ("Video", "Frames", "Labelled", "Used for")
 _Index = QModelIndex | QPersistentModelIndex
@@ -86,13 +86,8 @@ class ProjectPage(QWidget):
     def __init__(self, session: Session, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self._session = session
-        self.videos, self.table = _VideoTable(session), QTableView()
-        self.table.setModel(self.videos)
-        self.table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        self.table.verticalHeader().hide()
-        self.table.setShowGrid(False)
-        self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
-        self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        self.videos = _VideoTable(session)
+        self.table = grid(self.videos)
         self.table.horizontalHeader().setDefaultSectionSize(120)
         self.table.horizontalHeader().setStretchLastSection(True)
         self.summary = label(role="heading")

@@ -67,6 +67,16 @@ def paint_labels(painter: QPainter, area: QRectF, scale: Scale, marks: Ints, mem
         painter.fillRect(held.intersected(area), Qt.BrushStyle.BDiagPattern)
 
 
+def paint_mask(painter: QPainter, area: QRectF, scale: Scale, holds: Mask, colour: str) -> None:
+    """A column is filled if it holds on any of its frames."""
+    _paint_cells(
+        painter,
+        area,
+        scale,
+        _argb(theme.ui.base, colour)[np.maximum.reduceat(holds[scale.part], scale.starts) * 1][None],
+    )
+
+
 def paint_flags(painter: QPainter, area: QRectF, scale: Scale, flagged: Mask) -> None:
     marked = np.flatnonzero(np.maximum.reduceat(flagged[scale.part], scale.starts))
     width = max(scale.width / len(scale.starts) - 1, 2)

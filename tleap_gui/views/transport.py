@@ -15,7 +15,7 @@ _REPAIRS = "range_start range_end - exchange_point exchange_limb exchange_all - 
 
 
 class Transport(QWidget):
-    def __init__(self, studio: Studio, actions: Mapping[str, QAction]) -> None:
+    def __init__(self, studio: Studio, actions: Mapping[str, QAction], editing: bool = True) -> None:
         super().__init__()
         self._player, self._play = studio.player, actions["play"]
         self._icon = ""
@@ -25,13 +25,16 @@ class Transport(QWidget):
         self.speed.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.speed.activated.connect(lambda: self._player.set_speed(self.speed.value))
         moves = (
-            tool_button(actions[name]) for name in ("previous_label", "back", "play", "forward", "next_label", "loop")
+            ("previous_label", "back", "play", "forward", "next_label", "loop")
+            if editing
+            else ("back", "play", "forward", "loop")
         )
-        edits = (tool_button(actions[name]) for name in ("occluded", "absent"))
-        repair = menu_button("exchange", "Repair many frames at once", menu_of(self, actions, _REPAIRS), "Repair")
-        layout = row(
-            *moves, self.speed, (self.position, 1), *edits, repair, tool_button(actions["accept"], with_text=True)
-        )
+        layout = row(*(tool_button(actions[name]) for name in moves), self.speed, (self.position, 1))
+        if editing:
+            repair = menu_button("exchange", "Repair many frames at once", menu_of(self, actions, _REPAIRS), "Repair")
+            for widget in (*map(tool_button, (actions["occluded"], actions["absent"])), repair):
+                layout.addWidget(widget)
+            layout.addWidget(tool_button(actions["accept"], with_text=True))
         layout.setSpacing(0)
         self.position.setIndent(8)
         self.setLayout(layout)

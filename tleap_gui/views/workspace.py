@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QSplitter, QStackedWidget
 
 from tleap_gui.state.studio import Studio
+from tleap_gui.views.analysis_page import AnalysisPage
 from tleap_gui.views.jobs_panel import JobsPanel
 from tleap_gui.views.occlusion_page import OcclusionPage
 from tleap_gui.views.project_page import ProjectPage
@@ -15,7 +15,7 @@ from tleap_gui.views.review_panel import ReviewPanel
 from tleap_gui.views.training_panel import TrainingPanel
 from tleap_gui.views.video_list import VideoList
 from tleap_gui.views.video_page import VideoPage
-from tleap_gui.widgets import STRETCH, button, column, label, panel, row, tool_button
+from tleap_gui.widgets import STRETCH, button, column, label, panel, row, tabs, tool_button
 
 _EMPTY = "Drop CVAT exports, videos or folders here.\nYou will see a preview before anything is added."
 
@@ -25,12 +25,13 @@ class Workspace(QSplitter):
         super().__init__(childrenCollapsible=False)
         self.studio = studio
         self.videos, self.review, self.jobs = VideoList(studio), ReviewPanel(studio), JobsPanel(studio)
-        self.lists = _tabs({"Videos": self.videos, "Review": self.review, "Jobs": self.jobs}, top=4)
+        self.lists = tabs({"Videos": self.videos, "Review": self.review, "Jobs": self.jobs}, top=4)
         self.training = TrainingPanel(studio, actions)
         self.video_page, self.results_page = VideoPage(studio, actions), ResultsPage(studio)
         self.occlusion_page, self.project_page = OcclusionPage(studio), ProjectPage(studio.session, actions)
-        pages = self.video_page, self.results_page, self.occlusion_page, self.project_page
-        self.tabs = _tabs(dict(zip(("Video", "Results", "Occlusion", "Project"), pages, strict=True)))
+        self.analysis_page = AnalysisPage(studio, actions)
+        pages = self.video_page, self.results_page, self.occlusion_page, self.analysis_page, self.project_page
+        self.tabs = tabs(dict(zip(("Video", "Results", "Occlusion", "Analysis", "Project"), pages, strict=True)))
         corner = (tool_button(actions[name], with_text=True) for name in ("import", "export", "undo", "redo"))
         self.tabs.setCornerWidget(panel(row(*corner)))
 
@@ -56,6 +57,13 @@ class Workspace(QSplitter):
     def on_video(self) -> bool:
         return self.studio.session.video is not None and self.tabs.currentWidget() is self.video_page
 
+    @property
+    def playable(self) -> bool:
+        return self.studio.session.video is not None and self.tabs.currentWidget() in (
+            self.video_page,
+            self.analysis_page,
+        )
+
     def show_progress(self, text: str) -> None:
         """Say what is filling an empty project."""
         self._empty_text.setText(text)
@@ -69,20 +77,10 @@ class Workspace(QSplitter):
     def _tab_changed(self, tab: int) -> None:
         self.studio.tab = tab
         self.studio.player.pause()
+        self.studio.analysis.watch(self.tabs.currentWidget() is self.analysis_page)
         self.studio.results.watch(self.tabs.currentWidget() in (self.results_page, self.occlusion_page))
 
     def _update(self) -> None:
         self._empty_text.setText(_EMPTY)
         self._import_button.show()
         self._main.setCurrentIndex(bool(self.studio.session.videos))
-
-
-def _tabs(pages: Mapping[str, QWidget], top: int = 0) -> QTabWidget:
-    tabs = QTabWidget()
-    tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    tabs.setUsesScrollButtons(False)
-    for title, page in pages.items():
-        layout = column(page)
-        layout.setContentsMargins(0, top, 0, 0)
-        tabs.addTab(panel(layout) if top else page, title)
-    return tabs

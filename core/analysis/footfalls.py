@@ -1,0 +1,108 @@
+"""When a hoof is on the ground, from its position across the picture. The camera must be fixed."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from core.analysis.series import odd_window, runs
+from core.pose.arrays import Floats
+
+STANDING_SPEED = 3.1
+"""In head lengths a second: the paper's 10 pixels a frame."""
+_MEDIAN_SECONDS = 0.17
+_EDGE_SHARE = 0.22
+"""The paper's limit is about this share of its cows' top hoof speed. A slower swing is timed by the same share."""
+_SAME_PRINT = 0.5
+"""Head lengths within which two still stretches are one stance, parted by a tracking error."""
+_CUT_SHARE = 0.5
+"""A stance that the track's end cuts off need only be this share of the shortest."""
+
+
+@dataclass(frozen=True)
+class Stance:
+    frames: range
+    x: float
+    y: float
+    landed: float
+    lifted: float
+    """In seconds; NaN where the track does not show it."""
+
+
+@dataclass(frozen=True)
+class Stride:
+    """From one stance of a hoof to its next."""
+
+    before: Stance
+    after: Stance
+    mid_swing: int
+    """The frame on which the hoof is fastest."""
+
+    @property
+    def frames(self) -> range:
+        return range(self.before.frames.start, self.after.frames.start)
+
+    @property
+    def shift(self) -> float:
+        return self.after.x - self.before.x
+
+
+def footfalls(xy: Floats, times: Floats, head: float, shortest: float) -> tuple[list[Stance], list[Stride]]:
+    """`xy` is one hoof's cleaned (frames, 2), `head` the head's length in pixels, `shortest` a stance in seconds."""
+    stances, strides = [], []
+    for start, stop in runs(np.isfinite(xy[:, 0])).tolist():
+        if stop - start > 2:
+            own, swings = _unbroken(xy[start:stop], times[start:stop], start, head, shortest)
+            stances += own
+            strides += [Stride(*pair, swing) for pair, swing in zip(pairwise(own), swings, strict=True)]
+    return stances, strides
+
+
+def _unbroken(xy: Floats, times: Floats, first: int, head: float, shortest: float) -> tuple[list[Stance], list[int]]:
+    from scipy.ndimage import median_filter
+
+    steps = np.diff(times)
+    x = median_filter(xy[:, 0], odd_window(_MEDIAN_SECONDS, float(np.median(steps))), mode="nearest")
+    speed, between = np.abs(np.diff(x)) / steps / head, times[:-1] + steps / 2  # from each frame to the next
+    spans: list[list[int]] = []
+    for start, last in runs(speed <= STANDING_SPEED).tolist():
+        if spans and abs(x[(start + last) // 2] - x[sum(spans[-1]) // 2]) < _SAME_PRINT * head:
+            spans[-1][1] = last
+        else:
+            spans.append([start, last])
+    spans = [
+        [start, last]
+        for start, last in spans
+        if times[last] - times[start] >= shortest * (_CUT_SHARE if start == 0 or last == len(speed) else 1) - 1e-6
+    ]
+    bounds = [0, *(edge for span in spans for edge in span), len(speed)]
+    swings = [slice(*bounds[at : at + 2]) for at in range(0, len(bounds), 2)]
+
+    def edge(swing: slice, inside: range) -> float:
+        """Going from a swing into a stance: when the speed falls below the limit."""
+        if swing.start == swing.stop:
+            return np.nan
+        limit = (
+            min(STANDING_SPEED, _EDGE_SHARE * speed[swing].max())
+            if 0 < swing.start < swing.stop < len(speed)
+            else usual
+        )
+        slow = next((step for step in inside[: len(inside) // 2] if speed[step] <= limit), inside[0])
+        fast = slow - inside.step
+        return float(np.interp(limit, speed[[slow, fast]], between[[slow, fast]]))
+
+    peaks = [speed[swing].max() for swing in swings[1:-1]]
+    usual = min(STANDING_SPEED, _EDGE_SHARE * float(np.median(peaks))) if peaks else STANDING_SPEED
+    stances = []
+    for (start, last), before, after in zip(spans, swings, swings[1:], strict=False):
+        landed, lifted = edge(before, range(start, last)), edge(after, range(last - 1, start - 1, -1))
+        ends = [
+            own if np.isnan(time) else int(between.searchsorted(time))
+            for own, time in ((start, landed), (last, lifted))
+        ]
+        place = np.median(xy[start : last + 1], axis=0).tolist()
+        stances.append(Stance(range(first + ends[0], first + ends[1] + 1), place[0], place[1], landed, lifted))
+    central = np.abs(np.gradient(xy[:, 0], times))
+    return stances, [
+        first + swing.start + int(central[swing.start : swing.stop + 1].argmax()) for swing in swings[1:-1]
+    ]

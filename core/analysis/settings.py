@@ -1,0 +1,63 @@
+"""The settings of an analysis. A project keeps one set, so that all its videos are measured alike."""
+
+import math
+from dataclasses import dataclass, fields
+
+import msgspec
+
+from core.errors import TleapError
+from core.project.project import Project
+
+GAIT, OPEN_FIELD = "gait", "open-field"
+ASSUMED_FPS = 30.0
+_STATE = "analysis"
+_ONLY_FOR = {"shortest_stance_s": GAIT} | dict.fromkeys(
+    ("still_speed", "still_s", "bin_s", "duration_s", "point"), OPEN_FIELD
+)
+
+
+@dataclass(frozen=True)
+class Settings:
+    cutoff: float = 0.3
+    """Predicted points with less confidence are dropped."""
+    outlier: float = 0.1
+    """So are those further than this many body lengths from their running median. 0 keeps them."""
+    gap_s: float = 0.25
+    """Gaps up to this long are filled."""
+    smoothing_s: float = 0.33
+    """The Savitzky-Golay window; the gait paper's is 10 frames at 30 a second."""
+    fps: float = 0
+    """For trajectories that have no times of their own. 0 assumes 30."""
+    animal: int = 1
+    """Which of several in imported predictions, from 1."""
+    shortest_stance_s: float = 0.33
+    still_speed: float = 0.25
+    """In body lengths a second: about 2 cm/s for a mouse."""
+    still_s: float = 1.0
+    """Slower than that for this long is immobile."""
+    bin_s: float = 60.0
+    duration_s: float = 0
+    """Measure only this long from the first tracked frame. 0 for all."""
+    point: str = ""
+    """The keypoint that stands for the animal in an open field; empty for the body's centre."""
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            least, most = {"cutoff": (0, 1), "animal": (1, math.inf), "bin_s": (1, math.inf)}.get(field.name, (0, 1e6))
+            if field.name != "point" and not least <= getattr(self, field.name) <= most:
+                limits = f"between {least} and {most:,.0f}" if most < math.inf else f"{least} or more"
+                raise TleapError(f"The setting '{field.name}' must be {limits}.")
+
+    def of(self, kind: str) -> dict[str, float | str]:
+        """Those that bear on this kind of analysis."""
+        return {
+            field.name: getattr(self, field.name) for field in fields(self) if _ONLY_FOR.get(field.name, kind) == kind
+        }
+
+
+def load_settings(project: Project) -> Settings:
+    return msgspec.json.decode(project.state(_STATE) or "{}", type=Settings)
+
+
+def save_settings(project: Project, settings: Settings) -> None:
+    project.set_state(_STATE, msgspec.json.encode(settings).decode())

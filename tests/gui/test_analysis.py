@@ -1,0 +1,64 @@
+import numpy as np
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtWidgets import QFileDialog, QInputDialog
+
+from core.pose.presets import load_skeleton
+from core.synthetic.cow import Gait
+from core.synthetic.walks import trajectory
+from tests.helpers import MOUSE, imported, write_dlc_predictions, write_numbered
+
+
+def opened(hands, window, project):
+    window.open_project(project.folder)
+    hands.key(Qt.Key.Key_4, Qt.KeyboardModifier.ControlModifier)
+    hands.wait(lambda: window.studio.analysis.complete and window.studio.analysis.detail)
+    return window.workspace.analysis_page, window.studio.analysis
+
+
+def test_footfalls_and_figures_lead_to_their_frames_and_the_table_is_exported(
+    hands, window, project, tmp_path, monkeypatch
+):
+    for seed in range(2):
+        xy = trajectory(Gait.random(np.random.default_rng(seed)), np.arange(150) / 30)
+        write_dlc_predictions(tmp_path / "in" / f"cow{seed}DLC_net.csv", xy, load_skeleton("cow").names)
+    imported(project, tmp_path / "in")
+    page, analysis = opened(hands, window, project)
+    stance = analysis.detail.measures.events["Left fore"][1]
+    hands.click(page.strip, QPoint(round(page.strip.x_of(stance[5])), 25))
+    assert window.player.selection == stance
+    hands.click_row(page.figures.table, 0)
+    hands.at_frame(analysis.detail.row.figures[0].frames.start)
+
+    hands.click(page.scope, page.scope.tabRect(1).center())
+    hands.wait(lambda: page.herd.table.model().rowCount() == 2)
+    hands.click(page.herd.table.viewport(), page.herd.table.visualRect(page.herd.table.model().index(1, 3)).center())
+    assert window.session.video.name == "cow1" and window.player.selection == analysis.rows[1].figures[1].frames
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "t.csv"), ""))
+    hands.click(page.export_button)
+    assert ",back_posture," in (tmp_path / "t.csv").read_text()
+
+
+def test_an_arena_and_a_zone_are_drawn_measured_copied_and_undone(hands, window, project, tmp_path):
+    walk = np.array(list(MOUSE.values())) / 4 + np.arange(50)[:, None, None] * (1.0, 0) + (4, 18)
+    for number in range(2):
+        write_numbered(tmp_path / "in" / f"m{number}.mp4", 50, first=number)
+        write_dlc_predictions(tmp_path / "in" / f"m{number}DLC_net.csv", walk)
+    imported(project, tmp_path / "in")
+    page, analysis = opened(hands, window, project)
+    page.side.setCurrentIndex(2)
+
+    def draw(button, *corners):
+        hands.click(button)
+        for corner in corners:
+            hands.click(page.view, QPointF(*page.view.to_screen(np.array(corner))).toPoint())
+
+    def entries():
+        return [{own.column: own.value for own in row.figures if "entries" in own.column} for row in analysis.rows]
+
+    draw(page.scene.arena_button, (2, 2), (62, 2), (62, 46), (2, 46))
+    draw(page.scene.zone_button, (30, 10), (40, 10), (35, 40), (30, 10))
+    hands.dialog(QInputDialog).accept()
+    page.scene.copy_menu.actions()[0].trigger()
+    hands.wait(lambda: entries() == [{"centre_entries": 1, "wall_entries": 2, "zone_1_entries": 1}] * 2)
+    hands.key(Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    hands.wait(lambda: analysis.complete and entries()[1] == {})

@@ -1,0 +1,175 @@
+"""The analysis of the open video and of all videos, kept up to date while it is on screen."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from core.analysis.quadruped import quadruped
+from core.analysis.settings import GAIT, OPEN_FIELD, load_settings, save_settings
+from core.analysis.study import Detail, Row, Study
+from core.errors import TleapError, counted
+from core.exchange.destination import export_file
+from core.pose.scene import Scene
+from core.project.project import Project
+from core.project.records import Video
+from tleap_gui.state.player import Player
+from tleap_gui.state.predicted import Predicted
+from tleap_gui.state.session import Session
+from tleap_gui.state.tasks import Tasks
+
+_REST_MS = 120
+
+
+class Analysis(QObject):
+    changed = Signal()
+    """The kind, the settings, the scene or the open video's detail."""
+    rows_changed = Signal()
+    progressed = Signal(str)
+
+    def __init__(self, session: Session, player: Player, predicted: Predicted) -> None:
+        super().__init__()
+        self._session, self._player, self._predicted = session, player, predicted
+        self.settings = load_settings(session.project)
+        self.scene = Scene()
+        self.detail: Detail | None = None
+        self.problem = ""
+        """Why no video can be measured."""
+        self._kind: str | None = None
+        self._rows: dict[str, Row] = {}
+        self._done: dict[str, int] = {}
+        self._watched = False
+        self._tasks = Tasks(session.project.folder)
+        self._timer = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._timer.timeout.connect(self._measure)
+        session.video_opened.connect(self._video_opened)
+        session.frame_changed.connect(lambda: self._invalidate([session.video.id] if session.video else []))
+        session.project_changed.connect(self._invalidate)
+        session.models_changed.connect(self._invalidate)
+        predicted.progress_changed.connect(self._predictions_came)
+
+    def close(self) -> None:
+        self._timer.stop()
+        self._tasks.close()
+
+    @property
+    def kind(self) -> str:
+        """Until the user chooses, gait for a skeleton with hooves that is not seen from above."""
+        skeleton = self._session.skeleton
+        if self._kind is None and skeleton and skeleton.view != "top":
+            with suppress(TleapError):
+                quadruped(skeleton)
+                return GAIT
+        return self._kind or OPEN_FIELD
+
+    @property
+    def rows(self) -> list[Row]:
+        """Those that are ready, in the order of the videos."""
+        return [self._rows[id_] for id_ in self._session.videos if id_ in self._rows]
+
+    @property
+    def complete(self) -> bool:
+        return bool(self._rows) and len(self.rows) == len(self._session.videos)
+
+    def watch(self, watched: bool) -> None:
+        self._watched = watched
+        self._invalidate([])
+
+    def set_kind(self, kind: str) -> None:
+        self._kind, self.detail = kind, None
+        self._invalidate()
+
+    def change(self, **changes: Any) -> None:
+        self.settings = replace(self.settings, **changes)
+        with suppress(TleapError):  # a project that cannot be written to can still be analysed
+            save_settings(self._session.project, self.settings)
+        self._invalidate()
+
+    def set_scene(self, title: str, **changes: Any) -> None:
+        if video := self._session.video:
+            self._put_scenes(title, [video], replace(self.scene, **changes))
+
+    def copy_scene(self, to: Callable[[Video], bool]) -> None:
+        """Shapes are in pixels, so they go only to videos of the same size."""
+        if own := self._session.video:
+            wanted = [video for video in self._session.videos.values() if video.id != own.id and to(video)]
+            alike = [v for v in wanted if (v.info.width, v.info.height) == (own.info.width, own.info.height)]
+            self._put_scenes(f"Copy the shapes to {counted(len(alike), 'video')}", alike, self.scene)
+            others = f" {len(wanted) - len(alike):,} of another size were left alone." * (len(alike) < len(wanted))
+            self._session.notice.emit(f"Copied to {counted(len(alike), 'video')}.{others}")
+
+    def show(self, frames: range | None, video: str | None = None) -> None:
+        """Go to these frames, and select them unless they are nearly all."""
+        if video:
+            self._session.open_video(video)
+        if frames:
+            self._player.seek(frames.start)
+            brief = 1 < len(frames) < 0.9 * self._player.frames
+            self._player.select(frames[0], frames[-1]) if brief else self._player.deselect()
+
+    def export(self, path: Path, by_bin: bool) -> None:
+        project, rows = self._session.project, self.rows
+        with export_file(project, path, overwrite=True) as draft:
+            Study(project, self.kind, self.settings).write(draft, rows, by_bin)
+        self._session.notice.emit(f"Wrote the figures of {counted(len(rows), 'video')} to {path}")
+
+    def _put_scenes(self, title: str, videos: Sequence[Video], scene: Scene) -> None:
+        self._session.project.put_scenes(title, {video.id: scene for video in videos})
+        self._session.labels_changed.emit()  # there is something to undo
+        self._invalidate([video.id for video in videos])
+
+    def _video_opened(self) -> None:
+        self.detail = None
+        self._invalidate([])
+
+    def _predictions_came(self) -> None:
+        done, videos, before = self._predicted.done, self._session.videos, self._done
+        self._done = dict(done)
+        whole = [id_ for id_, video in videos.items() if done.get(id_) == video.info.frames != before.get(id_)]
+        if stale := [id_ for id_ in whole if id_ not in self._rows or self._rows[id_].reason]:
+            self._invalidate(stale)
+
+    def _invalidate(self, ids: Sequence[str] | None = None) -> None:
+        """By default, all videos."""
+        self._rows = {} if ids is None else {id_: row for id_, row in self._rows.items() if id_ not in ids}
+        self._tasks.close()  # what is under way would answer an older question
+        if self._watched:
+            video = self._session.video
+            self.scene = self._session.project.scene(video.id) if video else Scene()
+            self._timer.start()
+            self.changed.emit()
+
+    def _measure(self) -> None:
+        video, self.problem = self._session.video, ""
+        self._tasks = tasks = Tasks(self._session.project.folder)
+        study = partial(Study, kind=self.kind, settings=self.settings)
+        todo, report = (
+            [v for v in self._session.videos.values() if v.id not in self._rows],
+            tasks.reporter(self.progressed.emit),
+        )
+
+        def measure_all(project: Project) -> None:
+            own = study(project)
+            for number, other in enumerate(todo, 1):
+                report(f"Measuring {number:,} of {len(todo):,}")
+                tasks.post(partial(self._keep, own.detail(other).row))
+
+        if video:
+            tasks.run(lambda project: study(project).detail(video), self._detailed, self._failed)
+        tasks.run(measure_all, lambda _: self.rows_changed.emit(), self._failed)
+
+    def _keep(self, row: Row) -> None:
+        self._rows[row.video.id] = row
+
+    def _detailed(self, detail: Detail) -> None:
+        self.detail = detail
+        self.changed.emit()
+
+    def _failed(self, message: str) -> None:
+        self.detail, self.problem = None, message
+        self.changed.emit()
+        self.rows_changed.emit()

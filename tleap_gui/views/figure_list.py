@@ -1,0 +1,50 @@
+"""The open video's figures, each beside the median of all videos. A click goes to a figure's frames."""
+
+from collections import defaultdict
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QTreeWidgetItem, QWidget
+
+from core.analysis.measures import Figure, shown
+from tleap_gui.state.studio import Studio
+from tleap_gui.widgets import column, label, table, tip
+
+
+class FigureList(QWidget):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._analysis = studio.analysis
+        self._figures: list[Figure] = []
+        self._medians: dict[str, float] = {}
+        self.table, self.reason = table(["Figure", "Here", "All"]), label(role="warning", wrap=True)
+        self.table.headerItem().setToolTip(2, "The median of all videos")
+        self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._units = label("hl: head lengths. All: the median of all videos.", "muted")
+        self.setLayout(column(self.reason, (self.table, 1), self._units))
+        self.table.itemClicked.connect(
+            lambda item: self._analysis.show(self._figures[self.table.indexOfTopLevelItem(item)].frames)
+        )
+        self._analysis.changed.connect(self._fill)
+        self._analysis.rows_changed.connect(self._rows_changed)
+
+    def _rows_changed(self) -> None:
+        values = defaultdict(list)
+        for figure in (figure for row in self._analysis.rows for figure in (*row.figures, *row.quality)):
+            values[figure.column].append(figure.value)
+        self._medians = {column: float(np.median(own)) for column, own in values.items() if len(own) > 1}
+        self._fill()
+
+    def _fill(self) -> None:
+        detail, scrolled = self._analysis.detail, self.table.verticalScrollBar().value()
+        self._figures = [*detail.row.figures, *detail.row.quality] if detail else []
+        self.reason.setText(self._analysis.problem or (detail.row.reason if detail else ""))
+        self.reason.setVisible(bool(self.reason.text()))
+        self._units.setVisible(any(figure.unit == "hl" for figure in self._figures))
+        self.table.clear()
+        self.table.setColumnHidden(2, not self._medians)
+        for figure in self._figures:
+            usual = self._medians.get(figure.column) if self._analysis.complete else None
+            item = QTreeWidgetItem(self.table, [figure.title, f"{shown(figure.value)} {figure.symbol}", shown(usual)])
+            item.setToolTip(0, tip(figure.heading + "\nClick to see where." * bool(figure.frames)))
+        self.table.verticalScrollBar().setValue(scrolled)

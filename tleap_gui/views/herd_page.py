@@ -1,0 +1,162 @@
+"""All videos of an analysis: one figure as a plot, and all of them as a table."""
+
+from math import isfinite
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QSortFilterProxyModel, Qt, Signal
+from PySide6.QtWidgets import QSplitter, QWidget
+
+from core.analysis import groups
+from core.analysis.measures import Figure, shown
+from core.analysis.study import Row, figure_columns
+from core.errors import TleapError
+from core.evaluation.statistics import p_text
+from tleap_gui import theme
+from tleap_gui.state.studio import Studio
+from tleap_gui.views.chart_saving import save_button
+from tleap_gui.views.herd_plot import HerdPlot
+from tleap_gui.widgets import Chooser, column, grid, label, panel, row, squeezable
+
+_Index = QModelIndex | QPersistentModelIndex
+_FIXED = ("Video", "Subject")
+_SORT = Qt.ItemDataRole.UserRole
+_FIRST_CHOICE = "back_posture"
+
+
+class _Table(QAbstractTableModel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows: list[Row] = []
+        self.columns: list[tuple[str, str]] = []
+        self._figures: list[dict[str, Figure]] = []
+
+    def fill(self, rows: list[Row]) -> None:
+        self.beginResetModel()
+        self.rows, self._figures = rows, [{own.column: own for own in (*row.figures, *row.quality)} for row in rows]
+        self.columns = list(figure_columns([list(own.values()) for own in self._figures]).items())
+        self.endResetModel()
+
+    def figure(self, index: _Index) -> Figure | None:
+        number = index.column() - len(_FIXED)
+        return self._figures[index.row()].get(self.columns[number][0]) if 0 <= number < len(self.columns) else None
+
+    def rowCount(self, _: _Index | None = None) -> int:
+        return len(self.rows)
+
+    def columnCount(self, _: _Index | None = None) -> int:
+        return len(_FIXED) + max(len(self.columns), 1)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal:
+            return [*_FIXED, *(heading.replace(" (", "\n(") for _, heading in self.columns), ""][section]
+        return None
+
+    def data(self, index: _Index, role: int = 0) -> Any:
+        own, figure = self.rows[index.row()], self.figure(index)
+        if role == _SORT and index.column() == 0:
+            return index.row()
+        if role not in (Qt.ItemDataRole.DisplayRole, _SORT):
+            return None
+        if figure:
+            return float(figure.value) if role == _SORT else shown(figure.value)
+        return (own.video.name, own.video.subject, own.reason, "")[min(index.column(), 3)]
+
+
+class HerdPage(QWidget):
+    opened = Signal()
+
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._analysis, self._session = studio.analysis, studio.session
+        self.figure, self.group, self.against, self.plot = Chooser(), Chooser(), Chooser(), HerdPlot()
+        self.verdict = squeezable(label(role="muted"))
+        self._source, self._sorted = _Table(), QSortFilterProxyModel(self, sortRole=_SORT)
+        self._sorted.setSourceModel(self._source)
+        self.table = grid(self._sorted)
+        self.table.setSortingEnabled(True)
+        self.table.sortByColumn(0, Qt.SortOrder.AscendingOrder)
+        self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.table.horizontalHeader().setResizeContentsPrecision(1)
+        top = row(
+            self.figure,
+            self.group,
+            self.against,
+            (self.verdict, 1),
+            save_button(self.plot, studio.session.project.folder),
+        )
+        parts = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        parts.addWidget(panel(column(top, (self.plot, 1))))
+        parts.addWidget(self.table)
+        parts.setSizes([400, 240])
+        self.setLayout(column(parts))
+        for chooser in (self.figure, self.group, self.against):
+            chooser.activated.connect(self._draw)
+        self.plot.chosen.connect(self._dot_clicked)
+        self.table.clicked.connect(self._cell_clicked)
+        self._sorted.layoutChanged.connect(self._span_reasons)
+        self._analysis.rows_changed.connect(self._fill)
+        theme.signals.changed.connect(self._draw)
+
+    def _fill(self) -> None:
+        rows = self._analysis.rows
+        self._source.fill(rows)
+        self.table.resizeColumnsToContents()
+        self.table.setColumnWidth(0, 170)
+        self.table.setColumnWidth(2, 130 if self._source.columns else 600)
+        self._span_reasons()
+        tags = sorted({name for own in rows for name in own.video.tags} - {groups.DATE})
+        tags = [groups.SUBJECT] * any(own.video.subject for own in rows) + tags
+        self.figure.fill({heading: name for name, heading in self._source.columns}, self.figure.value or _FIRST_CHOICE)
+        self.group.fill({"All together": ""} | {f"By {tag}": tag for tag in tags}, self.group.value)
+        ways = {"Side by side": "groups"} | (
+            {"Over the dates": "dates"} if any(groups.DATE in own.video.tags for own in rows) else {}
+        )
+        self.against.fill(
+            ways | ({"Over the time bins": "bins"} if any(own.bins for own in rows) else {}), self.against.value
+        )
+        self.against.setVisible(self.against.count() > 1)
+        self._draw()
+
+    def _span_reasons(self) -> None:
+        self.table.clearSpans()
+        for number in (n for n, own in enumerate(self._source.rows) if own.reason and len(self._source.columns) > 1):
+            self.table.setSpan(
+                self._sorted.mapFromSource(self._source.index(number, 0)).row(), 2, 1, len(self._source.columns)
+            )
+
+    def _draw(self) -> None:
+        rows, name, tag, way = self._source.rows, self.figure.value or "", self.group.value or "", self.against.value
+        heading, own = self.figure.currentText(), self._session.video
+        self.group.setEnabled(way != "dates")
+        self.verdict.setText("Orange is the open video's animal. Click a dot or a cell to see its frames.")
+        if way == "bins":
+            self.plot.show_bins(rows, name, heading, tag)
+            self.verdict.setText("Means of the videos, with standard errors. The last bin may be shorter.")
+        elif way == "dates":
+            try:
+                dates = groups.dates([own.video for own in rows])
+            except TleapError as error:
+                dates = {}
+                self.verdict.setText(str(error))
+            self.plot.show_dates(rows, name, heading, dates, own)
+        else:
+            self.plot.show_groups(rows, name, heading, tag, own)
+            if tag not in ("", groups.SUBJECT):
+                test, chance = groups.difference(groups.grouped(groups.values_of(rows, name), tag))
+                self.verdict.setText(
+                    f"{test} on each animal's mean: {p_text(chance)}" if isfinite(chance) else f"{test}."
+                )
+
+    def _dot_clicked(self, video: str) -> None:
+        figures = (
+            own for found in self._source.rows if found.video.id == video for own in (*found.figures, *found.quality)
+        )
+        self._open(video, next((own for own in figures if own.column == self.figure.value), None))
+
+    def _cell_clicked(self, index: QModelIndex) -> None:
+        index = self._sorted.mapToSource(index)
+        self._open(self._source.rows[index.row()].video.id, self._source.figure(index))
+
+    def _open(self, video: str, figure: Figure | None) -> None:
+        self._analysis.show(figure.frames if figure else None, video)
+        self.opened.emit()

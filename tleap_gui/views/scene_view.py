@@ -1,0 +1,159 @@
+"""The video as an analysis sees it: the cleaned pose, the scene, and the path or the occupancy."""
+
+import cv2
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPainterPath, QPen, QPolygonF, QTransform
+
+from core.analysis import floor
+from core.analysis.settings import GAIT
+from core.pose.arrays import Floats
+from core.pose.colours import MIDDLE
+from core.pose.geometry import has_position
+from core.pose.labels import Pose
+from tleap_gui import theme
+from tleap_gui.state.studio import Studio
+from tleap_gui.views.chart_saving import Figures
+from tleap_gui.views.event_strip import event_colours
+from tleap_gui.views.overlay import Overlay, caption
+from tleap_gui.views.picture_view import PictureView
+from tleap_gui.views.scene_tool import SceneTool
+
+LAYERS = {"Path": "path", "Occupancy": "occupancy", "Only the animal": ""}
+_CELLS = 96
+"""Across the picture's longer side."""
+_PATH_PIXELS = 1600
+
+
+class SceneView(PictureView):
+    def __init__(self, studio: Studio) -> None:
+        super().__init__()
+        self._studio, self._analysis = studio, studio.analysis
+        self.tool, self._layer = SceneTool(studio, self), "path"
+        self._plot: QImage | None = None
+        """The layer, drawn once: an hour's path is too long to draw for every frame."""
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.tool.changed.connect(self.update)
+        studio.player.shown.connect(self._frame_shown)
+        studio.session.video_opened.connect(self.fit)
+        studio.analysis.changed.connect(lambda: self.show_layer(self._layer))
+
+    def show_layer(self, layer: str) -> None:
+        self._layer, self._plot = layer, None
+        self.update()
+
+    def paint_overlay(self, painter: QPainter) -> None:
+        detail, skeleton, frame = self._analysis.detail, self._studio.session.skeleton, self._studio.player.frame
+        if self._layer and (path := self._path) is not None and not self.tool.drawing:
+            self._plot = self._plot or (self._drawn_path if self._layer == "path" else self._drawn_occupancy)(path)
+            painter.drawImage(self.picture_rect, self._plot)
+        self._paint_scene(painter)
+        if (
+            detail
+            and detail.track
+            and skeleton
+            and frame < len(detail.track.xy)
+            and len(skeleton) == detail.track.xy.shape[1]
+        ):
+            xy = detail.track.xy[frame]
+            pose = Pose.blank(len(xy)).changed(np.arange(len(xy)), xy=xy)
+            Overlay(painter, skeleton, self.to_screen).pose(pose, np.ones(len(xy)))
+            self._paint_stances(painter, xy, frame)
+        if self.tool.hint:
+            caption(painter, QPointF(8, 8), self.tool.hint)
+
+    def figures(self) -> Figures:
+        detail, path = self._analysis.detail, self._path
+        if path is None or not (detail and detail.track):
+            return ("frame",), []
+        cm = floor.in_cm(self._analysis.scene, path)
+        table = np.column_stack([detail.track.raw.times, path, *([] if cm is None else [cm])]).round(3)
+        return ("frame", "time_s", "x_px", "y_px", "x_cm", "y_cm")[: table.shape[1] + 1], [
+            [n, *own] for n, own in enumerate(table.tolist())
+        ]
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if not self.tool.press(event):
+            super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        self.tool.move(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        self.tool.release(event)
+
+    @property
+    def _path(self) -> Floats | None:
+        measures = self._analysis.detail and self._analysis.detail.measures
+        return measures.path if measures else None
+
+    def _frame_shown(self) -> None:
+        picture = self._studio.player.picture
+        self.show_image(picture.image if picture else None, picture.error if picture else "")
+
+    def _paint_stances(self, painter: QPainter, xy: Floats, frame: int) -> None:
+        """A line under each hoof that is on the ground."""
+        measures = self._analysis.detail and self._analysis.detail.measures
+        if measures and self._analysis.kind == GAIT:
+            for (name, colour), point in zip(
+                event_colours(list(measures.events)).items(), measures.points, strict=False
+            ):
+                if has_position(xy[point]) and any(frame in stance for stance in measures.events[name]):
+                    x, y = self.to_screen(xy[point]).tolist()
+                    painter.fillRect(QRectF(x - 13, y + 9, 26, 4), QColor(colour))
+
+    def _paint_scene(self, painter: QPainter) -> None:
+        scene, shapes = self.tool.scene, self.tool.shapes
+        regions = floor.regions(scene)
+        outlines = [
+            (own.outline, colour)
+            for own, colour in zip(regions.values(), theme.series_colours(len(regions)), strict=True)
+        ]
+        outlines += [(floor.outline(scene.arena), MIDDLE)] if scene.arena else []
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        for corners, colour in (*outlines, (np.reshape(shapes[0], (-1, 2)), theme.SCENE_BAR)):
+            for pen in (QPen(QColor(0, 0, 0, 120), 3.5), QPen(QColor(colour), 1.5)):
+                painter.setPen(pen)
+                painter.drawPolygon(self._polygon(corners))
+        painter.drawPolyline(self._polygon(np.reshape(self.tool.clicked, (-1, 2))))
+        painter.setPen(QColor("black"))
+        painter.setBrush(QColor(MIDDLE))
+        for corner in self._polygon(
+            np.reshape([own for shape in (*shapes, self.tool.clicked) for own in shape], (-1, 2))
+        ).toList():
+            painter.drawRect(QRectF(corner.x() - 3.5, corner.y() - 3.5, 7, 7))
+        texts = [(zone.corners, zone.name) for zone in scene.zones]
+        for ends, text in texts + ([(scene.ruler.ends, f"{scene.ruler.cm:g} cm")] if scene.ruler else []):
+            caption(painter, QPointF(*self.to_screen(np.mean(ends, axis=0))) - QPointF(22, 26), text)
+
+    def _polygon(self, xy: Floats) -> QPolygonF:
+        return QPolygonF([QPointF(x, y) for x, y in self.to_screen(xy).tolist()])
+
+    def _drawn_path(self, path: Floats) -> QImage:
+        scale = _PATH_PIXELS / self._extent.max()
+        width, height = (self._extent * scale).round().astype(int).tolist()
+        image = QImage(width, height, QImage.Format.Format_ARGB32_Premultiplied)
+        image.fill(Qt.GlobalColor.transparent)
+        turns = np.r_[True, ~(np.abs(np.diff(path, 2, axis=0)).max(axis=1) < 1e-6), True]
+        line: QPainterPath = pg.arrayToQPath(*path[turns].T, connect="finite")
+        with QPainter(image) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QPen(QColor(theme.BARRED), 1))
+            for shift in ((0, 0), (1, 0), (0, 1), (1, 1)):  # far quicker than one wide pen
+                painter.drawPath(QTransform(scale, 0, 0, scale, *shift).map(line))
+        return image
+
+    def _drawn_occupancy(self, path: Floats) -> QImage:
+        """From clear through purple to yellow, by the square root of the time spent."""
+        width, height = (self._extent * _CELLS / self._extent.max()).round().astype(int).clip(min=1).tolist()
+        x, y = (path[has_position(path)] / self._extent).T
+        counts = np.histogram2d(x, y, (width, height), [(0, 1), (0, 1)])[0]
+        level = np.sqrt(cv2.GaussianBlur(counts.T, (0, 0), 1.5))
+        level = (255 * level / max(level.max(), 1e-9)).astype(np.uint8)
+        pixels = np.dstack(
+            [cv2.applyColorMap(level, cv2.COLORMAP_PLASMA), np.minimum(level * 4.0, 200).astype(np.uint8)]
+        )
+        return QImage(pixels.data, width, height, pixels.strides[0], QImage.Format.Format_ARGB32).copy()
