@@ -26,19 +26,17 @@ from core.pose.arrays import Floats, Image
 from core.pose.splits import Split
 from core.project.project import Project
 
-SHORT_FRAMES = 8
+TIMED_FRAMES = (8, 40, 136, 520, 2056)
 
 
 class Peer(NamedTuple):
     requirement: str
     script: str
-    frames: int
-    """Of the video, to time it on."""
 
 
 PEERS = {
-    "sleap-nn": Peer("sleap-nn[torch,export]", "run_sleap.py", 408),
-    "deeplabcut": Peer("deeplabcut", "run_deeplabcut.py", 88),
+    "sleap-nn": Peer("sleap-nn[torch,export]", "run_sleap.py"),
+    "deeplabcut": Peer("deeplabcut", "run_deeplabcut.py"),
 }
 QUIET = {"ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "NO_ALBUMENTATIONS_UPDATE": "1"}
 ON_CPU = {"CUDA_VISIBLE_DEVICES": "-1"}
@@ -91,15 +89,14 @@ def task_for(run: Run, project: Project, held: HeldOut) -> dict[str, Any]:
         "images": [str(media.path / video.info.images[frame]) for frame in frames],
         "points": [(labels[frame].poses[0].xy - 0.5).tolist() for frame in frames],
         "test": test,
-        "short": write_start(run.folder / "short.mp4", SHORT_FRAMES),
+        "timed": [write_start(run.folder / f"first{frames}.mp4", frames) for frames in TIMED_FRAMES],
     }
 
 
 def run_peer(run: Run, name: str, tuned: bool, task: dict[str, Any]) -> list[dict[str, Any]]:
     stem = f"{name}-{'tuned' if tuned else 'plain'}-{run.minutes:g}"
     order, results, log = (run.folder / f"{stem}.{suffix}" for suffix in ("json", "jsonl", "log"))
-    long = write_start(run.folder / "long.mp4", PEERS[name].frames)
-    own = {"folder": str(run.folder / stem), "tuned": tuned, "long": long, "results": str(results)}
+    own = {"folder": str(run.folder / stem), "tuned": tuned, "results": str(results)}
     order.write_text(json.dumps(task | own))
     results.write_text("")
     command = [python_of(name, run.options.environments), Path(__file__).with_name(PEERS[name].script), order]
@@ -128,7 +125,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def main() -> None:
     os.environ.update(ON_CPU)
-    with benchmark(__doc__, 5, add_options) as run, run.project() as project:
+    with benchmark(__doc__, 2, add_options) as run, run.project() as project:
         stills = add_fold(project, FOLDS - 1)
         model, held = run.train(project), HeldOut(project)
         local.predict(project, [stills], model)

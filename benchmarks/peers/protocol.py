@@ -1,7 +1,7 @@
 """What the scripts that drive the peers share. They run in the peers' own environments, without this project.
 
 Each is given a JSON file: `folder` to work in, `seconds` of training, keypoint `names`, training `images` with their
-`points`, and three videos: `test`, `short` and `long`. Its coordinates have (0, 0) at the first pixel's centre.
+`points`, a `test` video, and `timed` videos of rising length. Its coordinates have (0, 0) at the first pixel's centre.
 """
 
 import json
@@ -10,6 +10,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
+
+ENOUGH_SECONDS = 5
 
 Poses = list[list[list[float]]]
 """For each frame and keypoint, x and y; NaN where there is no answer."""
@@ -22,10 +24,12 @@ def read_task() -> dict[str, Any]:
 def measure(task: dict[str, Any], setting: str, predict: Callable[[str], Poses]) -> None:
     """Adds a line to the task's results. The rate leaves out what a call costs however short its video is."""
     poses, seconds, frames = predict(task["test"]), [], []  # this also warms caches and compilers
-    for video in (task["short"], task["long"]):
+    for video in task["timed"]:
         began = time.perf_counter()
         frames.append(len(predict(video)))
         seconds.append(time.perf_counter() - began)
-    row = {"setting": setting, "fps": (frames[1] - frames[0]) / (seconds[1] - seconds[0]), "poses": poses}
+        if len(frames) > 1 and seconds[-1] - seconds[0] > ENOUGH_SECONDS:
+            break
+    row = {"setting": setting, "fps": (frames[-1] - frames[0]) / (seconds[-1] - seconds[0]), "poses": poses}
     with Path(task["results"]).open("a") as file:
         print(json.dumps(row), file=file)

@@ -22,9 +22,9 @@ class TimeUpError(Exception):
 
 
 def make_project(task: dict[str, Any], folder: Path) -> Path:
-    config = Path(deeplabcut.create_new_project("peer", "A", [task["short"]], str(folder), copy_videos=True))
+    config = Path(deeplabcut.create_new_project("peer", "A", [task["test"]], str(folder), copy_videos=True))
     deeplabcut.auxiliaryfunctions.edit_config(str(config), {"bodyparts": task["names"], "skeleton": []})
-    frames = config.parent / "labeled-data" / Path(task["short"]).stem
+    frames = config.parent / "labeled-data" / Path(task["test"]).stem
     rows = [("labeled-data", frames.name, Path(shutil.copy(image, frames)).name) for image in task["images"]]
     columns = pandas.MultiIndex.from_product(
         [["A"], task["names"], ["x", "y"]], names=["scorer", "bodyparts", "coords"]

@@ -32,12 +32,13 @@ def predict_on_cluster(job: PredictJob, address: str, emit: Callable[[Event], No
     # A worker has no use for the record of the labels, which can be large.
     shared = replace(job, model=replace(job.model, trained_on={}), weights=job.weights.absolute(), predictions=store)
     left = {video.id: sum(map(len, store.missing(model, video))) for video, _ in job.videos}
+    pairs = [(video, replace(media, path=media.path.absolute())) for video, media in job.videos]
     with client:
         emit(messages.DeviceChosen(f"the workers of {address} ({len(client.nthreads())} so far)"))
         # The longest go first, so that no worker is left alone with one at the end.
         tasks = {
             client.submit(_predict, replace(shared, videos=(pair,)), pure=False, priority=left[pair[0].id]): pair[0]
-            for pair in job.videos
+            for pair in pairs
         }
         done, total = 0, sum(left.values())
         for task in as_completed(tasks, loop=client.loop):

@@ -59,8 +59,8 @@ def predict(
 
 
 def predictable(project: Project) -> list[Video]:
-    """Every video that has media, or ever had."""
-    return project.videos()
+    """Every video that has pictures, even if they are missing now."""
+    return [video for video in project.videos() if not video.trajectory_only]
 
 
 def evaluate(

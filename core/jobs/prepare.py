@@ -73,6 +73,8 @@ def prepare_experiments(project: Project, names: Sequence[str], size: Size) -> E
 
 
 def not_found(video: Video) -> str:
+    if video.trajectory_only:
+        return f"{video.name}: it is a trajectory without a video, so there is nothing to predict from."
     return f"{video.absolute_path or video.name}: not found. Import it to link it to its labels."
 
 

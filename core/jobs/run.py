@@ -3,11 +3,15 @@
 import time
 from collections.abc import Callable
 
+from core.errors import TleapError
 from core.jobs import messages
 from core.jobs.messages import Event, ExperimentJob, FrameJob, Job, PredictJob, TrainJob, TrialJob
 from core.jobs.predicting import Predictor
+from core.learning.memory import is_out_of_memory
 from core.learning.samples import Shelf
 from core.pose.models import ModelCard
+
+_NO_MEMORY = "Memory ran out. Your labels and all finished work are safe. Close other programs and try again."
 
 
 class Runner:
@@ -26,6 +30,15 @@ class Runner:
         warm_up()
 
     def run(self, job: Job) -> None:
+        try:
+            self._carry_out(job)
+        except Exception as error:
+            if not is_out_of_memory(error):
+                raise
+            self._shelf.samples = None
+            raise TleapError(_NO_MEMORY) from error
+
+    def _carry_out(self, job: Job) -> None:
         match job:
             case TrainJob():
                 if card := self._train(job):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import torch
 
 from core.learning.device import Device
+from core.learning.memory import is_out_of_memory
 from core.learning.runtime import Part, Row
 from core.nets.interface import Network
 from core.nets.model import Model
@@ -30,8 +31,8 @@ class EagerRuntime:
             batch = images[len(rows) : len(rows) + max(self._pixels // area, 1)]
             try:
                 rows += self._batch(getattr(self._model, part), batch, heat)
-            except torch.OutOfMemoryError:
-                if len(batch) == 1:
+            except (MemoryError, RuntimeError) as error:
+                if len(batch) == 1 or not is_out_of_memory(error):
                     raise
                 self._pixels = len(batch) // 2 * area
         return rows

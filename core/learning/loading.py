@@ -87,6 +87,7 @@ def _reuse(samples: Samples, earlier: Samples, keys: Iterable[FrameKey], clips: 
         if key[0] in same and unchanged and all(other in earlier.frames for other in whole):
             samples.frames |= {other: earlier.frames[other] for other in whole}
             known.add(key)
+    samples.spare = earlier.spare  # or each retraining would hold one more file open
     taken = known & samples.checksums.keys()
     samples.scenes = [scene for scene in earlier.scenes if scene.key in taken]
     samples.animals = [patch for patch in earlier.animals if patch.key in taken]

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from core.errors import TleapError
 from core.learning.checkpoint import Checkpoint
+from core.learning.memory import is_out_of_memory
 from core.learning.recipes import Recipe
 from core.learning.validation import Validation
 from core.nets.model import Model
@@ -20,6 +21,14 @@ _VALIDATION_SHARE = 0.04
 _REPORT_SECONDS = 0.5
 _TOLERANCE = 1.05
 """A later model is preferred unless its validation error is this much higher: small sets are noisy."""
+
+
+class DivergedError(TleapError):
+    def __init__(self) -> None:
+        super().__init__(
+            "Training failed, because the loss stopped being a number. Your labels and models are safe. "
+            "Train a new model instead of retraining, or use another seed."
+        )
 
 
 class Progress(NamedTuple):
@@ -61,6 +70,8 @@ class Trained:
     steps: int
     seconds: float = 0
     """Spent in steps."""
+    diverged: bool = False
+    """The loss stopped being a number, so this is the best model from before that."""
 
 
 class _Learner:
@@ -85,7 +96,7 @@ class _Learner:
         while (value := self._descend(main_steps)) is None:
             torch.cuda.empty_cache()
             if not self.lesson.shrink():
-                raise TleapError("The GPU's memory does not hold even one sample. Close other programs that use it.")
+                raise MemoryError
         if self.lesson.recipe.averaged and (self.steps % 4 == 0 or self.steps < 4):
             self.keep(min(1, 80 / self.steps))  # spans about the last twentieth of the steps so far
         self.seconds += time.monotonic() - began
@@ -96,9 +107,10 @@ class _Learner:
         try:
             loss, scaler = self.lesson.loss(main_steps), self.lesson.scaler
             (scaler.scale(loss) if scaler else loss).backward()
-            if not math.isfinite(value := loss.item()):  # only now, since asking makes a GPU finish its queue
-                raise FloatingPointError
-        except torch.OutOfMemoryError:
+            value = loss.item()  # only now, since asking makes a GPU finish its queue
+        except (MemoryError, RuntimeError) as error:
+            if not is_out_of_memory(error):
+                raise
             return None
         else:
             if scaler:
@@ -122,10 +134,11 @@ def fit(
     report: Callable[[Progress], None],
     should_stop: Callable[[], bool],
     checkpoint: Checkpoint | None = None,
+    took: Callable[[float], None] = lambda _: None,
 ) -> Trained:
     """Train until the schedule ends, or until told to stop. Returns the best model.
 
-    The first lesson is the one whose loss is reported, and that a checkpoint holds.
+    The first lesson is the one whose loss is reported, whose steps are timed for `took`, and that a checkpoint holds.
     """
     average = deepcopy(model)
     learners = [_Learner(lesson, model, average) for lesson in lessons]
@@ -140,14 +153,12 @@ def fit(
     lowest, loss, progress, finished = math.inf, math.nan, began_at, False
     while not finished:
         learner = min(learners, key=lambda learner: learner.seconds / learner.lesson.share)
-        try:
-            value = learner.step(progress, main.steps)
-        except FloatingPointError:
-            if best:
-                break
-            raise TleapError("Training failed: the loss is no longer a number. Try again.") from None
+        before = learner.seconds
+        if diverged := not math.isfinite(value := learner.step(progress, main.steps)):
+            break
         if learner is main:
             loss = value if math.isnan(loss) else 0.9 * loss + 0.1 * value
+            took(learner.seconds - before)
         now = time.monotonic()
         progress = min(max((now - start) / max(schedule.deadline - checking - start, 1e-3), main.steps / steps), 1)
         left = max(min(schedule.deadline - now, (now - start) * (1 - progress) / (progress - began_at) + checking), 0)
@@ -157,6 +168,8 @@ def fit(
         if finished or (next_check <= progress <= 1 - interval / 2 and now >= rested):
             for plain in (other for other in learners if not other.lesson.recipe.averaged):
                 plain.keep(1)
+            if diverged := not all(values.isfinite().all() for values in average.state_dict().values()):
+                break
             result = validate(average)
             checking = time.monotonic() - now + 0.2
             next_check, rested = progress + interval, now + checking / _VALIDATION_SHARE
@@ -167,5 +180,6 @@ def fit(
         elif now - reported >= _REPORT_SECONDS:
             reported = now
             report(Progress(left, loss, None))
-    assert best is not None
-    return replace(best, seconds=sum(learner.seconds for learner in learners))
+    if best is None:
+        raise DivergedError
+    return replace(best, seconds=sum(learner.seconds for learner in learners), diverged=diverged)

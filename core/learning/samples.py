@@ -69,7 +69,8 @@ class Samples:
     in_context: list[FrameKey] = field(default_factory=list)
     """The training frames that are among `frames` with their neighbours."""
     problems: list[str] = field(default_factory=list)
-    _free: Image = field(default_factory=lambda: np.empty(0, np.uint8))
+    spare: Image = field(default_factory=lambda: np.empty(0, np.uint8))
+    """The unused end of the last file."""
 
     def add(self, item: Scene | Patch | Frame | str) -> None:
         if isinstance(item, str):
@@ -88,10 +89,10 @@ class Samples:
         return [self.frames.get((video, frame + offset)) if frame + offset in shot else None for offset in offsets]
 
     def _keep(self, image: Image) -> Image:
-        if image.size > self._free.size:
+        if image.size > self.spare.size:
             with tempfile.TemporaryFile() as file:
-                self._free = np.asarray(np.memmap(file, np.uint8, "w+", shape=max(image.size, _MAPPED_BYTES)))
-        kept, self._free = self._free[: image.size].reshape(image.shape), self._free[image.size :]
+                self.spare = np.asarray(np.memmap(file, np.uint8, "w+", shape=max(image.size, _MAPPED_BYTES)))
+        kept, self.spare = self.spare[: image.size].reshape(image.shape), self.spare[image.size :]
         kept[:] = image
         return kept
 

@@ -26,9 +26,10 @@ from core.learning.eager import EagerRuntime
 from core.learning.feed import Feed
 from core.learning.framing import choose_framing, locator_window, poses_by_video, with_sides
 from core.learning.loading import Amounts, load_samples
-from core.learning.loop import Lesson, Progress, Schedule, Trained, fit
+from core.learning.loop import DivergedError, Lesson, Progress, Schedule, Trained, fit
 from core.learning.opening import can_compile
 from core.learning.samples import Samples, Shelf
+from core.learning.threads import Threads
 from core.learning.tracker import DEFAULT_PRESENCE
 from core.learning.validation import Validation, validate
 from core.learning.weights import grown, load_model, load_pretrained, save_model
@@ -110,10 +111,14 @@ def train_model(
     for video, frame in used:
         history.setdefault(video, {})[frame] = checksums[video, frame]
 
-    trained = run.fit(samples, new, resumable)
-    if resumable and trained.steps < (settings.steps(len(samples.animals)) or 0):
-        return None
-    ranges = run.ranges(trained.model, samples)
+    threads = torch.get_num_threads()
+    try:
+        trained = run.fit(samples, new, resumable)
+        if resumable and not trained.diverged and trained.steps < (settings.steps(len(samples.animals)) or 0):
+            return None
+        ranges = run.ranges(trained.model, samples)
+    finally:
+        torch.set_num_threads(threads)  # fitting may have gone down to fewer
     created = datetime.now().astimezone()
     card = ModelCard(
         id=f"{created:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}",
@@ -221,8 +226,14 @@ class _Training:
 
         judge = partial(self._validate, samples)
         with ThreadPoolExecutor(max(self._device.loaders, 1)) as pool:
-            plain = fit(model, self._lessons(batches, pool), schedule, judge, report, listeners.should_stop, checkpoint)
-        if samples.in_context:
+            lessons = self._lessons(batches, pool)
+            # A run that counts steps must repeat exactly, and the number of threads changes the rounding.
+            adapts = self._device.kind == "cpu" and schedule.steps is None
+            threads = Threads(torch.get_num_threads() if adapts else 1, torch.set_num_threads)
+            plain = fit(model, lessons, schedule, judge, report, listeners.should_stop, checkpoint, threads.took)
+        if plain.diverged:
+            listeners.warn("The loss stopped being a number, so training ended early with its best model so far.")
+        elif samples.in_context:
             self._learn_context(plain.model, samples, batches, deadline - 0.2 * min(after, 15), tick)
         if self._fusion is None:
             return plain
@@ -295,7 +306,7 @@ class _Training:
 
             def shrink() -> bool:
                 if size := feed.shrink():
-                    self._listeners.warn(f"The GPU's memory ran out, so training goes on with batches of {size}.")
+                    self._listeners.warn(f"Memory ran out, so training goes on with batches of {size}.")
                 return size > 0
 
             scaler = torch.amp.GradScaler(device.kind) if device.precision == torch.float16 else None
@@ -335,4 +346,8 @@ class _Training:
         # More steps than this learn the examples by heart.
         schedule = Schedule(deadline + 0.5, min(len(examples) // 4, 5 * len(samples.in_context), 1200), validations=1)
         lessons = [Lesson("fusion", recipe, loss)]
-        self._fusion = fit(model, lessons, schedule, lambda _: None, lambda _: None, lambda: False).model.fusion
+        try:
+            self._fusion = fit(model, lessons, schedule, lambda _: None, lambda _: None, lambda: False).model.fusion
+        except DivergedError:
+            self._listeners.warn("Learning the context failed, so this model answers from single frames.")
+            self._fusion = model.fusion = None

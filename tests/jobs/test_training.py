@@ -16,15 +16,9 @@ from core.pose.labels import FrameLabels
 from core.pose.models import TrainSettings
 from core.pose.skeleton_edits import add_keypoint
 from core.pose.splits import Split
-from core.project.project import DATABASE, Project
+from core.project.project import DATABASE
 from core.synthetic.clips import Walk
 from tests.helpers import SMALL, image_xml, imported, write_images, write_numbered, write_xml
-
-
-@pytest.fixture
-def copy(trained, tmp_path):
-    with Project(shutil.copytree(trained, tmp_path / "copy")) as project:
-        yield project
 
 
 def test_the_model_finds_unseen_cows_and_none_in_an_empty_scene(copy, tmp_path):

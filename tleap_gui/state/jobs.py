@@ -119,6 +119,7 @@ class Jobs(QObject):
                 ("predict", model.id, v.id), f"Predicting {titles.get(v.id, v.name)}", partial(_prediction, model, v)
             )
             for v in videos
+            if not v.trajectory_only
         )
         self.add(*(job for job in jobs if job.key not in self._failures), first=first)
 

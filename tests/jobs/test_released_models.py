@@ -1,0 +1,71 @@
+"""Models that version 0.3.0 stored. The card and the expected answers were written down from that version."""
+
+import zlib
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import save_file
+
+from core.jobs import local
+from core.learning.device import Device
+from core.learning.eager import EagerRuntime
+from core.learning.opening import can_compile, open_compiled
+from core.learning.weights import load_model
+from core.nets.model import Model
+from core.pose.models import TrainSettings
+from tests.helpers import imported
+
+CARD = """{"id":"old","created":"2027-01-01T00:00:00Z","settings":{"model":"fast","minutes":5.0,"seed":0,"weights":null,
+"pretrained":true,"context":true,"occluders":true,"depth":4,"frames":2,"aspp_block":2,"aspp_rates":[1,2,4],"skips":true,
+"width":1.0,"schedule":null,"as_published":false},"framing":{"locator_side":192,"crop":[96,64],"animal_pixels":64,
+"view":"side","mirror_order":null,"body_axis":null,"cut":"animal"},"presence":0.4,"keypoints":IDS,"parent":null,
+"device":"CPU","seconds":1,"steps":1,"trained_on":{},"new_frames":0,"validation_pck":null,"earlier_steps":0,
+"offsets":[-4,-3,-2,-1,0,1,2,3,4],"version":2}"""
+ANSWERS = {
+    "pose": ([[56.443, 30.252], [27.504, 55.613], [6.218, 34.966]], [0.08253, 0.07142, 0.06987]),
+    "locator": ([[49.672, 61.572], [40.96, 53.603], [38.003, 57.917]], [0.57270, 0.56062, 0.54912]),
+}
+SHIFTS = [[0.010078, 0.005368], [0.006898, -0.015621]]
+
+
+def noise(name, shape):
+    """NumPy promises never to change this generator."""
+    return np.random.RandomState(zlib.crc32(name.encode())).uniform(-1, 1, tuple(shape))
+
+
+@pytest.fixture
+def old(project, cows):
+    """Its weights follow from their names and shapes, so a change in either changes the answers."""
+    imported(project, cows / "cow1.xml")
+    weights = Model(TrainSettings(), 17, fuses=True).state_dict()
+    for name, value in weights.items():
+        own = noise(name, value.shape)
+        flat = 1 + own / 2 if name.endswith(("weight", "var")) else own / 10
+        value.copy_(torch.tensor(own * (2 / value[0].numel()) ** 0.5 if value.ndim > 1 else flat))
+    path = project.models.weights("old")
+    path.parent.mkdir(parents=True)
+    save_file(weights, path)
+    path.with_name("model.json").write_text(CARD.replace("IDS", str(list(project.skeleton().ids))))
+    return project.require_model()
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+def test_it_gives_the_answers_that_it_gave(project, old, compiled):
+    path = project.models.weights(old.id)
+    if compiled and not can_compile(old.settings):
+        pytest.skip("OpenVINO is not installed")
+    cpu = Device("cpu", torch.float32, "")
+    runtime = open_compiled(old, path, exact=True) if compiled else EagerRuntime(load_model(old, path), cpu)
+    picture = np.round(noise("picture", (3, 64, 96)) * 127 + 128).astype(np.uint8).transpose(1, 2, 0)
+    for part, (xy, confidence) in ANSWERS.items():
+        (found,) = runtime.run(part, [picture])
+        assert found[0][:3] == pytest.approx(np.array(xy), abs=0.01)
+        assert found[1][:3] == pytest.approx(confidence, abs=1e-4)
+    tracks = (np.abs(noise("tracks", (1, 9, 17, 4))) / 10).astype(np.float32)
+    assert runtime.fuse(tracks)[0, :2] == pytest.approx(np.array(SHIFTS), abs=1e-5)
+
+
+def test_it_predicts_a_video(project, old):
+    assert (old.title, local.predict(project)) == ("fast", [])
+    assert project.predictions.frames_done(old.id, project.videos()[0]) == 40

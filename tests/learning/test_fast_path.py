@@ -1,0 +1,91 @@
+"""The compiled runtime and following, against torch in float32 with the locator on every frame."""
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from core.learning.detector import Detector
+from core.learning.device import Device
+from core.learning.eager import EagerRuntime
+from core.learning.opening import can_compile, open_compiled
+from core.learning.prediction import detect_frames
+from core.learning.second_looks import consensus
+from core.learning.weights import load_model
+from core.nets.model import Model
+from core.pose.models import TrainSettings
+from core.project.project import Project
+from core.synthetic.clips import Walk
+from tests.helpers import SMALL
+
+if not can_compile(TrainSettings()):
+    pytest.skip("OpenVINO is not installed", allow_module_level=True)
+CPU = Device("cpu", torch.float32, "")
+
+
+@pytest.fixture(scope="module")
+def model(trained):
+    with Project(trained) as project:
+        card = project.current_model()
+        return card, project.models.weights(card.id), project.media(project.videos()[0])
+
+
+def answers(detector, media, frames=range(40)):
+    with media.open() as reader:
+        found = list(detect_frames(detector, reader, media.info, frames))
+    return np.array([animals[0].xy for animals in found]), found[0][0].size
+
+
+def test_the_fast_path_agrees_with_the_plain_one(model):
+    card, weights, media = model
+    plain, size = answers(Detector(EagerRuntime(load_model(card, weights), CPU), card.framing), media)
+    exact = Detector(open_compiled(card, weights, exact=True), card.framing)
+    exact.follows = False
+    assert np.percentile(np.abs(answers(exact, media)[0] - plain), 95) < 0.001 * size
+    fast, _ = answers(Detector(open_compiled(card, weights), card.framing), media)
+    assert np.median(np.linalg.norm(fast - plain, axis=-1)) < 0.02 * size
+
+
+def test_answers_depend_neither_on_threads_nor_on_where_a_job_resumes(model):
+    card, weights, media = model
+    detector = Detector(open_compiled(card, weights), card.framing)
+    detector.threads = 3
+    whole, _ = answers(detector, media)
+    detector.threads = 1
+    assert np.array_equal(answers(detector, media, range(23, 40))[0], whole[23:])
+
+
+def test_the_locator_rests_while_the_animal_is_followed_and_finds_it_after_a_cut(model, monkeypatch):
+    card, weights, _ = model
+    runtime, located = open_compiled(card, weights), []
+    run, detector = runtime.run, Detector(runtime, card.framing)
+    frames = [image for image, _ in Walk(0, frames=40, size=SMALL)][8:24]
+    frames[8:] = [np.ascontiguousarray(image[:, ::-1]) for image in frames[:8]]
+    alone = detector.look(frames)
+    monkeypatch.setattr(runtime, "run", lambda part, *given: located.append(part == "locator") or run(part, *given))
+    for own, other in zip(detector.follow(frames), alone, strict=True):
+        apart = np.linalg.norm(own.animals[0].xy - other.animals[0].xy, axis=-1)
+        assert np.median(apart) < 0.05 * other.animals[0].size
+    assert 2 <= sum(located) <= 8
+
+
+def test_the_large_backbone_compiles_to_the_same_network():
+    from core.learning.compiled import CompiledRuntime
+
+    torch.manual_seed(0)
+    large = Model(TrainSettings(), 2, backbone="resnet50")
+    images = list(torch.randint(255, (1, 64, 64, 3), dtype=torch.uint8).numpy())
+    weights = {name: value.numpy().copy() for name, value in large.state_dict().items()}
+    ((*_, heat),) = CompiledRuntime(weights, 2, "resnet50", {}, exact=True).run("pose", images, heat=True)
+    assert heat == pytest.approx(EagerRuntime(large, CPU).run("pose", images, heat=True)[0][-1], abs=1e-4)
+
+
+@given(st.integers(0, 2**32 - 1), st.integers(1, 3))
+def test_a_minority_of_looks_lowers_the_confidence_and_does_not_move_the_point(seed, strays):
+    rng = np.random.default_rng(seed)
+    truth = rng.uniform(0, 100, (4, 2))
+    looks = truth + rng.normal(0, 0.2, (8, 4, 2))
+    looks[rng.permutation(8)[:strays]] += 60
+    xy, confidence = consensus(looks, np.full((8, 4), 0.9), size=100)
+    assert np.abs(xy - truth).max() < 0.6 and confidence == pytest.approx(0.9 * (8 - strays) / 8, abs=0.01)
