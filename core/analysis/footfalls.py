@@ -80,7 +80,7 @@ def _unbroken(xy: Floats, times: Floats, first: int, head: float, shortest: floa
 
     def edge(swing: slice, inside: range) -> float:
         """Going from a swing into a stance: when the speed falls below the limit."""
-        if swing.start == swing.stop:
+        if abs(x[swing.stop] - x[swing.start]) < _SAME_PRINT * head and (swing.start == 0 or swing.stop == len(speed)):
             return np.nan
         limit = (
             min(STANDING_SPEED, _EDGE_SHARE * speed[swing].max())

@@ -20,8 +20,9 @@ _HEADS_IN_A_BODY = 5.0
 _LEAST_TRAVEL, _LEAST_STRIDE = 1.0, 0.7
 """In head lengths."""
 _LEAST_FPS = 8
-_AGREEMENT = 0.25
-"""In a walk all legs cover the same ground, so their strides cannot differ by more than this share."""
+_AGREEMENT = 1.6
+"""All legs cover the same ground. A missed step doubles one's stride; perspective changes it far less."""
+_PER_LEG = {"Stride length": "px", "Stance time": "s", "Swing time": "s"}
 
 _Samples = Iterable[tuple[float, range]]
 """Values, each with the frames that it is from."""
@@ -82,24 +83,19 @@ class _Walk:
         usual = [np.median([self._length(own) for own in leg.strides]) for leg in self.legs.values() if leg.strides]
         if len(usual) < 2 or not all(leg.stances for leg in self.legs.values()):
             raise UnmeasurableError("Too few steps: every hoof must stand once, and two must make a whole stride.")
-        if np.ptp(usual) > _AGREEMENT * np.median(usual):
+        if max(usual) > _AGREEMENT * min(usual):
             raise UnmeasurableError(
                 "The legs' strides disagree, so a step was missed or legs were mixed up. Review it."
             )
 
     def strides(self) -> Iterator[Figure]:
-        for title, unit in (("Stride length", "px"), ("Stance time", "s"), ("Swing time", "s")):
-            yield _median(
-                title, unit, [(own.value, own.frames) for own in self._by_leg(title, unit).values() if own.frames]
-            )
-        yield _median("Stride time", "s", ((self._seconds(s), s.frames) for s in self._strides))
-        yield _median("Speed", "px_per_s", ((self._length(s) / self._seconds(s), s.frames) for s in self._strides))
+        length, stance, swing = (self._of_all_legs(title) for title in _PER_LEG)
+        yield from (length, stance, swing, Figure("Stride time", "s", stance.value + swing.value, length.frames))
+        yield Figure("Speed", "px_per_s", length.value / (stance.value + swing.value), length.frames)
 
     def symmetry(self) -> Iterator[Figure]:
         """The left-right differences have no sign. Each leg's own figures show which side it is."""
-        every = {
-            t: self._by_leg(t, unit) for t, unit in (("Stride length", "px"), ("Stance time", "s"), ("Swing time", "s"))
-        }
+        every = {title: self._by_leg(title) for title in _PER_LEG}
         for title, legs in every.items():
             for end in (end for end in ("fore", "hind") if f"left {end}" in legs):
                 left, right = legs[f"left {end}"], legs[f"right {end}"]
@@ -152,7 +148,7 @@ class _Walk:
         heights = ground(crown[walking, 0]) - crown[walking, 1]
         yield _median("Head height", "px", zip(heights.tolist(), (range(n, n + 1) for n in walking), strict=True))
         # The largest sine wave in the head's height with a period of a stride or less, in the longest stretch.
-        stride = float(np.median([self._seconds(own) for own in self._strides]))
+        stride = self._of_all_legs("Stance time").value + self._of_all_legs("Swing time").value
         start, stop = max(
             runs(self._walking & has_position(crown)).tolist(), key=lambda run: run[1] - run[0], default=(0, 1)
         )
@@ -179,12 +175,12 @@ class _Walk:
         """In pixels at the animal's usual distance from the camera."""
         return abs(stride.shift) / float(self._nearness[stride.mid_swing])
 
-    def _seconds(self, stride: Stride) -> float:
-        """From landing to landing, else from lifting to lifting, whichever the track shows."""
-        landings = stride.after.landed - stride.before.landed
-        return landings if np.isfinite(landings) else stride.after.lifted - stride.before.lifted
+    def _of_all_legs(self, title: str) -> Figure:
+        return _median(
+            title, _PER_LEG[title], [(own.value, own.frames) for own in self._by_leg(title).values() if own.frames]
+        )
 
-    def _by_leg(self, title: str, unit: str) -> dict[str, Figure]:
+    def _by_leg(self, title: str) -> dict[str, Figure]:
         def samples(leg: _Leg) -> _Samples:
             if title == "Stance time":
                 return ((own.lifted - own.landed, own.frames) for own in leg.stances)
@@ -193,7 +189,7 @@ class _Walk:
                 return ((b.landed - a.lifted, range(a.frames.stop - 1, b.frames.start + 1)) for a, b in swings)
             return ((self._length(own), own.frames) for own in leg.strides)
 
-        return {name: _median(f"{title}, {name}", unit, samples(leg)) for name, leg in self.legs.items()}
+        return {name: _median(f"{title}, {name}", _PER_LEG[title], samples(leg)) for name, leg in self.legs.items()}
 
     def _leg(self, point: int, settings: Settings) -> _Leg:
         stances, strides = footfalls(self._xy[:, point], self._times, self._scale, settings.shortest_stance_s)
@@ -221,12 +217,15 @@ class _Walk:
 
 
 def _nearness(y: Floats, along: Floats, whole: Mask) -> Floats:
-    """For each frame, the animal's size over its usual size. It changes steadily on a walk at a slant to the camera."""
+    """For each frame, the pixels that a step forward covers, over the usual.
+
+    On a straight walk at a slant to the camera, that goes with the square of the animal's height in the picture.
+    """
     height = np.ptp(y, axis=1)
     if np.ptp(along[whole] if whole.any() else 0) < np.median(height) or not np.median(height):
         return np.ones(len(y))
     trend = np.polynomial.Polynomial.fit(along[whole], height[whole], 1)(along)
-    return (trend / np.median(trend[whole])).clip(0.3, 3)
+    return (trend / np.median(trend[whole])).clip(0.5, 2) ** 2
 
 
 def _median(title: str, unit: str, samples: _Samples) -> Figure:

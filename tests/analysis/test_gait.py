@@ -76,7 +76,7 @@ def test_a_mirrored_walk_gives_the_same_with_the_sides_exchanged():
 def test_a_walk_away_from_the_camera_does_not_make_the_legs_differ():
     xy = trajectory(GAIT, TIMES[:75])
     found = figures((xy - (0, 200)) / (1 + xy[..., :1] / 4000), times=TIMES[:75])
-    assert max(found[f"stride_length_difference_{end}_hl"] for end in ("fore", "hind")) < 0.09
+    assert max(found[f"stride_length_difference_{end}_hl"] for end in ("fore", "hind")) < 0.04
 
 
 def test_a_trait_whose_keypoints_are_lacking_is_left_out():
