@@ -1,6 +1,18 @@
 """Errors whose message is written for the person using the app."""
 
+import errno
 from collections.abc import Sequence
+
+DISK_FULL = "the disk is full. What was saved before is safe. Free some space, and try again"
+READ_ONLY = "it cannot be written. Ask for the right to write there, or work in a copy elsewhere"
+DRIVE_GONE = "its drive does not answer, or it was moved. What was saved before is safe. Put it back, and try again"
+_ADVICE = {
+    errno.ENOSPC: DISK_FULL,
+    errno.EDQUOT: DISK_FULL,
+    errno.EROFS: READ_ONLY,
+    errno.EIO: DRIVE_GONE,
+    errno.ESTALE: DRIVE_GONE,
+}
 
 
 class TleapError(Exception):
@@ -9,6 +21,10 @@ class TleapError(Exception):
 
 class WeightsUnavailableError(TleapError):
     """Pretrained weights can be neither downloaded nor read. Training from scratch still works."""
+
+
+class DamagedProjectError(TleapError):
+    """The database cannot be trusted. A backup can take its place."""
 
 
 def listing(items: Sequence[object], most: int = 6) -> str:
@@ -24,7 +40,9 @@ def counted(number: int, noun: str) -> str:
 
 def describe(error: BaseException) -> str:
     """One line for any failure, with the file's name where the system gave one."""
-    if isinstance(error, OSError) and error.filename:
-        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, OSError) and (error.filename or error.errno in _ADVICE):
+        return f"{error.filename or 'A file'}: {_ADVICE.get(error.errno or 0, error.strerror)}."
+    if isinstance(error, MemoryError):
+        return "There is not enough memory. Close other programs, or take fewer videos at once."
     text = " ".join(str(error).split())
     return text if isinstance(error, TleapError) else f"{type(error).__name__}: {text}"

@@ -101,6 +101,7 @@ MENUS: dict[str, list[Command | None]] = {  # None is a separator
         None,
         Command("import", "Import…", lambda w: w.import_paths([]), _project, ("Ctrl+I",), "import", "Import"),
         Command("relink", "Find missing videos…", lambda w: w.relink(), _project),
+        Command("backups", "Restore a backup…", lambda w: w.offer_backups(), _project),
         Command("export", "Export…", lambda w: w.export(), _skeleton, ("Ctrl+E",), "export", "Export"),
         Command("export_still", "Save this frame as a picture…", lambda w: w.export("png"), lambda w: _skeleton(w) and _video(w), ("Ctrl+Shift+E",)),
         None,
@@ -197,6 +198,7 @@ MENUS: dict[str, list[Command | None]] = {  # None is a separator
     ],
     "&Help": [
         Command("keys", "Keys and mouse", lambda w: w.show_keys(), _always, ("F1", "?")),
+        Command("about", "About T-LEAP Studio", lambda w: w.show_about(), _always),
     ],
 }
 # fmt: on

@@ -3,20 +3,25 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from platformdirs import user_data_path
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QMainWindow
+from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QMainWindow, QMessageBox
 
-from core.errors import TleapError, counted, describe
+from core.errors import DamagedProjectError, TleapError, counted
 from core.exchange.demo import DEMO_MINUTES, fill_demo
 from core.exchange.relinking import relink
+from core.logs import explain, log_path
 from core.pose.models import DEFAULT_MINUTES, TrainSettings
+from core.project.backups import Backup, restore
 from core.project.project import Project, is_project
 from tleap_gui import theme
 from tleap_gui.actions import Actions
+from tleap_gui.dialogs.backups import BackupDialog
 from tleap_gui.dialogs.experiments import open_page
 from tleap_gui.dialogs.exporting import ExportDialog
 from tleap_gui.dialogs.importing import ImportDialog
@@ -36,9 +41,16 @@ from tleap_gui.widgets import ask, dropped_paths, label, tip
 
 TITLE = "T-LEAP Studio"
 _NOTICE_MS = 8000
+_ABOUT = (
+    "Free software under the MIT licence. It uses Qt under the LGPL, and FFmpeg under the GPL.\n\n"
+    "Unexpected errors are logged in {}"
+)
 
 
 class MainWindow(QMainWindow):
+    failed = Signal(object)
+    """An exception that nothing caught, from any thread."""
+
     def __init__(self) -> None:
         super().__init__()
         self.setWindowTitle(TITLE)
@@ -53,6 +65,7 @@ class MainWindow(QMainWindow):
         self.commands = self.keys.by_name
         self._saved = label("Every edit is saved at once  ", "muted")
         self.statusBar().addPermanentWidget(self._saved)
+        self.failed.connect(self._explain, Qt.ConnectionType.QueuedConnection)
         self.close_project()
 
     # What commands act on
@@ -101,7 +114,7 @@ class MainWindow(QMainWindow):
         try:
             studio = Studio(folder)
         except (TleapError, OSError) as error:
-            self.complain(describe(error))
+            self._explain(error, folder)
             return
         self._close_project()
         self._workspace = Workspace(studio, self.commands)
@@ -111,6 +124,7 @@ class MainWindow(QMainWindow):
         studio.session.notice.connect(self._notify)
         studio.session.tasks.failed.connect(self.complain)
         studio.session.labels_changed.connect(self._history_changed)
+        studio.upkeep.damaged.connect(self._explain)
         studio.jobs.failed.connect(self.complain)
         studio.jobs.weights_needed.connect(self._offer_weights)
         studio.jobs.report_ready.connect(self._offer_report)
@@ -124,7 +138,11 @@ class MainWindow(QMainWindow):
         ):
             signal.connect(self._commands_stale)
         self._workspace.project_page.import_wanted.connect(lambda path: self.import_paths([path]))
-        studio.resume()
+        try:
+            studio.resume()
+        except DamagedProjectError as error:
+            self._explain(error)
+            return
         self._workspace.tabs.setCurrentIndex(studio.tab)
         remember_project(studio.session.project.folder)
         self.canvas.setFocus()
@@ -186,8 +204,17 @@ class MainWindow(QMainWindow):
     def show_keys(self) -> None:
         KeysDialog(self, self.keys).open()
 
+    def show_about(self) -> None:
+        ask(self, f"{TITLE} {version('tleap')}", _ABOUT.format(log_path()))
+
+    def offer_backups(self, folder: Path | None = None, problem: str = "") -> None:
+        folder = folder or self.session.project.folder
+        BackupDialog(self, folder, partial(self._restore, folder), problem).open()
+
     def complain(self, message: str) -> None:
-        ask(self, message)
+        """A fault that repeats, as one in painting does, gets one dialog."""
+        if not any(box.isVisible() and box.text() == message for box in self.findChildren(QMessageBox)):
+            ask(self, message)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(bool(dropped_paths(event.mimeData())))
@@ -206,6 +233,18 @@ class MainWindow(QMainWindow):
             event.ignore()
         else:
             self._close_project()
+
+    def _explain(self, error: BaseException, folder: Path | None = None) -> None:
+        if not (isinstance(error, DamagedProjectError) and (folder or self.has_project)):
+            self.complain(explain(error))
+        elif not any(dialog.isVisible() for dialog in self.findChildren(BackupDialog)):
+            self.offer_backups(folder, str(error))
+
+    def _restore(self, folder: Path, backup: Backup) -> None:
+        if not self._training_first(partial(self._restore, folder, backup)):
+            self.close_project()
+            restore(folder, backup)
+            self.open_project(folder, lambda: self._notify(f"Restored the backup of {backup.made:%Y-%m-%d %H:%M}."))
 
     def _fill_demo(self) -> None:
         session, jobs = self.session, self.studio.jobs

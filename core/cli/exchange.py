@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from core.cli.common import Folder, open_project
-from core.errors import TleapError
+from core.errors import TleapError, describe
 from core.exchange.export_formats import FORMATS, export_format
 
 
@@ -51,6 +51,7 @@ def import_(
     from core.exchange.plan import Choices, apply_import
     from core.exchange.planning import plan_import
     from core.pose.splits import Split
+    from core.project.backups import back_up_if_due
 
     choices = Choices(role.value if role else None, animal, *keypoint_mapping(mappings or []), model.strip())
     with open_project(folder) as project:
@@ -73,6 +74,10 @@ def import_(
         first_skeleton = plan.skeleton if project.skeleton() is None else None
         if not dry_run:
             apply_import(project, plan, Split(split) if split else None)
+            try:
+                back_up_if_due(project)
+            except (TleapError, OSError) as error:  # the import itself is done
+                say(f"Warning: no backup was made: {describe(error)}")
         print(f"{'Would import' if dry_run else 'Imported'} {plan.summary()}.")
         if first_skeleton:
             print(*skeleton_lines(first_skeleton), sep="\n")

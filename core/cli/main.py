@@ -7,9 +7,14 @@ from typing import Annotated
 
 import typer
 
-from core.cli import analysis, exchange, predicting, review, training
+from core.cli import analysis, care, exchange, predicting, review, training
 from core.cli.common import Folder, Json, open_project
-from core.errors import TleapError, WeightsUnavailableError, describe
+from core.errors import DamagedProjectError, TleapError, WeightsUnavailableError
+
+_ADVICE: dict[type, str] = {
+    WeightsUnavailableError: " Give --weights FOLDER, or --from-scratch.",
+    DamagedProjectError: " `tleap backups PROJECT` lists its backups, and --restore 1 brings the newest back.",
+}
 
 app = typer.Typer(
     help="Label, predict and score animal keypoints in video. tleap-gui opens the window.",
@@ -18,6 +23,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"T-LEAP Studio {version('tleap')}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Those that come before a command."""
 
 
 @app.command()
@@ -122,6 +142,8 @@ app.command()(training.experiment)
 app.command()(review.tag)
 app.command()(review.relink)
 app.command()(exchange.export)
+app.command()(care.backups)
+app.command()(care.doctor)
 
 
 def main() -> None:
@@ -129,8 +151,9 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
-    except* (TleapError, OSError) as group:
+    except* Exception as group:
+        from core.logs import explain
+
         for error in group.exceptions:
-            advice = " Give --weights FOLDER, or --from-scratch." * isinstance(error, WeightsUnavailableError)
-            print(f"Error: {describe(error)}{advice}", file=sys.stderr)
+            print(f"Error: {explain(error)}{_ADVICE.get(type(error), '')}", file=sys.stderr)
         raise SystemExit(1) from None

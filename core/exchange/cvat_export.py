@@ -95,16 +95,18 @@ class _Export:
         whole_video = first.info.kind == "video"
         frames = original.frames(first.info.frames if whole_video else 0)
         poses: dict[int, FrameLabels] = {}
-        for video, own in parts:
+        places = {(video.id, own.folder): (video, own) for video, own in parts}.values()
+        for video, own in places:
             numbers = {n: n for n in frames} if whole_video else _image_numbers(original, frames, video, own.folder)
             self._covered[video.id] |= set(numbers.values())
             poses |= _Poses(selection.labels(video), self._predictions(video), numbers)
         if original.images and whole_video:  # an export lists no deleted frames, and an edited one may list few
             size = first.info.width, first.info.height
             original.images |= {n: (frame_name(n), size) for n in poses if n not in original.images}
-        shared = len(selection.project.cvat_links(first.id)) > 1
-        name = link.name if len(parts) > 1 else f"{video_stem(first.name)} {link.name}" if shared else first.name
-        return self._write(name, original, self._scheme(original, link), poses, frames)
+        shared = len({own.identity for own in selection.project.cvat_links(first.id)}) > 1
+        name = link.name if len(places) > 1 else f"{video_stem(first.name)} {link.name}" if shared else first.name
+        schemes = [self._scheme(original, own) for own in {own.animal: own for _, own in parts}.values()]
+        return self._write(name, original, schemes, poses, frames)
 
     def _write_rest(self, video: Video) -> int:
         """What belongs to no task. Of a video, a task leaves frames out on purpose, so those get no predictions."""
@@ -116,7 +118,7 @@ class _Export:
         poses = _Poses(labels, predicted, {n: n for n in range(video.info.frames) if n not in covered})
         if not poses:
             return 0
-        original, scheme = new_task(selection.skeleton, video.name, video.info)
+        original, schemes = new_task(selection.skeleton, video.name, video.info)
         if place := selection.project.locate(video):
             there = ((n, name) for n, name in enumerate(video.info.images) if (place / name).is_file())
             original.images |= {n: (name, image_size(place / name)) for n, name in there}
@@ -125,7 +127,7 @@ class _Export:
             selection.notes.append(
                 f"{video.name}: {counted(len(poses), 'frame')} outside its task went to '{name}.xml'."
             )
-        return self._write(name, original, scheme, poses, range(video.info.frames))
+        return self._write(name, original, schemes, poses, range(video.info.frames))
 
     def _scheme(self, original: Original, link: CvatLink) -> Scheme:
         skeleton, names = self._selection.skeleton, list(link.keypoints)
@@ -138,10 +140,15 @@ class _Export:
         return Scheme(link.style, link.animal, columns, dots, tracked or not original.images)
 
     def _write(
-        self, name: str, original: Original, scheme: Scheme, poses: Mapping[int, FrameLabels], frames: Sequence[int]
+        self,
+        name: str,
+        original: Original,
+        schemes: list[Scheme],
+        poses: Mapping[int, FrameLabels],
+        frames: Sequence[int],
     ) -> int:
         path = self._folder / f"{self._selection.stem(name)}.xml"
-        return write_cvat(path, original, scheme, poses, frames, self._all_keyframes)
+        return write_cvat(path, original, schemes, poses, frames, self._all_keyframes)
 
 
 def _edited(link: CvatLink) -> list[str]:

@@ -162,9 +162,7 @@ class _Planner:
                 entry.links.append((file.cvat, _link(source, kind, clip, own, skeleton, folder)))
         names = {kind.animal for kind in taken}
         if others := [f"'{k.animal}' ({counted(k.points, 'point')})" for k in file.kinds if k.animal not in names]:
-            self._warn(
-                source, f"only '{taken[0].animal}' is imported, not {listing(others)}. A project has one skeleton."
-            )
+            self._warn(source, f"only '{taken[0].animal}' is imported, not {listing(others)}.")
         if repeated:
             self._warn(
                 source,

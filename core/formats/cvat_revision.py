@@ -50,6 +50,24 @@ class Scheme:
                 figures += self._figures(name, {"0": column}, labels.poses, own, earlier, groups)
         return figures
 
+    def own(self, figures: list[Figure]) -> list[Figure]:
+        return [
+            own for own in figures if (own.label in self.columns if self.style == "loose" else own.label == self.animal)
+        ]
+
+    def places(self, figures: list[Figure], keypoints: int) -> list[Floats]:
+        """Its animals among these figures, in the order of the project's skeleton."""
+        animals: dict[object, Floats] = {}
+        for number, figure in enumerate(self.own(figures)):
+            xy = animals.setdefault(figure.group if self.style == "loose" else number, np.full((keypoints, 2), np.nan))
+            for name, dot in figure.dots.items():
+                if (
+                    not dot.outside
+                    and (column := self.columns.get(figure.label if self.style == "loose" else name)) is not None
+                ):
+                    xy[column] = dot[:2]
+        return list(animals.values())
+
     def _figures(
         self,
         label: str,
@@ -109,6 +127,29 @@ class Scheme:
         kept = _partners(places, [Figure("", dots, False, group=group) for group, dots in had.items()], self.columns)
         free = (str(number) for number in count(1) if str(number) not in had)
         return {animal: kept[n].group if n in kept else next(free) for n, animal in enumerate(live)}
+
+
+def revise(
+    schemes: Sequence[Scheme], old: list[Figure], labels: FrameLabels | None, before: list[Figure]
+) -> list[Figure]:
+    """`Scheme.revise` for a task of which several labels were imported, such as 'cow' and 'calf'.
+
+    A pose goes back under the label that had a figure nearest to it, and a new one under the first.
+    """
+    if len(schemes) == 1 or labels is None or labels.empty:
+        return schemes[0].revise(old, labels, before)
+    owners: dict[int, int] = {}
+    for figures in (before, old):
+        known = [(n, xy) for n, own in enumerate(schemes) for xy in own.places(figures, len(labels.poses[0].xy))]
+        owners |= {
+            pose: known[other][0]
+            for pose, other in pair_poses([own.xy for own in labels.poses], [xy for _, xy in known])
+        }
+    revised = []
+    for number, scheme in enumerate(schemes):
+        poses = tuple(pose for n, pose in enumerate(labels.poses) if owners.get(n, 0) == number)
+        revised += scheme.revise(scheme.own(old), FrameLabels(poses), scheme.own(before))
+    return revised
 
 
 def _partners(places: list[Floats], figures: list[Figure], columns: dict[str, int]) -> dict[int, Figure]:

@@ -10,7 +10,7 @@ import numpy as np
 from core.formats import cvat_text
 from core.formats.cvat_meta import Task
 from core.formats.cvat_original import Dot, Figure, Original
-from core.formats.cvat_revision import Scheme
+from core.formats.cvat_revision import Scheme, revise
 from core.media.source import MediaInfo
 from core.pose.labels import FrameLabels
 from core.pose.skeleton import Skeleton
@@ -19,7 +19,7 @@ _SAME_PLACE = 0.03
 """In pixels. CVAT rounds both keyframes and the positions between them to two decimals."""
 
 
-def new_task(skeleton: Skeleton, name: str, info: MediaInfo) -> tuple[Original, Scheme]:
+def new_task(skeleton: Skeleton, name: str, info: MediaInfo) -> tuple[Original, list[Scheme]]:
     """For media that never came from CVAT: a task over all of them, with the project's names."""
     edges = [(skeleton.name_of(a), skeleton.name_of(b)) for a, b in skeleton.edges]
     video, size = info.kind == "video", (info.width, info.height)
@@ -27,13 +27,13 @@ def new_task(skeleton: Skeleton, name: str, info: MediaInfo) -> tuple[Original, 
     original = Original(task, cvat_text.skeleton_label(skeleton.name, skeleton.names, edges))
     original.images = {frame: (image, (0, 0)) for frame, image in enumerate(info.images)}
     columns = {keypoint: column for column, keypoint in enumerate(skeleton.names)}
-    return original, Scheme("skeleton", skeleton.name, columns, skeleton.names, tracked=video)
+    return original, [Scheme("skeleton", skeleton.name, columns, skeleton.names, tracked=video)]
 
 
 def write_cvat(
     path: Path,
     original: Original,
-    scheme: Scheme,
+    schemes: Sequence[Scheme],
     labels: Mapping[int, FrameLabels],
     frames: Sequence[int],
     all_keyframes: bool = False,
@@ -44,7 +44,7 @@ def write_cvat(
     figures: list[Figure] = []
     points = 0
     for position, frame in enumerate(frames):
-        figures = scheme.revise(original.figures.get(frame, []), labels.get(frame), figures)
+        figures = revise(schemes, original.figures.get(frame, []), labels.get(frame), figures)
         for figure in figures:
             points += sum(not dot.outside for dot in figure.dots.values())
             if figure.track is None:

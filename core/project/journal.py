@@ -3,14 +3,15 @@
 Saving and undo are one mechanism. An edit is one transaction, so it is on disk whole or not at all.
 """
 
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from core.errors import TleapError
+from core.errors import DISK_FULL, DRIVE_GONE, READ_ONLY, DamagedProjectError, TleapError
 
 FORMAT_VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"TLEP")
@@ -37,6 +38,16 @@ CREATE TABLE changes (
 CREATE TABLE state (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 COMMIT;
 """
+_BACKUP_PAGES = 2000
+_WAIT_SECONDS = 30
+_CAUSES = {
+    sqlite3.SQLITE_FULL: DISK_FULL,
+    sqlite3.SQLITE_READONLY: READ_ONLY,
+    sqlite3.SQLITE_PERM: READ_ONLY,
+    sqlite3.SQLITE_CANTOPEN: READ_ONLY,
+    sqlite3.SQLITE_IOERR: DRIVE_GONE,
+    sqlite3.SQLITE_BUSY: "another window or command is still writing to it. Try again when that has finished",
+}
 _ON_REPEAT = "ON CONFLICT DO UPDATE SET after = excluded.after"
 
 
@@ -59,22 +70,17 @@ class Journal:
         self._path = path
         self._title: str | None = None
         self._edit: int | None = None
-        with self._named_errors():
-            self._db = sqlite3.connect(path, isolation_level=None, timeout=30)
-            try:
-                # The default rollback journal, unlike WAL, also holds on network drives.
-                self._db.executescript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;")
-                if create:
-                    self._db.executescript(_SCHEMA)
-                self._check_format()
-            except BaseException:
-                self.close()
-                raise
+        self._lost = False
+        self._db = self._connect(create)
 
     def close(self) -> None:
         self._db.close()
 
     def query(self, sql: str, *parameters: object) -> list[Any]:
+        if self._lost and not self._db.in_transaction:  # a drive that comes back needs the file opened anew
+            self._db, old = self._connect(), self._db
+            self._lost = False
+            old.close()
         with self._named_errors():
             return self._db.execute(sql, parameters).fetchall()
 
@@ -137,6 +143,17 @@ class Journal:
             self.query("UPDATE edits SET undone = ? WHERE id = ?", not undone, found[0])
             return Edit(found[1], tuple(Key(*row[:3]) for row in rows))
 
+    def revision(self) -> tuple[int, int]:
+        """Changes with every edit, undo and redo, whoever makes it."""
+        return self.query("SELECT (SELECT max(id) FROM edits), (SELECT count(*) FROM edits WHERE undone = 1)")[0]
+
+    def copy_to(self, path: Path) -> None:
+        """A sound copy. Others may write meanwhile."""
+        with self._named_errors(), closing(sqlite3.connect(path)) as copy:
+            self._db.backup(copy, pages=_BACKUP_PAGES)
+            if copy.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+                raise self._damaged()
+
     def state(self, name: str) -> str | None:
         """A value outside the undo history."""
         rows = self.query("SELECT value FROM state WHERE name = ?", name)
@@ -164,11 +181,23 @@ class Journal:
         else:
             self.query("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)", *key, value)
 
-    def _check_format(self) -> None:
-        if self.query("PRAGMA application_id")[0][0] != _APPLICATION_ID:
-            raise TleapError(f"{self._path}: not a T-LEAP Studio project file.")
-        if self.query("PRAGMA user_version")[0][0] > FORMAT_VERSION:
-            raise TleapError(f"{self._path}: made by a newer T-LEAP Studio. Update the app to open it.")
+    def _connect(self, create: bool = False) -> sqlite3.Connection:
+        with self._named_errors(), ExitStack() as unless_sound:
+            if not (create or self._path.is_file()):  # SQLite would make an empty one
+                raise TleapError(f"{self._path}: {DRIVE_GONE}.")
+            db = sqlite3.connect(self._path, isolation_level=None, timeout=_WAIT_SECONDS)
+            unless_sound.callback(db.close)
+            # The default rollback journal, unlike WAL, also holds on network drives.
+            db.executescript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;" + _SCHEMA * create)
+            if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
+                raise self._damaged()
+            if db.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
+                raise TleapError(f"{self._path}: made by a newer T-LEAP Studio. Update the app to open it.")
+            unless_sound.pop_all()
+            return db
+
+    def _damaged(self) -> DamagedProjectError:
+        return DamagedProjectError(f"{self._path}: the file is damaged, or is not a project's database.")
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
@@ -181,4 +210,9 @@ class Journal:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            raise TleapError(f"{self._path}: {error}.") from error
+            code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR)
+            if code & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise self._damaged() from error
+            gone = code == sqlite3.SQLITE_READONLY_DBMOVED or not os.path.exists(self._path)  # noqa: PTH110 - never raises
+            self._lost = gone or code & 0xFF in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY)
+            raise TleapError(f"{self._path}: {DRIVE_GONE if gone else _CAUSES.get(code & 0xFF, error)}.") from error

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
@@ -11,7 +11,7 @@ from typing import Self
 
 import msgspec
 
-from core.errors import TleapError
+from core.errors import DamagedProjectError, TleapError
 from core.media.blank import BlankMedia
 from core.media.opening import Media
 from core.pose.bars import DrawnBar
@@ -24,9 +24,10 @@ from core.project.journal import Edit, Journal, Key
 from core.project.model_store import ModelStore
 from core.project.prediction_store import PredictionStore
 from core.project.predictors import ImportedModel, Predictors
+from core.project.publishing import publishing
 from core.project.records import CvatLink, Video, decode_labels, decode_video, encode_labels, encode_table, encode_video
 
-DATABASE = "labels.sqlite"
+DATABASE, BACKUPS = "labels.sqlite", "backups"
 LABELS, VIDEO, SPLIT, SKELETON, BAR = "labels", "video", "split", "skeleton", "bar"
 IMPORTED, CVAT, MAPPING, SCENE = "imported model", "cvat", "mapping", "scene"
 """The kinds of record."""
@@ -36,11 +37,14 @@ _BLANK_FPS = 30
 class Project:
     """Use one instance for each thread. Every change is on disk when its method returns."""
 
-    def __init__(self, folder: Path | str) -> None:
+    def __init__(self, folder: Path | str, database: Path | None = None) -> None:
+        """`database` is a backup to look at, in place of the project's own."""
         self.folder = Path(folder).resolve()
-        if not is_project(self.folder):
+        if not (database or is_project(self.folder)):
+            if any((self.folder / BACKUPS).glob("*.sqlite")):
+                raise DamagedProjectError(f"{folder}: its {DATABASE} is gone.")
             raise TleapError(f"{folder}: not a T-LEAP Studio project (it has no {DATABASE}).")
-        self._journal = Journal(self.folder / DATABASE)
+        self._journal = Journal(database or self.folder / DATABASE)
         self.models = ModelStore(self.folder / "models")
 
     @classmethod
@@ -48,11 +52,9 @@ class Project:
         """Without a skeleton, the first import supplies one."""
         if is_project(Path(folder)):
             raise TleapError(f"{folder}: there is a project here already.")
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        journal = Journal(Path(folder) / DATABASE, create=True)
-        if skeleton:  # outside the history: undo must not take away the skeleton that a project began with
-            journal.put_for_good({Key(SKELETON): _json(skeleton)})
-        journal.close()
+        with publishing(Path(folder) / DATABASE) as draft, closing(Journal(draft, create=True)) as journal:
+            if skeleton:  # outside the history: undo must not take away the skeleton that a project began with
+                journal.put_for_good({Key(SKELETON): _json(skeleton)})
         return cls(folder)
 
     def close(self) -> None:
@@ -86,6 +88,12 @@ class Project:
 
     def redo(self) -> Edit | None:
         return self._journal.step(undone=True)
+
+    def revision(self) -> tuple[int, int]:
+        return self._journal.revision()
+
+    def copy_database(self, path: Path) -> None:
+        self._journal.copy_to(path)
 
     def undo_title(self) -> str | None:
         return self._journal.next_title(undone=False)
@@ -275,10 +283,15 @@ class Project:
     def cvat_links(self, video: str) -> list[CvatLink]:
         return msgspec.json.decode(self._journal.get(Key(CVAT, video)) or "[]", type=list[CvatLink])
 
-    def link_cvat(self, title: str, video: str, links: Iterable[CvatLink]) -> None:
+    def link_cvat(self, title: str, video: str, links: Sequence[CvatLink]) -> None:
+        """A task's newest export stands for it, also for an animal that was taken from an older one."""
         with self.edit(title):
-            latest = {(link.identity, link.folder): link for link in (*self.cvat_links(video), *links)}
-            self._journal.put(Key(CVAT, video), _json(list(latest.values())))
+            every = {(link.identity, link.folder, link.animal): link for link in (*self.cvat_links(video), *links)}
+            newest = {link.identity: link for link in (*every.values(), *links)}
+            kept = [
+                replace(own, file=newest[own.identity].file, task=newest[own.identity].task) for own in every.values()
+            ]
+            self._journal.put(Key(CVAT, video), _json(kept))
 
     def mapping(self, animal: str) -> dict[str, int | None]:
         """What the user chose for the keypoint names of files that call their animal this: an id, or to leave out."""

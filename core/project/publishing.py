@@ -1,18 +1,26 @@
 """Making a file or folder appear whole or not at all."""
 
+import errno
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from core.errors import TleapError
+
+_DRAFT = ".draft"
+_FULL_BYTES = 1 << 16
+_ABANDONED_SECONDS = 2 * 86_400
 
 
 @contextmanager
 def publishing(target: Path) -> Iterator[Path]:
     """Yield a hidden path to write to, and rename it to `target` once it is safely on disk."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{uuid.uuid4().hex}.draft")
+    draft = target.with_name(f".{uuid.uuid4().hex}{_DRAFT}")
     try:
         yield draft
         for path in [draft, *draft.rglob("*")]:
@@ -20,7 +28,26 @@ def publishing(target: Path) -> Iterator[Path]:
                 with path.open("rb+") as file:
                     os.fsync(file.fileno())
         draft.replace(target)
+    except Exception as error:
+        # Each library has its own error for a full disk, and none knows the name that the user would.
+        if not isinstance(error, TleapError) and shutil.disk_usage(target.parent).free < _FULL_BYTES:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(target)) from error
+        if isinstance(error, OSError) and error.errno and _DRAFT in str(error.filename or _DRAFT):
+            raise OSError(error.errno, os.strerror(error.errno), str(target)) from error
+        raise
     finally:
-        if draft.is_dir():
-            shutil.rmtree(draft)
-        draft.unlink(missing_ok=True)
+        _discard(draft)
+
+
+def sweep_drafts(folder: Path) -> None:
+    """Delete what killed processes left in and below a folder."""
+    for draft in list(folder.rglob(f".{'?' * 32}{_DRAFT}")):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
+                _discard(draft)
+
+
+def _discard(draft: Path) -> None:
+    shutil.rmtree(draft, ignore_errors=True)
+    with suppress(OSError):
+        draft.unlink()

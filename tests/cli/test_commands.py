@@ -150,3 +150,20 @@ def test_an_open_field_is_analysed_with_an_arena_from_the_options(tleap, tmp_pat
     assert rows(tmp_path / "a.csv") == [row] and (row["distance_cm"], row["tracked_time_s"]) == ("19.8", "10")
     assert [own["start_s"] for own in rows(tmp_path / "b.csv")] == ["0", "5"]
     assert "hooves" in tleap("analyze", "gait", "p", "a.csv", status=1)
+
+
+def test_a_damaged_project_points_to_its_backups(tleap, tmp_path):
+    tleap("new", "p")
+    tleap("import", "p", write_xml(tmp_path / "a.xml", image_xml(1)))
+    (tmp_path / "p" / DATABASE).write_bytes(b"x" * 9999)
+    assert "tleap backups" in tleap("info", "p", status=1) and "Import a" in tleap("backups", "p")
+    tleap("backups", "p", "--restore", "1")
+    assert json.loads(tleap("info", "p", "--json"))["videos"][0]["labelled_frames"] == 1
+
+
+def test_the_doctor_reports_and_names_a_cure(tleap, tmp_path):
+    found = tleap("doctor")
+    assert tleap("--version").split()[-1] in found and "H.264" in found and "Training device: " in found
+    (tmp_path / "opencv_python-9.dist-info").mkdir()
+    (tmp_path / "opencv_python-9.dist-info" / "METADATA").write_text("Name: opencv-python\nVersion: 9")
+    assert "Uninstall it" in tleap("doctor", status=1, PYTHONPATH=str(tmp_path))

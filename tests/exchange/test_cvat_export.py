@@ -114,6 +114,18 @@ def test_loose_points_on_images_in_two_folders_go_back_as_one_task(project, tmp_
     assert found == [("a/x.png", 4, 1), ("b/x.png", 3, 1)]
 
 
+def test_two_labels_that_were_both_imported_each_get_their_own_animal_back(project, tmp_path):
+    calf = points_xml({name: (x + 200, y) for name, (x, y) in MOUSE.items()})
+    body = image_xml(1, f'<skeleton label="cow">{points_xml()}</skeleton><skeleton label="calf">{calf}</skeleton>')
+    for animal in ("calf", "cow"):
+        imported(project, write_xml(tmp_path / "task.xml", body), animal=animal)
+    (root,) = exported(project, tmp_path / "out").values()
+    assert [(own.get("label"), own[0].get("points")) for own in root.iter("skeleton")] == [
+        ("calf", "210.0,5.0"),
+        ("cow", "10.0,5.0"),
+    ]
+
+
 def test_a_project_export_goes_back_without_its_offsets(project, tmp_path):
     own = "<task><id>{0}</id><size>5</size><stop_frame>4</stop_frame><source>v{0}.mp4</source></task>"
     meta = f"<meta><project><tasks>{own.format(1)}{own.format(2)}</tasks></project></meta>"

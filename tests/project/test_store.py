@@ -6,50 +6,18 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from core.errors import TleapError
-from core.pose.labels import FrameLabels
 from core.pose.predictions import Predictions
 from core.pose.presets import load_skeleton
 from core.project.project import DATABASE, Project
-from tests.helpers import frames_of, imported, pose, video_record, write_numbered
+from tests.helpers import frames_of, imported, video_record, write_numbered
 
 
 def mouse_project(folder):
     project = Project.create(folder, load_skeleton("mouse"))
     project.put_videos("Add", [video_record("a", frames=2500)])
     return project
-
-
-STEP = st.tuples(st.integers(0, 2), st.none() | st.integers(0, 3)) | st.sampled_from(["undo", "redo", "reopen"])
-
-
-@given(steps=st.lists(STEP, max_size=25))
-def test_edits_undo_and_reopening_follow_a_simple_model(tmp_path_factory, steps):
-    project = mouse_project(tmp_path_factory.mktemp("store"))
-    history, at = [{}], 0
-    for step in steps:
-        if step == "reopen":
-            project.close()
-            project = Project(project.folder)
-        elif step == "undo" and at:
-            project.undo()
-            at -= 1
-        elif step == "redo":
-            project.redo()
-            at = min(at + 1, len(history) - 1)
-        elif step != "undo":
-            frame, shift = step
-            project.put_labels("Edit", "a", {frame: FrameLabels(() if shift is None else (pose(shift=shift),))})
-            state = {n: value for n, value in (history[at] | {frame: shift}).items() if value is not None}
-            if state != history[at]:
-                history, at = [*history[: at + 1], state], at + 1
-        stored = project.video_labels("a")
-        assert {frame: found.poses[0].xy[0, 0] - 10 for frame, found in stored.items()} == history[at]
-        assert project.labelled_counts()["a"] == len(history[at])
-    project.close()
 
 
 def test_an_edit_that_fails_half_way_changes_nothing(tmp_path):

@@ -19,6 +19,7 @@ from tleap_gui.state.results import Results
 from tleap_gui.state.review import Review
 from tleap_gui.state.session import Session
 from tleap_gui.state.tracks import Tracks
+from tleap_gui.state.upkeep import Upkeep
 
 _REST_MS = 3000
 
@@ -43,6 +44,7 @@ class Studio:
         self.analysis = Analysis(self.session, self.player, self.predicted)
         self.bars = Bars(self.session, self.player, self.editor)
         self.live = LivePrediction(self.session, self.player, self.predicted, self.bars, self.display)
+        self.upkeep = Upkeep(self.session)
         self._timer = QTimer(singleShot=True, interval=_REST_MS)
         self._timer.timeout.connect(self._save_place)
         self.player.shown.connect(self._timer.start)
@@ -72,7 +74,7 @@ class Studio:
         self._timer.stop()
         self._save_place()
         self.results.watch(False)
-        for part in (self.player, self.jobs, self.live, self.analysis, self.session):
+        for part in (self.player, self.jobs, self.live, self.analysis, self.upkeep, self.session):
             part.close()
 
     def _skip_lead_in(self) -> None:

@@ -1,6 +1,5 @@
 """Running short work on a background thread, with the answer delivered on the GUI thread."""
 
-import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -9,7 +8,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from core.errors import TleapError, describe
+from core.logs import explain
 from core.project.project import Project
 
 T = TypeVar("T")
@@ -38,9 +37,7 @@ class Tasks(QObject):
                 with Project(self._folder) as project:
                     self.post(partial(then, work(project)))
             except Exception as error:
-                if not isinstance(error, TleapError | OSError):
-                    logging.getLogger(__name__).exception("A background task failed")
-                self.post(partial(on_error or self.failed.emit, describe(error)))
+                self.post(partial(on_error or self.failed.emit, explain(error)))
 
         if not self._closed:
             self._pool.submit(task)

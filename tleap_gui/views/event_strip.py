@@ -1,8 +1,8 @@
 """The timeline of an analysis: footfalls or visits, and one keypoint before and after cleaning."""
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QMouseEvent, QPainter
 
 from core.analysis.series import covered
 from core.pose.colours import LEFT, RIGHT
@@ -58,8 +58,7 @@ class EventStrip(FrameStrip):
         lost, span = ~has_position(track.xy[:, self._point]), track.raw.span
         lost[: span.start] = lost[span.stop :] = False
         lanes.paint_flags(painter, areas["Filled "].adjusted(0, -2, 0, 2), scale, lost)
-        painter.setPen(QColor(theme.ui.muted))
-        painter.drawText(areas["x "].adjusted(4, 0, 0, 0), Qt.AlignmentFlag.AlignTop, skeleton.names[self._point])
+        lanes.paint_name(painter, areas["x "], skeleton.names[self._point])
 
     def explanation(self, lane: str, frame: int, depth: float) -> str:
         if event := self._event_at(lane, frame):

@@ -1,7 +1,7 @@
 """The open video from end to end: its labels, confidence, flags and traces."""
 
-from PySide6.QtCore import QRectF, Qt, QTimer
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtCore import QRectF, QTimer
+from PySide6.QtGui import QPainter
 
 from core.pose.colours import keypoint_colours
 from tleap_gui import theme
@@ -64,9 +64,7 @@ class Timeline(FrameStrip):
                 lanes.paint_traces(
                     painter, areas[name], scale, xy[..., axis], [colours[point] for point in self._traced]
                 )
-            painter.setPen(QColor(theme.ui.muted))
-            names = ", ".join(session.skeleton.names[point] for point in self._traced)
-            painter.drawText(areas["x"].adjusted(4, 0, 0, 0), Qt.AlignmentFlag.AlignTop, names)
+            lanes.paint_name(painter, areas["x"], ", ".join(session.skeleton.names[point] for point in self._traced))
 
     def _choose_traces(self) -> None:
         skeleton, point = self._studio.session.skeleton, self._studio.editor.focus

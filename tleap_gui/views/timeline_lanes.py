@@ -121,6 +121,15 @@ def paint_traces(painter: QPainter, area: QRectF, scale: Scale, values: Floats, 
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
 
 
+def paint_name(painter: QPainter, area: QRectF, name: str) -> None:
+    """In a lane's corner, on a plate that keeps it legible over a trace."""
+    plate, colour = painter.boundingRect(area, Qt.AlignmentFlag.AlignTop, f" {name} "), QColor(theme.ui.base)
+    colour.setAlpha(210)
+    painter.fillRect(plate, colour)
+    painter.setPen(QColor(theme.ui.muted))
+    painter.drawText(plate, f" {name} ")
+
+
 def _argb(*colours: str) -> Ints:
     return np.array([QColor(colour).rgba() for colour in colours], np.uint32)
 

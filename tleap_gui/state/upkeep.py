@@ -1,0 +1,77 @@
+"""What goes on quietly beside an open project: backups, and noticing what other windows and commands do to it."""
+
+from functools import partial
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from core.errors import DamagedProjectError
+from core.project.backups import back_up_if_due
+from core.project.predictors import Predictors
+from core.project.project import Project
+from tleap_gui.state.session import Session
+from tleap_gui.state.tasks import Tasks
+
+_LOOK_MS, _FIRST_BACKUP_MS, _BACKUP_MS = 1500, 3000, 60_000
+
+
+class Upkeep(QObject):
+    damaged = Signal(DamagedProjectError)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._tasks = session, Tasks(session.project.folder)
+        self._revision = session.project.revision()
+        self._away = False
+        self._look_timer = QTimer(self, singleShot=True, interval=_LOOK_MS)
+        self._backup_timer = QTimer(self, singleShot=True)
+        self._look_timer.timeout.connect(self._look)
+        self._backup_timer.timeout.connect(self._back_up)
+        self._look_timer.start()
+        self._backup_timer.start(_FIRST_BACKUP_MS)
+        session.labels_changed.connect(self._caught_up)
+
+    def close(self) -> None:
+        self._look_timer.stop()
+        self._backup_timer.stop()
+        self._tasks.close()
+
+    def _caught_up(self) -> None:
+        self._revision = self._session.project.revision()
+
+    def _look(self) -> None:
+        """In the background, since a command that is writing holds the database."""
+        known = self._revision, self._session.predictors
+        self._tasks.run(_standing, partial(self._looked, known), self._unreachable)
+
+    def _looked(self, known: tuple[object, Predictors], found: tuple[object, Predictors]) -> None:
+        self._look_timer.start()
+        idle = known == (self._revision, self._session.predictors) and not self._session.repairing
+        if idle and (found != known or self._away):
+            self._away = False
+            self._session.reload()
+
+    def _unreachable(self, _: str) -> None:
+        self._look_timer.start()
+        self._away = True
+        self._session.notice.emit("The project's folder cannot be read. Edits cannot be saved until it is back.")
+
+    def _back_up(self) -> None:
+        def work(project: Project) -> DamagedProjectError | None:
+            try:
+                back_up_if_due(project)
+            except DamagedProjectError as error:
+                return error
+            return None
+
+        self._tasks.run(work, self._backed_up, self._not_backed_up)
+
+    def _backed_up(self, damage: DamagedProjectError | None) -> None:
+        self.damaged.emit(damage) if damage else self._backup_timer.start(_BACKUP_MS)
+
+    def _not_backed_up(self, message: str) -> None:
+        self._backup_timer.start(_BACKUP_MS)
+        self._session.notice.emit(f"No backup was made: {message}")
+
+
+def _standing(project: Project) -> tuple[object, Predictors]:
+    return project.revision(), project.predictors()
