@@ -36,7 +36,7 @@ def write_1080p(path: Path) -> None:
     with av.open(str(path), "w") as container, VideoReader(DATA / "horse-walk" / "horse04.mp4") as source:
         stream = container.add_stream("libx264", FPS, options={"preset": "veryfast", "crf": "23"})
         assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height = 1920, 1080
+        stream.codec_context.width, stream.codec_context.height = 1920, 1080
         pictures: list[Image] = [cv2.resize(source.read(n), (1920, 1080)) for n in range(len(source))]
         for number in range(FRAMES):
             there_and_back = abs((number + len(pictures) - 1) % (2 * len(pictures) - 2) - len(pictures) + 1)

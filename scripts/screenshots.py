@@ -68,6 +68,10 @@ def main() -> None:
 
         window.studio.jobs.train(TrainSettings(minutes=0.5))
         wait(lambda: not window.studio.jobs.busy)
+        window.workspace.tabs.setCurrentWidget(window.workspace.analysis_page)
+        wait(lambda: studio.analysis.complete)
+        window.grab().save(str(IMAGES / "gait.png"))
+
         window.workspace.tabs.setCurrentWidget(window.workspace.results_page)
         window.workspace.results_page.threshold.setValue(0.1)
         wait(lambda: len(window.studio.results.scores) == 2)

@@ -42,7 +42,7 @@ from tleap_gui.widgets import ask, dropped_paths, label, tip
 TITLE = "T-LEAP Studio"
 _NOTICE_MS = 8000
 _ABOUT = (
-    "Free software under the MIT licence. It uses Qt under the LGPL, and FFmpeg under the GPL.\n\n"
+    "Free software under the MIT licence. It uses Qt and FFmpeg under the LGPL, and x264 under the GPL.\n\n"
     "Unexpected errors are logged in {}"
 )
 

@@ -67,7 +67,7 @@ class SettingsForm(QWidget):
     def _update(self) -> None:
         settings, skeleton = self._analysis.settings, self._session.skeleton
         own, names = settings.of(self._analysis.kind), skeleton.names if skeleton else ()
-        untimed = any(not video.info.fps for video in self._session.videos.values())
+        untimed = any(video.info.consecutive and not video.info.fps for video in self._session.videos.values())
         for name, box in self.numbers.items():
             with QSignalBlocker(box):
                 box.setValue(getattr(settings, name))

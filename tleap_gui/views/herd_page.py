@@ -143,9 +143,12 @@ class HerdPage(QWidget):
             self.plot.show_groups(rows, name, heading, tag, own)
             if tag not in ("", groups.SUBJECT):
                 test, chance = groups.difference(groups.grouped(groups.values_of(rows, name), tag))
-                self.verdict.setText(
-                    f"{test} on each animal's mean: {p_text(chance)}" if isfinite(chance) else f"{test}."
+                unit = (
+                    "each animal's mean"
+                    if all(own.video.subject for own in rows)
+                    else "videos (subjects are not given)"
                 )
+                self.verdict.setText(f"{test} on {unit}: {p_text(chance)}" if isfinite(chance) else f"{test}.")
 
     def _dot_clicked(self, video: str) -> None:
         figures = (

@@ -34,7 +34,7 @@ class HerdPlot(Chart):
 
     def show_groups(self, rows: Sequence[Row], column: str, heading: str, tag: str, own: Video | None) -> None:
         groups = grouped(values_of(rows, column), tag)
-        self._begin(tag.capitalize(), heading, ("video", tag or "group", column))
+        self._begin(tag.replace("_", " ").capitalize(), heading, ("video", tag or "group", column))
         dots, rng = [], np.random.default_rng(0)
         for place, (name, values) in enumerate(groups.items()):
             spread = rng.uniform(-0.25, 0.25, len(values)) * (len(values) > 1)
