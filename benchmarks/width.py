@@ -188,7 +188,7 @@ def in_window(times: Times, folder: Path, study: Path) -> None:
         assert exporting.status.text().startswith("Wrote"), exporting.notes.text()
         exporting.close()
     window.session.remove_videos(list(window.session.videos))
-    driver.until(lambda: not window.session.videos)
+    driver.until(lambda: not (window.session.videos or window.session.writing))
     timed("Undo the removal of all videos", window.session.undo, lambda: window.session.videos)
     window.close()
 

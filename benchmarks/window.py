@@ -1,5 +1,6 @@
 """The window on 1080p H.264 and on large projects: playing, stepping, seeking, stalls, opening and editing."""
 
+import gc
 import os
 import shutil
 import time
@@ -58,6 +59,7 @@ class PaintWatcher(QObject):
 class Driver:
     def __init__(self) -> None:
         self.window = MainWindow()
+        gc.freeze()  # as the app does
         self.window.show()
         self.rng = np.random.default_rng(0)
 

@@ -1,6 +1,7 @@
 """The `tleap-gui` command."""
 
 import argparse
+import gc
 import os
 import signal
 import sys
@@ -32,6 +33,7 @@ def main() -> None:
     sys.excepthook = lambda _, error, __: window.failed.emit(error)
     threading.excepthook = lambda failure: window.failed.emit(failure.exc_value)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # every edit is on disk, so Ctrl+C may end it at once
+    gc.freeze()  # a full collection would otherwise walk all the libraries' objects, and stall the window
     window.show()
     if arguments.demo:
         QTimer.singleShot(0, lambda: window.open_demo(arguments.project))

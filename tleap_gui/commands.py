@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from tleap_gui import prompts
 from tleap_gui.dialogs.experiments import ExperimentDialog
 
 if TYPE_CHECKING:
@@ -67,11 +68,11 @@ def _can_train(window: "MainWindow") -> bool:
 
 
 def _can_undo(window: "MainWindow") -> bool:
-    return window.has_project and window.undo_title is not None and not window.session.repairing
+    return window.has_project and window.undo_title is not None and not window.session.writing
 
 
 def _can_redo(window: "MainWindow") -> bool:
-    return window.has_project and window.redo_title is not None and not window.session.repairing
+    return window.has_project and window.redo_title is not None and not window.session.writing
 
 
 def _switch(option: str, text: str, key: str, icon: str = "", short: str = "") -> Command:
@@ -100,7 +101,7 @@ MENUS: dict[str, list[Command | None]] = {  # None is a separator
         Command("close", "Close the project", lambda w: w.close_project(), _project, ("Ctrl+W",)),
         None,
         Command("import", "Import…", lambda w: w.import_paths([]), _project, ("Ctrl+I",), "import", "Import"),
-        Command("relink", "Find missing videos…", lambda w: w.relink(), _project),
+        Command("relink", "Find missing videos…", prompts.relink, _project),
         Command("backups", "Restore a backup…", lambda w: w.offer_backups(), _project),
         Command("export", "Export…", lambda w: w.export(), _skeleton, ("Ctrl+E",), "export", "Export"),
         Command("export_still", "Save this frame as a picture…", lambda w: w.export("png"), lambda w: _skeleton(w) and _video(w), ("Ctrl+Shift+E",)),
@@ -122,7 +123,7 @@ MENUS: dict[str, list[Command | None]] = {  # None is a separator
         Command("remove_pose", "Remove the animal's labels", lambda w: w.editor.remove_pose(), _editable, ("Ctrl+Del", "Ctrl+Backspace"), "remove"),
         None,
         Command("bars", "Draw occlusion bars", lambda w: w.studio.bars.set_active(not w.studio.bars.active), _video, ("B",), "bars", "Bars", lambda w: w.studio.bars.active),
-        Command("skeleton", "Edit the skeleton…", lambda w: w.edit_skeleton(), _skeleton),
+        Command("skeleton", "Edit the skeleton…", prompts.edit_skeleton, _skeleton),
     ],
     "&Point": [
         Command("occluded", "Mark the point occluded or visible", lambda w: w.editor.toggle_occluded(), _editable, ("Q",), "occluded", "Occluded"),
@@ -160,7 +161,7 @@ MENUS: dict[str, list[Command | None]] = {  # None is a separator
         Command("jump_forward", "10 frames on", lambda w: w.player.step(10), _playable, ("Shift+Right", "V")),
         Command("first", "First frame", lambda w: w.player.seek(0), _playable, ("Home",)),
         Command("last", "Last frame", lambda w: w.player.seek(w.player.frames), _playable, ("End",)),
-        Command("go_to", "Go to frame…", lambda w: w.go_to_frame(), _playable, ("Ctrl+G",)),
+        Command("go_to", "Go to frame…", prompts.go_to_frame, _playable, ("Ctrl+G",)),
         Command("previous_label", "Previous labelled frame", lambda w: w.player.step_to_label(-1), _video, ("Ctrl+Left",), "previous_label"),
         Command("next_label", "Next labelled frame", lambda w: w.player.step_to_label(1), _video, ("Ctrl+Right",), "next_label"),
         None,
@@ -191,14 +192,14 @@ MENUS: dict[str, list[Command | None]] = {  # None is a separator
     ],
     "&Model": [
         Command("train", "Train, or retrain on corrections", lambda w: w.workspace.training.train(), _can_train, ("Ctrl+T",)),
-        Command("train_fresh", "Train a new model…", lambda w: w.train_new(), _can_train, ("Ctrl+Shift+T",), "settings"),
+        Command("train_fresh", "Train a new model…", prompts.train_new, _can_train, ("Ctrl+Shift+T",), "settings"),
         Command("predict", "Predict all videos", lambda w: w.studio.jobs.predict_all(), _model),
         Command("experiments", "The papers' experiments…", lambda w: ExperimentDialog(w, w.studio).open(), _skeleton),
         Command("stop", "Stop all jobs", lambda w: w.studio.jobs.stop(), lambda w: w.has_project and w.studio.jobs.busy),
     ],
     "&Help": [
         Command("keys", "Keys and mouse", lambda w: w.show_keys(), _always, ("F1", "?")),
-        Command("about", "About T-LEAP Studio", lambda w: w.show_about(), _always),
+        Command("about", "About T-LEAP Studio", prompts.show_about, _always),
     ],
 }
 # fmt: on

@@ -3,32 +3,27 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from platformdirs import user_data_path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QFileDialog, QInputDialog, QMainWindow, QMessageBox
+from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QMessageBox
 
-from core.errors import DamagedProjectError, TleapError, counted
+from core.errors import DamagedProjectError, TleapError
 from core.exchange.demo import DEMO_MINUTES, fill_demo
-from core.exchange.relinking import relink
-from core.logs import explain, log_path
-from core.pose.models import DEFAULT_MINUTES, TrainSettings
+from core.logs import explain
+from core.pose.models import TrainSettings
 from core.project.backups import Backup, restore
 from core.project.project import Project, is_project
-from tleap_gui import theme
+from tleap_gui import prompts, theme
 from tleap_gui.actions import Actions
 from tleap_gui.dialogs.backups import BackupDialog
-from tleap_gui.dialogs.experiments import open_page
 from tleap_gui.dialogs.exporting import ExportDialog
 from tleap_gui.dialogs.importing import ImportDialog
 from tleap_gui.dialogs.keys import KeysDialog
 from tleap_gui.dialogs.new_project import NewProjectDialog
-from tleap_gui.dialogs.skeleton import SkeletonDialog
-from tleap_gui.dialogs.train import TrainDialog
 from tleap_gui.preferences import load_preferences, remember_project, save_preferences
 from tleap_gui.state.editor import Editor
 from tleap_gui.state.player import Player
@@ -41,10 +36,6 @@ from tleap_gui.widgets import ask, dropped_paths, label, tip
 
 TITLE = "T-LEAP Studio"
 _NOTICE_MS = 8000
-_ABOUT = (
-    "Free software under the MIT licence. It uses Qt and FFmpeg under the LGPL, and x264 under the GPL.\n\n"
-    "Unexpected errors are logged in {}"
-)
 
 
 class MainWindow(QMainWindow):
@@ -121,13 +112,13 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(self._workspace)
         self._workspace.show()
         self.setWindowTitle(f"{studio.session.project.folder.name} – {TITLE}")
-        studio.session.notice.connect(self._notify)
+        studio.session.notice.connect(self.notify)
         studio.session.tasks.failed.connect(self.complain)
         studio.session.labels_changed.connect(self._history_changed)
         studio.upkeep.damaged.connect(self._explain)
         studio.jobs.failed.connect(self.complain)
-        studio.jobs.weights_needed.connect(self._offer_weights)
-        studio.jobs.report_ready.connect(self._offer_report)
+        studio.jobs.weights_needed.connect(partial(prompts.offer_weights, self))
+        studio.jobs.report_ready.connect(partial(prompts.offer_report, self))
         studio.jobs.changed.connect(self._jobs_changed)
         for signal in (
             studio.editor.changed,
@@ -174,38 +165,14 @@ class MainWindow(QMainWindow):
         self.player.pause()
         ExportDialog(self, self.studio, format_).open()
 
-    def edit_skeleton(self) -> None:
-        skeleton = self.session.project.require_skeleton()
-        SkeletonDialog(self, skeleton, self.session.set_skeleton, self.studio.tracks.example).open()
-
-    def relink(self) -> None:
-        def report(counts: tuple[int, int]) -> None:
-            self.session.reload()
-            self._notify(f"Found {counted(counts[0], 'video')}; {counts[1]:,} still missing.")
-
-        if folder := QFileDialog.getExistingDirectory(self, "The folder that the videos are in now"):
-            tasks = self.session.slow_tasks
-            tasks.run(partial(relink, folder=folder, report=tasks.reporter(self._notify)), report)
-
-    def go_to_frame(self) -> None:
-        frame, wanted = QInputDialog.getInt(self, "Go to frame", "Frame", self.player.frame, 0, self.player.frames - 1)
-        if wanted:
-            self.player.seek(frame)
-
     def set_theme(self, name: Any) -> None:
         self.theme, app = name, QApplication.instance()
         assert isinstance(app, QApplication)
         save_preferences(replace(load_preferences(), theme=name))
         theme.apply_theme(app, name)
 
-    def train_new(self) -> None:
-        TrainDialog(self, DEFAULT_MINUTES, partial(self.studio.jobs.train, fresh=True)).open()
-
     def show_keys(self) -> None:
         KeysDialog(self, self.keys).open()
-
-    def show_about(self) -> None:
-        ask(self, f"{TITLE} {version('tleap')}", _ABOUT.format(log_path()))
 
     def offer_backups(self, folder: Path | None = None, problem: str = "") -> None:
         folder = folder or self.session.project.folder
@@ -244,7 +211,7 @@ class MainWindow(QMainWindow):
         if not self._training_first(partial(self._restore, folder, backup)):
             self.close_project()
             restore(folder, backup)
-            self.open_project(folder, lambda: self._notify(f"Restored the backup of {backup.made:%Y-%m-%d %H:%M}."))
+            self.open_project(folder, lambda: self.notify(f"Restored the backup of {backup.made:%Y-%m-%d %H:%M}."))
 
     def _fill_demo(self) -> None:
         session, jobs = self.session, self.studio.jobs
@@ -285,26 +252,6 @@ class MainWindow(QMainWindow):
             self.session.tasks.post(self._after_training)
             self._after_training = None
 
-    def _offer_report(self, experiment: str, page: Path) -> None:
-        ask(
-            self, f"The {experiment} experiment has finished.", str(page), {"Open the report": partial(open_page, page)}
-        )
-
-    def _offer_weights(self, message: str, settings: TrainSettings) -> None:
-        train = partial(self.studio.jobs.train, fresh=True)
-
-        def from_folder() -> None:
-            if folder := QFileDialog.getExistingDirectory(self, "The folder with model.safetensors"):
-                train(replace(settings, weights=folder))
-
-        ask(
-            self,
-            message,
-            "Go online and train again, or choose a folder that holds their model.safetensors. "
-            "Training from scratch also works, but needs more time and labels for the same accuracy.",
-            {"Choose a folder…": from_folder, "Train from scratch": lambda: train(replace(settings, pretrained=False))},
-        )
-
     # Commands
 
     def _commands_stale(self) -> None:
@@ -322,5 +269,5 @@ class MainWindow(QMainWindow):
             self.commands[name].setToolTip(tip(f"{name.capitalize()}: {title}") if title else "")
         self._update_commands()
 
-    def _notify(self, text: str) -> None:
+    def notify(self, text: str) -> None:
         self.statusBar().showMessage(text, _NOTICE_MS)

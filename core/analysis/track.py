@@ -75,14 +75,18 @@ def load_track(project: Project, video: Video, model: Predictor | None, settings
 
 def _own_pose(labels: FrameLabels, predicted: Floats, animal: int) -> int | None:
     """Which of a frame's labelled animals is this one. Where the model was far off or found none, the first."""
-    owners = {own: row for own, row in as_shown(labels, predicted)[1].items() if own < len(labels.poses)}
     live = [own for own, pose in enumerate(labels.poses) if pose.labelled.any()]
+    if len(live) == len(predicted) == 1:
+        return live[0]
+    owners = {own: row for own, row in as_shown(labels, predicted)[1].items() if own < len(labels.poses)}
     free = [own for own in live if own not in owners and len(predicted) == 1]
     return next((own for own in live if owners.get(own) == animal), free[0] if free else None)
 
 
 def _times(project: Project, video: Video, settings: Settings) -> tuple[Floats, str]:
     frames, media = video.info.frames, project.media(video)
+    if video.info.steady:
+        return np.arange(frames) / video.info.fps, "timestamps"
     if media and video.info.kind == "video":
         with media.open() as reader:
             times = np.array([reader.time(frame) for frame in range(frames)], float)

@@ -1,8 +1,11 @@
 """Deciding whether media are new to a project, or ones that it has or is waiting for."""
 
 import hashlib
+import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +20,7 @@ from core.project.project import Project
 from core.project.records import Video
 
 _ID_LENGTH = 16
+_MOST_THREADS = 4
 
 
 class Catalog:
@@ -34,6 +38,7 @@ class Catalog:
             self._note_name(video)
         self._waiting = [video for video in self._known if not video.info.fingerprint]
         self.places = {video.id: project.locate(video) for video in self._known}
+        self._ahead: dict[Path, Future[MediaInfo]] = {}
         self._probed: dict[Path, Entry] = {}
         self.entries: dict[str, Entry] = {}
         self.warnings: list[str] = []
@@ -42,9 +47,19 @@ class Catalog:
         """Where the project's own media of this kind are."""
         return [path for video in self._known if video.info.kind == kind and (path := self.places[video.id])]
 
+    @contextmanager
+    def probing(self, paths: Sequence[Path]) -> Iterator[None]:
+        """Meanwhile, other threads open these videos. FFmpeg does not hold Python's lock."""
+        pool = ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS))
+        self._ahead = {path: pool.submit(probe_video, path) for path in paths}
+        try:
+            yield
+        finally:
+            pool.shutdown(cancel_futures=True)
+
     def video(self, path: Path) -> Entry:
         if path not in self._probed:
-            info = probe_video(path)
+            info = self._ahead[path].result() if path in self._ahead else probe_video(path)
             known = self._by_fingerprint.get(info.fingerprint) or self._waiting_for(path, info)
             self._probed[path] = self._enter(path, info, known)
             if info.warning:

@@ -19,7 +19,8 @@ from core.pose.corrections import as_shown
 from core.pose.geometry import has_position
 from core.pose.labels import FrameLabels, Origin, State
 from core.pose.predictions import Predictions
-from core.project.records import CvatLink, Video
+from core.project.provenance import CvatLink
+from core.project.records import Video
 
 UPLOAD_WARNING = "An upload replaces all of a task's annotations, so work done in CVAT since the import would be lost."
 
@@ -73,7 +74,7 @@ class _Export:
         selection, project, points = self._selection, self._selection.project, 0
         files: dict[str, dict[str, list[tuple[Video, CvatLink]]]] = defaultdict(lambda: defaultdict(list))
         for video in project.videos():  # also those not chosen: a task with several folders must go back whole
-            for link in project.cvat_links(video.id):
+            for link in project.provenance.links(video.id):
                 files[link.file][link.task].append((video, link))
         wanted = {video.id for video in self._wanted}
         for file, every in files.items():
@@ -103,7 +104,7 @@ class _Export:
         if original.images and whole_video:  # an export lists no deleted frames, and an edited one may list few
             size = first.info.width, first.info.height
             original.images |= {n: (frame_name(n), size) for n in poses if n not in original.images}
-        shared = len({own.identity for own in selection.project.cvat_links(first.id)}) > 1
+        shared = len({own.identity for own in selection.project.provenance.links(first.id)}) > 1
         name = link.name if len(places) > 1 else f"{video_stem(first.name)} {link.name}" if shared else first.name
         schemes = [self._scheme(original, own) for own in {own.animal: own for _, own in parts}.values()]
         return self._write(name, original, schemes, poses, frames)

@@ -9,7 +9,7 @@ import msgspec
 
 from core.errors import TleapError, listing
 from core.project.project import Project
-from core.project.publishing import publishing
+from core.project.publishing import DRAFT, publishing
 
 _Stamps = dict[str, tuple[int, int]]
 """By path within the destination, the size and time of each file that an export left there."""
@@ -22,7 +22,7 @@ def export_file(project: Project, path: Path, overwrite: bool) -> Iterator[Path]
         raise TleapError(f"{path}: that is a folder. Give the name of a file to write.")
     earlier = _earlier(project, path)
     _refuse_others(project, path.parent, [path.name], {path.name: earlier.get("", (0, 0))}, overwrite)
-    with publishing(path) as draft, TemporaryDirectory(prefix=".", dir=path.parent) as folder:
+    with publishing(path) as draft, TemporaryDirectory(DRAFT, ".", path.parent) as folder:
         yield Path(folder, path.name)
         Path(folder, path.name).replace(draft)
     _record(project, path, {"": _stamp(path)})
@@ -40,7 +40,7 @@ def export_folder(project: Project, folder: Path, overwrite: bool, whole: bool) 
         _record(project, folder, {name: _stamp(folder / name) for name in _files(folder)})
         return
     earlier = _earlier(project, folder)
-    with TemporaryDirectory(prefix=".", dir=folder) as hidden:
+    with TemporaryDirectory(DRAFT, ".", folder) as hidden:
         yield Path(hidden)
         names = _files(Path(hidden))
         _refuse_others(project, folder, names, earlier, overwrite)

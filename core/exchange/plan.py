@@ -21,8 +21,9 @@ from core.pose.splits import Split
 from core.pose.table import PoseTable
 from core.project.predictors import ImportedModel
 from core.project.project import Project, backdrop
+from core.project.provenance import CvatLink
 from core.project.publishing import publishing
-from core.project.records import CvatLink, Video
+from core.project.records import Video
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class ImportPlan:
     """Holds unpacked zips for as long as the plan lives."""
     formats: tuple[str, ...] = ()
     animals: dict[str, int] = field(default_factory=dict)
-    """Every kind in the files, with its number of points."""
+    """The kinds that the user can choose among, with their numbers of points."""
     unmatched: dict[str, str | None] = field(default_factory=dict)
     """Keypoint names that need a mapping, each with a guess."""
     mappings: dict[str, dict[str, int | None]] = field(default_factory=dict)
@@ -133,11 +134,13 @@ def apply_import(project: Project, plan: ImportPlan, split: Split | None = None)
             if len(entry.labels):
                 project.add_labels(title, entry.video.id, entry.labels, merge)
             if entry.links:
-                project.link_cvat(title, entry.video.id, [replace(own, file=copies[path]) for path, own in entry.links])
+                project.provenance.add_links(
+                    entry.video.id, [replace(own, file=copies[path]) for path, own in entry.links]
+                )
         for model in models:
             project.put_imported_model(title, model)
         for animal, mapping in plan.mappings.items():
-            project.remember_mapping(title, animal, mapping)
+            project.provenance.remember_mapping(animal, mapping)
         if split:
             assign_videos(project, [video.id for video in videos], split, replace_test=split == Split.TEST)
     ids = {video.id for video in videos}

@@ -26,7 +26,7 @@ from core.pose.labels import Origin
 from core.pose.skeleton import Skeleton, name_key
 from core.pose.table import MAX_ANIMALS, MAX_CELLS, PoseTable
 from core.project.project import Project
-from core.project.records import CvatLink
+from core.project.provenance import CvatLink
 
 _BACKDROP_MARGIN, _BACKDROP_SIDES = 1.05, (64, 8192)
 
@@ -47,16 +47,20 @@ def plan_import(
     sources = find_sources([Path(path) for path in paths], Path(staging.name).resolve())
     if not labels:
         sources.labels.clear()
-    plan = _Planner(project, sources, choices or Choices(), report).plan(staging)
+    catalog = Catalog(project, sources)
+    with catalog.probing(sources.videos):
+        plan = _Planner(project, sources, catalog, choices or Choices(), report).plan(staging)
     if not plan.entries and not plan.errors:
         plan.problems.insert(0, Problem("error", f"{listing(paths)}: no labels, videos or images were found."))
     return plan
 
 
 class _Planner:
-    def __init__(self, project: Project, sources: Sources, choices: Choices, report: Callable[[str], None]) -> None:
+    def __init__(
+        self, project: Project, sources: Sources, catalog: Catalog, choices: Choices, report: Callable[[str], None]
+    ) -> None:
         self._project, self._sources, self._choices, self._report = project, sources, choices, report
-        self._catalog = Catalog(project, sources)
+        self._catalog = catalog
         self._placer = Placer(self._catalog, sources, self._warn)
         self._models = {model.title: model.videos for model in project.predictors().imported}
         self._errors = list(sources.errors)
@@ -73,7 +77,7 @@ class _Planner:
         skeleton, matcher = self._project.skeleton(), None
         if wanted := self._wanted_kinds(files, animals):
             skeleton = skeleton or skeleton_from([kind for kinds in wanted.values() for kind in kinds])
-            matcher = Matcher(skeleton, self._choices, cache(self._project.mapping))
+            matcher = Matcher(skeleton, self._choices, cache(self._project.provenance.mapping))
             alone = len({video_name(c, s) for s, kinds in wanted.items() for kind in kinds for c in kind.clips}) == 1
             for source, kinds in wanted.items():
                 with self._file(source.origin.name):
@@ -88,8 +92,13 @@ class _Planner:
         problems += [Problem("warning", text) for text in (*notes, *said, *self._catalog.warnings)]
         formats = tuple(dict.fromkeys(file.format for file in files.values()))
         matched = (matcher.unmatched, matcher.chosen) if matcher else ()
+        # Files that only have different names for the one animal leave nothing to choose.
+        several = any(len({kind.animal for kind in file.kinds}) > 1 for file in files.values())
+        open_ = several or self._choices.animal or (matcher and matcher.unmatched)
         skeleton = skeleton if used else self._project.skeleton()
-        return ImportPlan(skeleton, entries, problems, staging, formats, dict(animals.most_common()), *matched)
+        return ImportPlan(
+            skeleton, entries, problems, staging, formats, dict(animals.most_common() if open_ else ()), *matched
+        )
 
     def _read_all(self) -> dict[LabelSource, LabelFile]:
         files, bare = {}, []

@@ -32,6 +32,8 @@ class MediaInfo:
     """False for unrelated stills."""
     breaks: tuple[int, ...] = ()
     """In rising order, consecutive images that do not follow on from the one before."""
+    steady: bool = False
+    """The frames are known to be evenly spaced, so their times follow from `fps`."""
     warning: str = ""
     """What is wrong with a file that can be used all the same, as a sentence."""
 

@@ -4,10 +4,12 @@ import hashlib
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
 import av
+import numpy as np
 from av.stream import Disposition
 
 from core.errors import TleapError, counted
@@ -19,6 +21,7 @@ from core.pose.arrays import Image
 
 _FINGERPRINT_BYTES = 1 << 18
 _SEEK_TRIES = 3
+_STEADY_FRAMES = 0.05
 _TAIL_FRAMES = 20
 """How far before its end a torn file can fail to decode."""
 
@@ -175,7 +178,9 @@ def probe_video(path: Path) -> MediaInfo:
         frames = _readable_frames(reader) if reader.index.may_be_torn else len(reader)
         short = reader.index.cut_short or frames < len(reader)
         warning = f"The file ends early, or its header is wrong: it has {counted(frames, 'whole frame')}." * short
-        return MediaInfo("video", frames, width, height, reader.fps, fingerprint_video(path), warning=warning)
+        drift = np.abs(reader.index.times * reader.fps - np.arange(len(reader))).max()
+        info = MediaInfo("video", frames, width, height, reader.fps, fingerprint_video(path))
+        return replace(info, steady=bool(drift < _STEADY_FRAMES), warning=warning)
 
 
 def _readable_frames(reader: VideoReader) -> int:

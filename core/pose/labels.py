@@ -26,6 +26,14 @@ class Origin(IntEnum):
     INTERPOLATED = 4
 
 
+# Looking up is several times as fast as comparing with an enum, and these are asked of every pose in a project.
+_LABELLED = np.array([state != State.UNLABELLED for state in State])
+_POSITIONED = np.isin(list(State), (State.VISIBLE, State.OCCLUDED))
+_BY_PERSON = np.isin(list(Origin), (Origin.PLACED, Origin.ACCEPTED))
+_KEYED = np.array([origin != Origin.INTERPOLATED for origin in Origin])
+_INDEPENDENT = np.isin(list(Origin), (Origin.PLACED, Origin.IMPORTED))
+
+
 @dataclass(frozen=True, eq=False)
 class Pose:
     """One animal in one frame."""
@@ -44,20 +52,21 @@ class Pose:
 
     @property
     def labelled(self) -> Mask:
-        return self.state != State.UNLABELLED
+        return _LABELLED[self.state]
 
     @property
     def positioned(self) -> Mask:
-        return (self.state == State.VISIBLE) | (self.state == State.OCCLUDED)
+        return _POSITIONED[self.state]
 
     @property
     def by_person(self) -> Mask:
-        return (self.origin == Origin.PLACED) | (self.origin == Origin.ACCEPTED)
+        return _BY_PERSON[self.origin]
 
     @property
     def trained(self) -> Mask:
         """Positions that teach. Interpolated ones do only on a frame that somebody worked on."""
-        return self.positioned & (self.positioned & (self.origin != Origin.INTERPOLATED)).any()
+        positioned = self.positioned
+        return positioned & (positioned & _KEYED[self.origin]).any()
 
     @property
     def known_absent(self) -> Mask:
@@ -67,7 +76,7 @@ class Pose:
     @property
     def scored(self) -> Mask:
         """Positions that may judge a model: none that a model or interpolation supplied."""
-        return self.positioned & ((self.origin == Origin.PLACED) | (self.origin == Origin.IMPORTED))
+        return self.positioned & _INDEPENDENT[self.origin]
 
     @property
     def mark(self) -> "Mark":

@@ -76,11 +76,13 @@ class Journal:
     def close(self) -> None:
         self._db.close()
 
+    def reconnect(self) -> None:
+        self._db, old, self._lost = self._connect(), self._db, False
+        old.close()
+
     def query(self, sql: str, *parameters: object) -> list[Any]:
         if self._lost and not self._db.in_transaction:  # a drive that comes back needs the file opened anew
-            self._db, old = self._connect(), self._db
-            self._lost = False
-            old.close()
+            self.reconnect()
         with self._named_errors():
             return self._db.execute(sql, parameters).fetchall()
 
@@ -130,6 +132,10 @@ class Journal:
         """What undo would take back, or with `undone` what redo would bring back."""
         found = self._next(undone)
         return found[1] if found else None
+
+    def next_size(self, undone: bool) -> int:
+        found = self._next(undone)
+        return self.query("SELECT count(*) FROM changes WHERE edit = ?", found[0])[0][0] if found else 0
 
     def step(self, undone: bool) -> Edit | None:
         """Undo the last edit, or with `undone` redo the first that was undone."""

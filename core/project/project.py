@@ -24,12 +24,13 @@ from core.project.journal import Edit, Journal, Key
 from core.project.model_store import ModelStore
 from core.project.prediction_store import PredictionStore
 from core.project.predictors import ImportedModel, Predictors
+from core.project.provenance import CVAT, Provenance
 from core.project.publishing import publishing
-from core.project.records import CvatLink, Video, decode_labels, decode_video, encode_labels, encode_table, encode_video
+from core.project.records import Video, decode_labels, decode_video, encode_labels, encode_table, encode_video
 
 DATABASE, BACKUPS = "labels.sqlite", "backups"
 LABELS, VIDEO, SPLIT, SKELETON, BAR = "labels", "video", "split", "skeleton", "bar"
-IMPORTED, CVAT, MAPPING, SCENE = "imported model", "cvat", "mapping", "scene"
+IMPORTED, SCENE = "imported model", "scene"
 """The kinds of record."""
 _BLANK_FPS = 30
 
@@ -45,6 +46,7 @@ class Project:
                 raise DamagedProjectError(f"{folder}: its {DATABASE} is gone.")
             raise TleapError(f"{folder}: not a T-LEAP Studio project (it has no {DATABASE}).")
         self._journal = Journal(database or self.folder / DATABASE)
+        self.provenance = Provenance(self._journal)
         self.models = ModelStore(self.folder / "models")
 
     @classmethod
@@ -88,6 +90,14 @@ class Project:
 
     def redo(self) -> Edit | None:
         return self._journal.step(undone=True)
+
+    def reconnect(self) -> None:
+        """For when the file may have been replaced, as by restoring a backup."""
+        self._journal.reconnect()
+
+    def step_size(self, redo: bool) -> int:
+        """How many records undo, or redo, would change."""
+        return self._journal.next_size(undone=redo)
 
     def revision(self) -> tuple[int, int]:
         return self._journal.revision()
@@ -277,29 +287,6 @@ class Project:
         with self.edit(title):
             for video, scene in scenes.items():
                 self._journal.put(Key(SCENE, video), _json(scene) if scene != Scene() else None)
-
-    # Where imports came from
-
-    def cvat_links(self, video: str) -> list[CvatLink]:
-        return msgspec.json.decode(self._journal.get(Key(CVAT, video)) or "[]", type=list[CvatLink])
-
-    def link_cvat(self, title: str, video: str, links: Sequence[CvatLink]) -> None:
-        """A task's newest export stands for it, also for an animal that was taken from an older one."""
-        with self.edit(title):
-            every = {(link.identity, link.folder, link.animal): link for link in (*self.cvat_links(video), *links)}
-            newest = {link.identity: link for link in (*every.values(), *links)}
-            kept = [
-                replace(own, file=newest[own.identity].file, task=newest[own.identity].task) for own in every.values()
-            ]
-            self._journal.put(Key(CVAT, video), _json(kept))
-
-    def mapping(self, animal: str) -> dict[str, int | None]:
-        """What the user chose for the keypoint names of files that call their animal this: an id, or to leave out."""
-        return msgspec.json.decode(self._journal.get(Key(MAPPING, animal)) or "{}", type=dict[str, int | None])
-
-    def remember_mapping(self, title: str, animal: str, mapping: Mapping[str, int | None]) -> None:
-        with self.edit(title):
-            self._journal.put(Key(MAPPING, animal), _json(self.mapping(animal) | dict(mapping)))
 
     # Models
 

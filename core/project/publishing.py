@@ -11,7 +11,7 @@ from pathlib import Path
 
 from core.errors import TleapError
 
-_DRAFT = ".draft"
+DRAFT = ".draft"
 _FULL_BYTES = 1 << 16
 _ABANDONED_SECONDS = 2 * 86_400
 
@@ -20,7 +20,7 @@ _ABANDONED_SECONDS = 2 * 86_400
 def publishing(target: Path) -> Iterator[Path]:
     """Yield a hidden path to write to, and rename it to `target` once it is safely on disk."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{uuid.uuid4().hex}{_DRAFT}")
+    draft = target.with_name(f".{uuid.uuid4().hex}{DRAFT}")
     try:
         yield draft
         for path in [draft, *draft.rglob("*")]:
@@ -29,10 +29,13 @@ def publishing(target: Path) -> Iterator[Path]:
                     os.fsync(file.fileno())
         draft.replace(target)
     except Exception as error:
+        if isinstance(error, TleapError):
+            error.args = (str(error).replace(str(draft), str(target)),)
+            raise
         # Each library has its own error for a full disk, and none knows the name that the user would.
-        if not isinstance(error, TleapError) and shutil.disk_usage(target.parent).free < _FULL_BYTES:
+        if shutil.disk_usage(target.parent).free < _FULL_BYTES:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(target)) from error
-        if isinstance(error, OSError) and error.errno and _DRAFT in str(error.filename or _DRAFT):
+        if isinstance(error, OSError) and error.errno and DRAFT in str(error.filename or DRAFT):
             raise OSError(error.errno, os.strerror(error.errno), str(target)) from error
         raise
     finally:
@@ -41,7 +44,7 @@ def publishing(target: Path) -> Iterator[Path]:
 
 def sweep_drafts(folder: Path) -> None:
     """Delete what killed processes left in and below a folder."""
-    for draft in list(folder.rglob(f".{'?' * 32}{_DRAFT}")):
+    for draft in list(folder.rglob(f".*{DRAFT}")):
         with suppress(OSError):
             if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
                 _discard(draft)

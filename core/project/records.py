@@ -8,7 +8,6 @@ from math import nan
 import msgspec
 import numpy as np
 
-from core.formats.annotations import Style
 from core.media.source import MediaInfo
 from core.pose.arrays import Floats
 from core.pose.labels import FrameLabels, Origin, Pose, mark_of
@@ -53,25 +52,6 @@ class Video:
             {"subject": self.subject} | self.tags | {name.casefold(): value.strip() for name, value in changes.items()}
         )
         return replace(self, subject=tags.pop("subject"), tags={name: value for name, value in tags.items() if value})
-
-
-@dataclass(frozen=True)
-class CvatLink:
-    """A CVAT task that a video's labels came from, and so can go back to."""
-
-    identity: str
-    """A later export of the same task has the same, and takes this one's place."""
-    name: str
-    file: str
-    """The project's copy of the export."""
-    task: str
-    """Its key in that file."""
-    animal: str
-    style: Style
-    keypoints: dict[str, int | None]
-    """By the task's name for each point, the id of the project's keypoint."""
-    folder: str
-    """Of the task's images, those under this path are this video's."""
 
 
 def encode_video(video: Video) -> str:

@@ -1,6 +1,7 @@
 import csv
 from datetime import datetime
 
+import av
 import numpy as np
 import pytest
 
@@ -11,7 +12,15 @@ from core.errors import TleapError
 from core.pose import corrections
 from core.pose.labels import FrameLabels
 from core.pose.naming import mirror_order
-from tests.helpers import MOUSE, imported, video_record, write_dlc_predictions, write_images, write_numbered
+from tests.helpers import (
+    MOUSE,
+    imported,
+    numbered_frame,
+    video_record,
+    write_dlc_predictions,
+    write_images,
+    write_numbered,
+)
 
 WALK = np.array(list(MOUSE.values())) + np.arange(50)[:, None, None] * (1.0, 0)
 
@@ -32,6 +41,20 @@ def test_the_table_has_a_row_a_video_with_reasons_settings_and_names_as_text(pro
         ["stills", "", "", "", "labels only", "0.5"],
     ]
     assert "stills" in rows[2]["reason"] and "distance_cm" not in rows[0]
+
+
+def test_time_follows_uneven_timestamps(project, tmp_path):
+    with av.open(str(tmp_path / "a.mkv"), "w") as container:
+        stream = container.add_stream("libx264", 25)
+        stream.codec_context.width, stream.codec_context.height = 64, 48
+        for number in range(50):
+            frame = av.VideoFrame.from_ndarray(numbered_frame(number), format="rgb24")
+            frame.pts = number + 25 * (number >= 20)
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode())
+    imported(project, tmp_path / "a.mkv", write_dlc_predictions(tmp_path / "aDLC_net.csv", WALK))
+    times = Study(project, OPEN_FIELD).detail(project.videos()[0]).track.raw.times
+    assert times[[19, 20, 49]] == pytest.approx([0.76, 1.8, 2.96])
 
 
 def test_corrections_override_predictions(project, tmp_path):

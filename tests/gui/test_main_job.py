@@ -64,7 +64,7 @@ def train(window, hands):
     hands.click(timeline, QPoint(round(timeline.x_of(20.5)), 10))
     hands.at_frame(20)
     hands.wait(lambda: window.session.model and not jobs.busy, 240)
-    hands.wait(lambda: window.editor.predicted_animal == 0)
+    hands.wait(lambda: window.editor.predicted_animals == {0: 0})
 
 
 def correct(window, hands):

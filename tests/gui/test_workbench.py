@@ -48,7 +48,7 @@ def opened(window, hands, tmp_path, monkeypatch):
 
 
 def repaired(window, hands):
-    hands.wait(lambda: not window.session.repairing)
+    hands.wait(lambda: not window.session.writing)
 
 
 def test_the_queue_leads_to_a_swap_which_one_key_repairs_over_a_range(window, hands, opened):

@@ -40,7 +40,10 @@ def test_all_else_is_there(old, tmp_path):
     assert (pose.state[:2].tolist(), pose.origin[0]) == ([State.OCCLUDED, State.ABSENT], Origin.PLACED)
     assert old.frame_labels(first.id, 3).empty and [bar.shape.x for bar in old.bars(first)] == [120]
     assert first.membership.settled and len(load_queue(old).entries) == 3
-    assert old.mapping("animal") == {"Schnauze": old.skeleton().ids[12]} and old.scene(walk.id).zones[0].name == "gate"
+    assert (
+        old.provenance.mapping("animal") == {"Schnauze": old.skeleton().ids[12]}
+        and old.scene(walk.id).zones[0].name == "gate"
+    )
     figures = {own.column: own.value for own in Study(old, "gait").detail(walk).row.figures}
     assert (figures["stride_length_cm"], figures["stride_time_s"]) == pytest.approx((130, 1.2), rel=0.02)
     export(old, tmp_path / "cvat", Export("cvat"))

@@ -57,7 +57,7 @@ class Editor(QObject):
     def editable(self) -> bool:
         session, picture = self._session, self._player.picture
         seen = picture and picture.image and session.video and not session.video.trajectory_only
-        return bool(session.skeleton and seen and not session.repairing)
+        return bool(session.skeleton and seen and not session.writing)
 
     @property
     def split(self) -> Split:

@@ -71,4 +71,4 @@ class Repairs:
         def report(frames: int) -> None:
             session.notice.emit(f"{verb} {counted(frames, 'frame')}." if frames else f"Nothing changed. {hint}")
 
-        session.repair(lambda project: repair(project, stretch), report)
+        session.bulk_edit(lambda project: repair(project, stretch), report)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
@@ -20,6 +21,9 @@ from core.project.predictors import Predictor, Predictors
 from core.project.project import LABELS, Project, video_titles
 from core.project.records import Video
 from tleap_gui.state.tasks import Tasks
+
+T = TypeVar("T")
+_BULK_RECORDS = 1000
 
 
 class Session(QObject):
@@ -40,7 +44,7 @@ class Session(QObject):
         self.slow_tasks = Tasks(self.project.folder)
         """For work that may take seconds, which must not hold up the rest."""
         self.slow_tasks.failed.connect(self.tasks.failed)
-        self.repairing = False
+        self.writing = False
         """A bulk edit is being written, and other edits must wait."""
         self.skeleton: Skeleton | None = None
         self.videos: dict[str, Video] = {}
@@ -127,19 +131,19 @@ class Session(QObject):
             self.project.put_labels(title, id_, {frame: labels[0]})
         self._frame_changed(id_, frame)
 
-    def repair(self, work: Callable[[Project], int], then: Callable[[int], object]) -> None:
-        """Run a bulk edit in the background."""
+    def bulk_edit(self, work: Callable[[Project], T], then: Callable[[T], object]) -> None:
+        """In the background."""
 
         def ended(report: Callable[[], object]) -> None:
-            self.repairing = False
+            self.writing = False
             self.reload()
             report()
 
-        self.repairing = True
-        self.notice.emit("Repairing…")
+        self.writing = True
+        self.notice.emit("Working…")
         self.labels_changed.emit()
         self.tasks.run(
-            work, lambda count: ended(lambda: then(count)), lambda text: ended(lambda: self.tasks.failed.emit(text))
+            work, lambda done: ended(lambda: then(done)), lambda text: ended(lambda: self.tasks.failed.emit(text))
         )
 
     def set_tags(self, title: str, tags: Mapping[str, Mapping[str, str]]) -> None:
@@ -147,8 +151,8 @@ class Session(QObject):
         self.reload()
 
     def remove_videos(self, ids: list[str]) -> None:
-        self.project.remove_videos(f"Remove {counted(len(ids), 'video')}", ids)
-        self.reload()
+        title = f"Remove {counted(len(ids), 'video')}"
+        self.bulk_edit(lambda project: project.remove_videos(title, ids), lambda _: self.notice.emit(""))
 
     def put_bar(self, title: str, bar: DrawnBar) -> None:
         self.project.put_bar(title, bar)
@@ -167,18 +171,21 @@ class Session(QObject):
         self.reload()
 
     def undo(self) -> None:
-        self._stepped("Undone", self.project.undo())
+        self._step("Undone", Project.undo, self.project.step_size(redo=False))
 
     def redo(self) -> None:
-        self._stepped("Redone", self.project.redo())
+        self._step("Redone", Project.redo, self.project.step_size(redo=True))
 
     def _read_models(self) -> bool:
         """Returns whether they have changed."""
         before, self.predictors = self.predictors, self.project.predictors()
         return before != self.predictors
 
-    def _stepped(self, verb: str, edit: Edit | None) -> None:
-        if edit is None:
+    def _step(self, verb: str, step: Callable[[Project], Edit | None], size: int) -> None:
+        if size > _BULK_RECORDS:
+            self.bulk_edit(step, lambda edit: self.notice.emit(f"{verb}: {edit.title}" if edit else ""))
+            return
+        if (edit := step(self.project)) is None:
             return
         kind, video, frame = edit.keys[0]
         if len(edit.keys) == 1 and kind == LABELS and video in self.videos:

@@ -84,7 +84,7 @@ class Studio:
             self.player.seek(int(found.argmax()))
 
     def _save_place(self) -> None:
-        if (video := self.session.video) and not self.session.repairing:
+        if (video := self.session.video) and not self.session.writing:
             place = Place(
                 video.id, self.player.target, self.tab, frozenset(self.display.on - {"heat"}), self.display.tones
             )

@@ -45,9 +45,10 @@ class Upkeep(QObject):
 
     def _looked(self, known: tuple[object, Predictors], found: tuple[object, Predictors]) -> None:
         self._look_timer.start()
-        idle = known == (self._revision, self._session.predictors) and not self._session.repairing
+        idle = known == (self._revision, self._session.predictors) and not self._session.writing
         if idle and (found != known or self._away):
             self._away = False
+            self._session.project.reconnect()
             self._session.reload()
 
     def _unreachable(self, _: str) -> None:
