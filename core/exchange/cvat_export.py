@@ -65,7 +65,8 @@ class _Export:
         self._predictions: Callable[[Video], Predictions | None] = (
             selection.predictions if predictions else lambda _: None
         )
-        self._wanted = selection.predicted() if predictions else selection.labelled()
+        linked = [video for video in selection.videos if selection.project.provenance.links(video.id)]
+        self._wanted = selection.predicted() if predictions else selection.labelled(also=linked)
         self._covered: dict[str, set[int]] = defaultdict(set)
         """By video id, the frames that belong to a task."""
         self._lacking: set[str] = set()

@@ -1,6 +1,7 @@
 """The part of a project that an export is of."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import count
 
@@ -50,8 +51,8 @@ class Selection:
             self.notes.append(f"The predictions are from several models: {listing(sorted(titles))}.")
         return [video for video in self.videos if video.id in self.models]
 
-    def labelled(self) -> list[Video]:
-        counts = self.project.labelled_counts()
+    def labelled(self, also: Sequence[Video] = ()) -> list[Video]:
+        counts = self.project.labelled_counts() + Counter(video.id for video in also)
         if not (videos := [video for video in self.videos if counts[video.id]]):
             raise TleapError(f"{self.project.folder}: there are no labels to export.")
         return videos

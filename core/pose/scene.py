@@ -11,6 +11,8 @@ from core.pose.skeleton import name_key
 Point = tuple[float, float]
 CENTRE, WALL = "centre", "wall"
 """The zones that every arena has."""
+_TAKEN = "immobile", "tracked"
+"""Other figures begin with these."""
 
 
 @dataclass(frozen=True)
@@ -66,8 +68,8 @@ class Scene:
     zones: tuple[Zone, ...] = ()
 
     def __post_init__(self) -> None:
-        names = [name_key(name) for name in (*(zone.name for zone in self.zones), *(CENTRE, WALL) * bool(self.arena))]
+        names = [name_key(name) for name in (*(zone.name for zone in self.zones), *_TAKEN, *(CENTRE, WALL) * bool(self.arena))]
         if len(set(names)) < len(names) or not all(name.strip() for name in names):
-            raise TleapError(f"Each zone needs a name of its own. An arena has '{CENTRE}' and '{WALL}' already.")
+            raise TleapError(f"Each zone needs a name of its own. These are taken: {', '.join((CENTRE, WALL, *_TAKEN))}.")
         if not all(len(zone.corners) > 2 and np.isfinite(zone.corners).all() for zone in self.zones):
             raise TleapError("A zone needs three corners or more.")

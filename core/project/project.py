@@ -318,12 +318,6 @@ class Project:
             raise TleapError(f"{self.folder}: the project has no model yet. Train one first.")
         return card
 
-    def model(self, id_: str) -> ModelCard:
-        card = next((card for card in self.model_cards() if card.id == id_), None)
-        if card is None:
-            raise TleapError(f"{self.models.folder}: there is no model '{id_}' for this project's keypoints.")
-        return card
-
     def set_current_model(self, model: str) -> None:
         """An imported model is only shown: the trained one stays current for predicting and retraining."""
         found = self.predictors().named(model)

@@ -180,7 +180,6 @@ def test_import_export_and_import_again_gives_the_same_labels(tmp_path_factory, 
                 "remove": corrections.remove_all(old),
             }.get(action)
             first.put_labels(action, id_, {frame: labels.with_pose(animal, new) if new else FrameLabels(empty=True)})
-        if summary(first):
-            export(first, folder / "out", Export("cvat"))
-            imported(second, folder / "out", video)
+        export(first, folder / "out", Export("cvat"))
+        imported(second, folder / "out", video)
         assert summary(second) == summary(first)

@@ -119,7 +119,7 @@ def test_a_model_trained_on_a_server_comes_back_without_replacing_the_labels(tra
         assert remote.locate(video).is_relative_to(tmp_path / "server")
         project.put_labels("Meanwhile", video.id, {1: project.video_labels(video.id)[0]})
         shutil.copytree(remote.models.folder, project.models.folder, dirs_exist_ok=True)
-        assert project.model(card.id) == card and 1 in project.video_labels(video.id)
+        assert project.predictors().named(card.id) == card and 1 in project.video_labels(video.id)
     whole = copy_to("back", server)
     shutil.rmtree(tmp_path / "server")
     with Project(whole) as project:
