@@ -44,7 +44,7 @@ def publishing(target: Path) -> Iterator[Path]:
 
 def sweep_drafts(folder: Path) -> None:
     """Delete what killed processes left in and below a folder."""
-    for draft in list(folder.rglob(f".*{DRAFT}")):
+    for draft in list(folder.rglob(f".{'[0-9a-f]' * 32}{DRAFT}")):
         with suppress(OSError):
             if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
                 _discard(draft)
