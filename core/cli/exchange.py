@@ -1,5 +1,6 @@
 """The commands that bring data in and take it out."""
 
+import shlex
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -57,19 +58,21 @@ def import_(
     with open_project(folder) as project:
         with progress() as show:
             plan = plan_import(project, paths, show.status, choices=choices)
+        example = ",".join(f"{theirs}={ours or 'none'}" for theirs, ours in plan.unmatched.items())
         hints = {
-            "Give the mapping with --map THEIRS=OURS,… or --map order.": plan.unmatched,
+            f"To match keypoints, give a mapping such as --map {shlex.quote(example)}": plan.unmatched,
             f"To take another skeleton, give --animal and one of: {', '.join(plan.animals)}.": len(plan.animals) > 1
             and not animal,
             "--as labels or --as predictions overrides how a T-LEAP CSV is taken.": "T-LEAP CSV" in plan.formats
             and not role,
         }
+        due = [hint for hint, applies in hints.items() if applies]
         if plan.errors and not (skip_bad and plan.entries):
-            errors = [TleapError(text.replace("mapping, such as ", "mapping, such as --map ")) for text in plan.errors]
-            raise ExceptionGroup("nothing was imported", errors)
+            errors = [*plan.errors[:-1], " ".join([plan.errors[-1], *due[: bool(plan.unmatched)]])]
+            raise ExceptionGroup("nothing was imported", [TleapError(message) for message in errors])
         for problem in plan.problems:
             say(f"{'Skipped' if problem.level == 'error' else 'Warning'}: {problem.message}")
-        for hint in (hint for hint, due in hints.items() if due):
+        for hint in due:
             say(hint)
         first_skeleton = plan.skeleton if project.skeleton() is None else None
         if not dry_run:

@@ -60,11 +60,10 @@ class Matcher:
         if unknown := [names[point] for point in used if point not in found]:
             guesses = self._guesses(kind, found)
             self.unmatched |= {name: guesses.get(name) for name in unknown}
-            example = ",".join(f"{name}={guesses.get(name) or 'none'}" for name in unknown[:3])
             raise TleapError(
                 f"{file}: the skeleton does not match: {listing(unknown)} {'is' if len(unknown) == 1 else 'are'} not "
                 f"among this project's {skeleton.name} keypoints ({listing(skeleton.names)}). "
-                f"Give a mapping, such as {example}{',…' * (len(unknown) > 3)}"
+                "Match them, or leave them out."
             )
         taken = Counter(found[point] for point in used)
         if twice := [names[point] for point in used if found[point] is not None and taken[found[point]] > 1]:

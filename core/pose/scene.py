@@ -68,8 +68,13 @@ class Scene:
     zones: tuple[Zone, ...] = ()
 
     def __post_init__(self) -> None:
-        names = [name_key(name) for name in (*(zone.name for zone in self.zones), *_TAKEN, *(CENTRE, WALL) * bool(self.arena))]
+        names = [
+            name_key(name)
+            for name in (*(zone.name for zone in self.zones), *_TAKEN, *(CENTRE, WALL) * bool(self.arena))
+        ]
         if len(set(names)) < len(names) or not all(name.strip() for name in names):
-            raise TleapError(f"Each zone needs a name of its own. These are taken: {', '.join((CENTRE, WALL, *_TAKEN))}.")
+            raise TleapError(
+                f"Each zone needs a name of its own. These are taken: {', '.join((CENTRE, WALL, *_TAKEN))}."
+            )
         if not all(len(zone.corners) > 2 and np.isfinite(zone.corners).all() for zone in self.zones):
             raise TleapError("A zone needs three corners or more.")

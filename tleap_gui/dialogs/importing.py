@@ -136,7 +136,8 @@ class ImportDialog(QDialog):
 
     def _show_plan(self, plan: ImportPlan) -> None:
         self.plan = plan
-        self.summary.setText(f"Found {plan.summary()}." if plan.entries else "Nothing here can be imported.")
+        nothing = "Some keypoints need matching." if plan.unmatched else "Nothing here can be imported."
+        self.summary.setText(f"Found {plan.summary()}." if plan.entries else nothing)
         self.entries.clear()
         for entry in plan.entries:
             predicted = max((len(table.frames) for table in entry.predictions.values()), default=0)
