@@ -21,7 +21,6 @@ import numpy as np
 import psutil
 from safetensors import safe_open
 
-from benchmarks.common import add, benchmark
 from core.exchange.exporting import Export, export
 from core.exchange.plan import apply_import
 from core.exchange.planning import plan_import
@@ -103,7 +102,9 @@ class Trial:
     def __init__(self, folder: Path, trained: Path, seed: int) -> None:
         self._folder, self._rng = folder, np.random.default_rng(seed)
         self._context: Any = multiprocessing.get_context("forkserver" if os.name == "posix" else "spawn")
-        self._context.set_forkserver_preload([__name__, "tleap_gui.window", "tleap_gui.views.workspace"])
+        self._context.set_forkserver_preload(
+            ["benchmarks.kills", "tleap_gui.window", "h5py", "natsort", "core.media.video"]
+        )
         self._placed: dict[int, float] = {}
         self.faults: Counter[str] = Counter()
         self.acknowledged = self.interrupted = 0
@@ -120,10 +121,13 @@ class Trial:
             local.predict(project, [self._video])
 
     def run(self, kills: Mapping[str, int]) -> None:
-        for action in self._rng.permutation([name for name, number in kills.items() for _ in range(number)]).tolist():
+        actions = self._rng.permutation([name for name, number in kills.items() for _ in range(number)]).tolist()
+        for number, action in enumerate(actions, 1):
             self._prepare(action)
             unsure = self._kill(action)
             self._check(action, unsure)
+            if number % 25 == 0:
+                print(f"{number} kills, {self.faults.total()} faults", flush=True)
 
     def _prepare(self, action: str) -> None:
         shutil.rmtree(self._folder / "out", ignore_errors=True)
@@ -230,6 +234,8 @@ def _running(process: psutil.Process) -> bool:
 
 
 def main() -> None:
+    from benchmarks.common import add, benchmark  # it loads torch, and every victim and worker imports this module
+
     with benchmark(__doc__, 0.5) as run:
         (cows := run.folder / "cows").mkdir()
         for seed in range(6):
