@@ -36,6 +36,7 @@ _SECONDS = {"edit": 0.3, "import": 0.25, "export": 0.25, "predict": 0.8, "train"
 """A kill comes within this long of the work's beginning."""
 _TRAINING = TrainSettings(minutes=0.05)
 _SIZE, _FRAMES, _PATIENCE = (480, 270), 40, 120
+_PRELOADED = ["tleap_gui.window", "core.jobs.local", "core.media.video", "h5py", "natsort", "safetensors"]
 
 
 def run_app(action: str, folder: Path, pipe: Connection) -> None:
@@ -102,9 +103,7 @@ class Trial:
     def __init__(self, folder: Path, trained: Path, seed: int) -> None:
         self._folder, self._rng = folder, np.random.default_rng(seed)
         self._context: Any = multiprocessing.get_context("forkserver" if os.name == "posix" else "spawn")
-        self._context.set_forkserver_preload(
-            ["benchmarks.kills", "tleap_gui.window", "h5py", "natsort", "core.media.video"]
-        )
+        self._context.set_forkserver_preload(_PRELOADED)
         self._placed: dict[int, float] = {}
         self.faults: Counter[str] = Counter()
         self.acknowledged = self.interrupted = 0
