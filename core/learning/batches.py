@@ -55,9 +55,11 @@ class Batches:
         return _batch(self._scene, recipe)
 
     def window(self, centre: Floats, scale: float, size: Size, how: Augmentation, mirror: bool) -> Window:
-        """Turned and zoomed at random."""
-        zoom, angle = self._rng.uniform(-1, 1, 2) * (how.zoom, how.angle)
-        return Window.around(centre, scale * math.exp(zoom), size, angle, mirror)
+        """Turned, zoomed and stretched at random."""
+        zoom, angle, along, across = self._rng.uniform(-1, 1, 4) * (how.zoom, how.angle, how.stretch, how.stretch)
+        turned = Window.around(centre, scale * math.exp(zoom), size, angle, mirror)
+        linear = turned.linear @ np.array([[1 + along, across], [across, 1 - along]])
+        return Window(linear, np.array(size) / 2 - linear @ centre, size)
 
     def occluders(self, window: Window, size: float, aims: Floats, how: Augmentation) -> list[Occluder]:
         wanted = size > 0 and self._rng.random() < how.occluded

@@ -24,6 +24,8 @@ _WARM_UP_STEPS = 20
 _DECAY = 0.7
 """The rate falls to zero over this last share of the time."""
 _SIDE_ANGLE = math.radians(12)
+_STRETCH = 0.12
+"""From above, an animal stretches and hunches."""
 _OCCLUDED = {"side": 0.85, "top": 0.3}
 """Little stands between a ceiling camera and its animal."""
 _OCCLUDER_STEPS, _CROWDING_STEPS = (400, 1400), (1400, 3200)
@@ -40,6 +42,8 @@ class Augmentation:
     """Up to this many radians either way."""
     zoom: float = 0
     """Up to this much, in natural logarithms."""
+    stretch: float = 0
+    """Up to this share longer one way, and as much shorter across it."""
     shift: float = 0
     """A standard deviation, in animal sizes."""
     light: Callable[[Image, np.random.Generator], Image] = lambda image, _: image
@@ -69,6 +73,7 @@ def pose_recipe(
     if settings.model == "fast":
         # The shift is about how far off the locator is.
         augmentation = replace(_usual(settings, framing, video), zoom=0.25, shift=0.06, backgrounds=0.06)
+        augmentation = replace(augmentation, stretch=_STRETCH * (framing.view == "top"))
         batch = _ROOMY_BATCH if roomy else int(np.clip(_BATCH_PIXELS / math.prod(framing.crop), *_BATCH_LIMITS))
         return _own(_RETRAINING_RATE if retraining else _RATE, batch, augmentation)
     if settings.model == "aspp-unet":
