@@ -10,6 +10,7 @@ from core.exchange.plan import apply_import
 from core.exchange.planning import plan_import
 from core.jobs import local
 from core.pose.models import TrainSettings
+from core.pose.splits import Split
 from core.review.queue import suggest
 
 DRAWS = 3
@@ -24,9 +25,8 @@ def draw(run: Run, images: int, seed: int) -> tuple[float, float]:
         plan = plan_import(project, [DATA / "mouse-scales" / "train"])
         (entry,) = plan.entries
         chosen = np.random.default_rng(seed).choice(sorted(entry.frames), images, replace=False).tolist()
-        apply_import(
-            project, replace(plan, entries=[replace(entry, labels=entry.labels.on_frames({n: n for n in chosen}))])
-        )
+        entry = replace(entry, labels=entry.labels.on_frames({n: n for n in chosen}))
+        apply_import(project, replace(plan, entries=[entry]), Split.TRAIN)  # so that none is held out for testing
         model = run.train(project, TrainSettings(seed=seed))
         (test,) = add(project, [DATA / "mouse-scales" / "test" / "images"])
         local.predict(project, [test])

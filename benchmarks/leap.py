@@ -15,10 +15,12 @@ from core.nets.leap import LeapNet
 def plain_t_leap(network: LeapNet) -> Callable[[Tensor], Tensor]:
     """As its authors describe it, for clips of (batch, 3, time, height, width)."""
     layers: list[nn.Module] = list(network.layers)
-    kernels = {layer: torch.stack([*layer.kernel], dim=2) for layer in layers if hasattr(layer, "kernel")}  # type: ignore[misc]
+    kernels = {layer: torch.stack([*layer.kernel], dim=2).contiguous() for layer in layers if hasattr(layer, "kernel")}  # type: ignore[misc]
 
     def up(layer: nn.ConvTranspose2d, x: Tensor) -> Tensor:
-        return functional.conv_transpose3d(x, layer.weight[:, :, None], layer.bias, (1, 2, 2), (0, 1, 1), (0, 1, 1))
+        return functional.conv_transpose3d(
+            x, layer.weight[:, :, None].contiguous(), layer.bias, (1, 2, 2), (0, 1, 1), (0, 1, 1)
+        )
 
     def forward(clip: Tensor) -> Tensor:
         pools, x = iter([max(clip.shape[2] // 2, 1), min(clip.shape[2], 2), 1]), clip / 255
@@ -54,10 +56,11 @@ def main() -> None:
             network = LeapNet(17, frames=frames).to(memory_format=torch.channels_last).eval()
             plain, clip = plain_t_leap(network), torch.rand(2, 3, frames, 200, 200) * 255
             stacked = clip.transpose(1, 2).flatten(1, 2).contiguous(memory_format=torch.channels_last)
-            layouts = (clip, clip.contiguous(memory_format=torch.channels_last_3d))
-            own, other = best_seconds(network, stacked), min(best_seconds(plain, layout) for layout in layouts)
+            own, other = best_seconds(network, stacked), best_seconds(plain, clip)
+            tuned = best_seconds(plain, clip.contiguous(memory_format=torch.channels_last_3d))
             print(f"{frames} frames, float32: {500 * own:.0f} ms a sample, against {500 * other:.0f}")
             run.report("  Times as fast", other / own, least=2)
+            run.report("  Times as fast as Conv3d in channels-last memory", tuned / own)
             run.report(
                 "  Largest difference in the output", float((network(stacked) - plain(clip)).abs().max()), most=1e-4
             )

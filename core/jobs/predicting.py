@@ -95,6 +95,8 @@ class Predictor:
                     _note(found, frame - start, answer, tracker)
                 if isinstance(answer, TleapError) or frame + 1 in ends:  # what precedes an unreadable frame is kept
                     if rows := found[: frame - start + (not isinstance(answer, TleapError))]:
+                        if not job.weights.exists():  # writing would make the project's folder again
+                            raise TleapError(f"{job.weights}: the model has gone. Is its drive connected?")
                         job.predictions.write(job.model.id, video, start, rows)
                         self._emit(messages.PartReady(job.model.id, video.id))
                     start, found = frame + 1, Predictions.none(len(found), len(job.model.keypoints))

@@ -1,6 +1,5 @@
 """A long-lived process that runs jobs, so that neither torch's load nor its crashes reach the caller."""
 
-import logging
 import multiprocessing
 import os
 import queue
@@ -13,8 +12,9 @@ from typing import Any
 
 import psutil
 
-from core.errors import TleapError, WeightsUnavailableError, describe
+from core.errors import WeightsUnavailableError
 from core.jobs.messages import Event, Finished, Job
+from core.logs import explain
 
 _Listener = Callable[[Job, Event], None]
 _CRASHED = "The worker stopped unexpectedly, perhaps for lack of memory. Your labels are safe. Try again."
@@ -113,9 +113,7 @@ def _serve(pipe: Connection, stop: Any, background: bool) -> None:
                 runner.run(job)
                 pipe.send(Finished())
             except Exception as error:
-                if not isinstance(error, TleapError | OSError):
-                    logging.getLogger(__name__).exception("A job failed")
-                pipe.send(Finished(describe(error), isinstance(error, WeightsUnavailableError)))
+                pipe.send(Finished(explain(error), isinstance(error, WeightsUnavailableError)))
 
 
 def _exit_with_parent() -> None:

@@ -92,6 +92,7 @@ def train_model(
     """
     if parent:
         settings = replace(settings, pretrained=parent.settings.pretrained)
+    store.folder.mkdir(parents=True, exist_ok=True)
     resumable = Checkpoint(checkpoint) if checkpoint else None
     run = _Training(snapshot, settings, started, listeners, (parent, store.weights(parent.id)) if parent else None)
     history = {video: dict(frames) for video, frames in parent.trained_on.items()} if parent else {}
@@ -140,6 +141,8 @@ def train_model(
         ranges=ranges,
         learning_seconds=round(trained.seconds, 1),
     )
+    if not store.folder.is_dir():  # storing would make it again, perhaps where a lost drive was mounted
+        raise TleapError(f"{store.folder}: the folder has gone, so the model was not stored. Is its drive connected?")
     store.add(card, partial(save_model, trained.model))
     if resumable:
         resumable.remove()

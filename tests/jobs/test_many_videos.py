@@ -152,7 +152,7 @@ def test_training_and_predicting_reach_for_no_network_and_leave_no_trace_of_tele
         "export(Stage('fusion', 'forward', (1, 9, 2, 4), 2, 'resnet18'))\n"
     )
     subprocess.run([sys.executable, "-c", guard + work, copy.folder], env=own, check=True)
-    assert not (home / "intel").exists()
+    assert [path for path in home.rglob("*") if path.is_file()] == []
 
 
 def test_predicting_on_a_cpu_does_not_load_torch(copy):

@@ -1,5 +1,6 @@
 """A lack of memory, a loss that is no number, and model files that are not what they claim."""
 
+import os
 import pickle
 
 import pytest
@@ -89,6 +90,21 @@ def test_a_loss_that_is_no_number_keeps_the_best_model_or_says_what_to_do(copy, 
         with pytest.raises(TleapError, match=r"stopped being a number.*new model"):
             local.train(copy, QUICK)
         assert copy.current_model() == before
+
+
+@pytest.mark.skipif(os.name != "posix", reason="an open project cannot be renamed")
+@pytest.mark.parametrize("trains", [False, True])
+def test_a_project_folder_that_vanishes_is_not_made_again(copy, tmp_path, trains):
+    def unplug(event):
+        if isinstance(event, messages.TrainProgress | messages.PredictProgress) and copy.folder.exists():
+            copy.folder.rename(tmp_path / "away")
+
+    if trains:
+        with pytest.raises(TleapError, match="has gone"):
+            local.train(copy, QUICK, listen=unplug)
+    else:
+        assert "has gone" in local.predict(copy, copy.videos()[:1], listen=unplug)[0]
+    assert not copy.folder.exists()
 
 
 class Trap:
