@@ -23,6 +23,7 @@ from core.evaluation.pck import measure_errors
 from core.evaluation.scoring import HeldOut
 from core.jobs import local
 from core.pose.arrays import Floats, Image
+from core.pose.models import ModelCard
 from core.pose.splits import Split
 from core.project.project import Project
 
@@ -118,6 +119,14 @@ def show(held: HeldOut, title: str, poses: Iterable[Floats], fps: float, own_fps
     print(f"{title:<50} {fps:6.1f} fps  ratio {own_fps / fps:6.1f}  {accuracy}  {miss}", flush=True)
 
 
+def own_rate(project: Project, model: ModelCard, short: Path) -> float:
+    """As for the peers, without what a call costs however short its video is."""
+    brief, whole = ((add(project, [path]) or project.find_videos(path.name))[0] for path in (short, VIDEO))
+    start_up, seconds = (timed_prediction(project, model, video).seconds for video in (brief, whole))
+    print(f"The whole command, start-up included, predicts {whole.info.frames / seconds:.0f} frames a second.")
+    return (whole.info.frames - brief.info.frames) / (seconds - start_up)
+
+
 def add_options(parser: argparse.ArgumentParser) -> None:
     usual = user_cache_path("tleap", False) / "peers"
     parser.add_argument("--environments", type=Path, default=usual, metavar="FOLDER", help="of the peers")
@@ -130,11 +139,9 @@ def main() -> None:
         model, held = run.train(project), HeldOut(project)
         local.predict(project, [stills], model)
         found, _ = project.predictions.read_video(model.id, stills)
-        (video,) = add(project, [VIDEO]) or project.find_videos(VIDEO.name)
-        own = video.info.frames / timed_prediction(project, model, video).seconds
-        show(held, "T-LEAP Studio, start-up included", (found.xy[frame, 0] for _, frame in held.labels), own, own)
-
         task, fastest = task_for(run, project, held), {False: 0.0, True: 0.0}
+        own = own_rate(project, model, Path(task["timed"][0]))
+        show(held, "T-LEAP Studio", (found.xy[frame, 0] for _, frame in held.labels), own, own)
         for name in PEERS:
             for tuned in fastest:
                 for row in run_peer(run, name, tuned, task):
