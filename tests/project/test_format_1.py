@@ -1,26 +1,42 @@
 """A project in format version 1 must open whole in every release. Never replace the fixture: add another.
 
-Release 0.2.0 made it from synthetic cows: labels, corrections, tags, a bar, a split, a queue, a model and its
-predictions. Release 0.3.0 added a CVAT task, an imported trajectory, a scene and an undone edit, and the CSV files.
+Release 0.2.0 made it from synthetic cows: labels, corrections, tags, a bar, a split, a queue and a model.
+Release 0.3.0 added a CVAT task, an imported trajectory, a scene and an undone edit, and the CSV files.
+The fixture holds no weights, only their names and shapes. They are drawn from a seed, and 0.3.0 predicted with those.
 """
 
+import json
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
+from safetensors.numpy import save_file
 
 from core.analysis.study import Study
 from core.exchange.exporting import Export, export
 from core.jobs import local
+from core.learning.device import Device
 from core.pose.labels import Origin, State
 from core.project.project import Project
 from core.review.queue import load_queue
 
 
+def draw_weights(folder):
+    random, weights = np.random.RandomState(0), {}  # NumPy keeps this generator's numbers from release to release
+    for name, shape in json.loads((folder / "layers.json").read_text()).items():
+        if len(shape) > 1:
+            weights[name] = random.normal(0, np.prod(shape[1:]) ** -0.5, shape).astype(np.float32)
+        else:
+            weights[name] = random.normal(name.endswith("weight"), 0.1, shape).astype(np.float32)
+    save_file(weights, next(folder.glob("project/models/*")) / "weights.safetensors")
+
+
 @pytest.fixture
 def old(tmp_path):
     shutil.unpack_archive(Path(__file__).parents[1] / "fixtures" / "format-1.zip", tmp_path)
+    draw_weights(tmp_path)
     with Project(tmp_path / "project") as project:
         yield project
 
@@ -56,7 +72,9 @@ def test_its_history_goes_both_ways(old):
     assert titles[-4:] == ["Draw a scene bar", "Correct", "Tag", "Import 4 videos"] and not old.videos()
 
 
-def test_its_model_answers_as_it_did(old):
+def test_its_model_answers_as_it_did(old, monkeypatch):
+    # In float32, as the stored answers are: untrained weights magnify rounding.
+    monkeypatch.setattr("core.learning.device.choose_device", lambda: Device("cpu", torch.float32, "CPU"))
     model, video = old.current_model(), old.videos()[0]
     before = old.predictions.read_video(model.id, video)[0]
     shutil.rmtree(old.predictions.folder / model.id)
