@@ -5,6 +5,7 @@ Each is given a JSON file: `folder` to work in, `seconds` of training, keypoint 
 """
 
 import json
+import shutil
 import sys
 import time
 from collections.abc import Callable
@@ -19,6 +20,17 @@ Poses = list[list[list[float]]]
 
 def read_task() -> dict[str, Any]:
     return json.loads(Path(sys.argv[1]).read_text())
+
+
+def trained(task: dict[str, Any], train: Callable[[dict[str, Any], Path], None]) -> Path:
+    """The task's folder, with a model in it. A finished training is not repeated."""
+    folder = Path(task["folder"])
+    if not (folder / "trained").exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        train(task, folder)
+        (folder / "trained").touch()
+    return folder
 
 
 def measure(task: dict[str, Any], setting: str, predict: Callable[[str], Poses]) -> None:

@@ -14,7 +14,7 @@ import pandas
 import timm
 from deeplabcut.pose_estimation_pytorch import analyze_videos, train_network
 from deeplabcut.pose_estimation_pytorch.runners.train import PoseTrainingRunner
-from protocol import Poses, measure, read_task
+from protocol import Poses, measure, read_task, trained
 
 
 class TimeUpError(Exception):
@@ -67,12 +67,7 @@ def predict(config: Path, options: dict[str, Any], video: str) -> Poses:
 
 def main() -> None:
     task = read_task()
-    folder = Path(task["folder"])
-    if not (folder / "trained").exists():
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True)
-        train(task, folder)
-        (folder / "trained").touch()
+    folder = trained(task, train)
     # Its PyTorch engine has no exported runtime: OpenVINO is for its TensorFlow models only.
     autocast = {"autocast": {"enabled": True}}
     tuned: dict[str, dict[str, Any]] = {

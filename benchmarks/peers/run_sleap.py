@@ -1,6 +1,5 @@
 """Trains sleap-nn's top-down pair with its automatic settings, and predicts. See `protocol`."""
 
-import shutil
 import subprocess
 import sys
 import time
@@ -12,7 +11,7 @@ import lightning
 import numpy as np
 import sleap_io
 from omegaconf import OmegaConf
-from protocol import Poses, measure, read_task
+from protocol import Poses, measure, read_task, trained
 from sleap_nn.cli import cli
 from sleap_nn.config_generator import ConfigGenerator
 from sleap_nn.training.model_trainer import ModelTrainer
@@ -52,12 +51,7 @@ def predict(folder: Path, options: list[str], video: str) -> Poses:
 
 def main() -> None:
     task = read_task()
-    folder = Path(task["folder"])
-    if not (folder / "trained").exists():
-        shutil.rmtree(folder, ignore_errors=True)
-        folder.mkdir(parents=True)
-        train(task, folder)
-        (folder / "trained").touch()
+    folder = trained(task, train)
     models = [str(folder / stage) for stage in ("centroid", "instance")]
     both = [word for model in models for word in ("-m", model)]
     if not task["tuned"]:
