@@ -73,14 +73,15 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_as_a_local_run(copy, tmp_p
         expected = [here.predictions.read_video(model, video)[0] for video in here.videos()]
 
     with ExitStack() as stack:
-        cluster = stack.enter_context(distributed.LocalCluster(0, host="127.0.0.1", dashboard_address=None))
+        scheduler_alone = distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0")
+        cluster = stack.enter_context(scheduler_alone)
         address, workers = cluster.scheduler_address, {}
         for name in "ab":
             options = ["--name", name, "--nthreads", "1", "--no-nanny", "--no-dashboard", "--host", "127.0.0.1"]
             command = [sys.executable, "-m", "distributed.cli.dask_worker", address, *options]
             workers[name] = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
             stack.callback(workers[name].kill)
-        wait_until(lambda: len(cluster.scheduler.workers) == 2)
+        wait_until(lambda: sorted(worker.name for worker in [*cluster.scheduler.workers.values()]) == [*workers])
         interrupted = []
 
         def kill_one(event):
