@@ -61,7 +61,9 @@ def decoding_rate(path: Path) -> float:
 
 def exact_pck(project: Project, model: ModelCard) -> float:
     """In float32, with the locator on every frame."""
-    detector = Detector(open_compiled(model, project.models.weights(model.id), exact=True), model.framing)
+    detector = Detector(
+        open_compiled(model, project.models.weights(model.id), exact=True), model.framing, model.label_offset
+    )
     detector.follows = False
     held, poses = HeldOut(project), {}
     for video in held.videos:

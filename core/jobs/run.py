@@ -55,7 +55,8 @@ class Runner:
     def _train(self, job: TrainJob) -> ModelCard | None:
         from core.learning.device import choose_device
         from core.learning.loop import Progress
-        from core.learning.training import Listeners, train_model
+        from core.learning.stages import Listeners
+        from core.learning.training import train_model
 
         self._emit(messages.DeviceChosen(choose_device().description))
         started = time.monotonic() - max(time.time() - job.asked, 0)

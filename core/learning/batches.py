@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from copy import copy
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ import torch
 from core.evaluation.pck import FrameKey
 from core.learning.cropping import Window
 from core.learning.facing import keypoint_order
+from core.learning.label_offset import LabelOffset
 from core.learning.occluders import Occluder, draw_occluders, paint_occluders
 from core.learning.recipes import Augmentation, Recipe
 from core.learning.samples import Patch, Samples, Scene
@@ -24,13 +26,22 @@ _SCENE_SIZES = {"top": (96, 96), "side": (112, 80)}
 """The locator learns on windows of the frame, which cost less than the whole."""
 _TEXTURES = 200
 
-Batch = tuple[Sequence[Image], Targets]
-_Example = tuple[Image, Floats, Mask, Mask, Floats, bool]
-"""A picture, and one row of each field of `Targets`."""
+_Example = tuple[Image, Floats, Floats, Mask, Mask, Floats, bool]
+"""A picture, its `to_frame`, and one row of each field of `Targets`."""
+
+
+class Batch(NamedTuple):
+    images: Sequence[Image]
+    targets: Targets
+    to_frame: Floats
+    """(batch, 2, 2): from a step in a picture to the same step in its frame. Only of crops."""
 
 
 class Batches:
-    def __init__(self, samples: Samples, framing: Framing, new: set[FrameKey], rng: np.random.Generator) -> None:
+    def __init__(
+        self, samples: Samples, framing: Framing, offset: LabelOffset, new: set[FrameKey], rng: np.random.Generator
+    ) -> None:
+        self.offset = offset
         self._samples = samples
         self._framing = framing
         self._rng = rng
@@ -76,7 +87,7 @@ class Batches:
         window = self.window(centre, framing.animal_pixels / patch.size, framing.crop, how, mirror)
         # A mirror exchanges left and right, but not near and far.
         order = keypoint_order(framing, patch.facing < 0 if framing.body_axis else mirror)
-        xy = window.forward(patch.xy[order])
+        xy = window.forward(patch.xy[order] - patch.scale * self.offset.xy)
         if not patch.facing:  # near or far cannot be told, so only unpaired points teach
             xy[np.arange(len(xy)) != keypoint_order(framing, exchange=True)] = np.nan
         inside, size = _inside(xy, window), patch.size * window.scale
@@ -85,6 +96,7 @@ class Batches:
         frames = [paint_occluders(window.cut(image), occluders, window) for image in (*patch.earlier, patch.image)]
         return (
             how.light(np.dstack(frames), rng),
+            np.linalg.inv(patch.scale * window.linear),
             np.nan_to_num(xy),
             inside,
             absent,
@@ -107,12 +119,12 @@ class Batches:
         present = _inside(xy, window) & (sizes > 0)
         occluders = self.occluders(window, sizes[0], xy[0] + rng.uniform(-0.5, 0.5, (6, 2)) * sizes[0], how)
         image = paint_occluders(window.cut(scene.image), occluders, window)
-        return how.light(image, rng), xy, present, np.zeros_like(present), sizes, scene.empty
+        return how.light(image, rng), np.full((2, 2), np.nan), xy, present, np.zeros_like(present), sizes, scene.empty
 
 
 def _batch(example: Callable[[Augmentation], _Example], recipe: Recipe) -> Batch:
-    images, *columns = zip(*(example(recipe.augmentation) for _ in range(recipe.batch)), strict=True)
-    return images, Targets(*(_tensor(column) for column in columns))
+    images, to_frame, *columns = zip(*(example(recipe.augmentation) for _ in range(recipe.batch)), strict=True)
+    return Batch(images, Targets(*(_tensor(column) for column in columns)), np.array(to_frame))
 
 
 def _odds(samples: Sequence[Scene | Patch], new: set[FrameKey]) -> Floats:

@@ -92,7 +92,9 @@ class Cutter:
             window = Window.around(place.centre, self._pixels / place.size, self._patch_size)
             *earlier, patch = (window.cut(image if frame is None else frame) for frame in clip)
             xy, way = window.forward(pose.only(pose.trained)), facing(pose.xy, framing)
-            yield Patch(key, patch, xy, pose.known_absent, self._pixels, way, earlier=tuple(earlier))
+            yield Patch(
+                key, patch, xy, pose.known_absent, self._pixels, way, scale=window.scale, earlier=tuple(earlier)
+            )
         if not self._for_locator:
             return
 

@@ -40,9 +40,10 @@ Clip = Sequence[Sight | None]
 class Detector:
     """Up to `threads` threads may use it at once."""
 
-    def __init__(self, runtime: Runtime, framing: Framing) -> None:
+    def __init__(self, runtime: Runtime, framing: Framing, label_offset: tuple[float, float] = (0, 0)) -> None:
         self.runtime = runtime
         self._framing = framing
+        self._label_offset = label_offset
         self.offsets, self.threads = runtime.offsets, runtime.threads
         self._stacks = len(self.offsets) > 1 and not runtime.fuses
         self.follows = not runtime.batched
@@ -81,6 +82,12 @@ class Detector:
 
     def resolve(self, clips: Sequence[Clip]) -> list[list[Animal]]:
         """For each clip, the possible animals in the frame at offset 0, surest first."""
+        found = self._in_context(clips)
+        if not any(self._label_offset):
+            return found
+        return [[replace(animal, xy=animal.xy + self._label_offset) for animal in animals] for animals in found]
+
+    def _in_context(self, clips: Sequence[Clip]) -> list[list[Animal]]:
         targets = [target for clip in clips if (target := clip[self.offsets.index(0)])]
         if not self._stacks:
             return self._fuse(clips, targets) if self.runtime.fuses else [target.animals for target in targets]

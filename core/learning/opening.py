@@ -22,7 +22,7 @@ def open_detector(card: ModelCard, weights: Path) -> Detector:
     """On a machine without a GPU, the default model is opened without loading torch."""
     if can_compile(card.settings) and not (may_have_gpu() and _torch_has_gpu()):
         try:
-            return Detector(open_compiled(card, weights), card.framing)
+            return Detector(open_compiled(card, weights), card.framing, card.label_offset)
         except Exception:  # torch names damaged weights, and can stand in where its own export fails
             logging.getLogger(__name__).debug("The model cannot be compiled", exc_info=True)
 
@@ -30,7 +30,7 @@ def open_detector(card: ModelCard, weights: Path) -> Detector:
     from core.learning.eager import EagerRuntime
     from core.learning.weights import load_model
 
-    return Detector(EagerRuntime(load_model(card, weights), choose_device()), card.framing)
+    return Detector(EagerRuntime(load_model(card, weights), choose_device()), card.framing, card.label_offset)
 
 
 def open_compiled(card: ModelCard, weights: Path, exact: bool = False) -> Runtime:

@@ -31,7 +31,7 @@ def integer_ranges(model: Model, device: Device, crops: Batch, scenes: Sequence[
 
     layers = ((name, layer) for name, layer in model.named_modules() if isinstance(layer, nn.Conv2d))
     hooks = [layer.register_forward_pre_hook(partial(note, f"{name}.weight")) for name, layer in layers]
-    runtime, (images, targets) = EagerRuntime(model, device), crops
+    runtime, images, targets = EagerRuntime(model, device), crops.images, crops.targets
     reference = runtime.run("pose", images)
     runtime.run("locator", scenes)
     for hook in hooks:

@@ -64,6 +64,8 @@ class Recipe:
     augmentation: Augmentation = Augmentation()
     averaged: bool = False
     """The model that is kept is a running average of the weights."""
+    learns_offset: bool = False
+    """The labels' offset shows only where samples are turned every way."""
 
 
 def pose_recipe(
@@ -75,7 +77,8 @@ def pose_recipe(
         augmentation = replace(_usual(settings, framing, video), zoom=0.25, shift=0.06, backgrounds=0.06)
         augmentation = replace(augmentation, stretch=_STRETCH * (framing.view == "top"))
         batch = _ROOMY_BATCH if roomy else int(np.clip(_BATCH_PIXELS / math.prod(framing.crop), *_BATCH_LIMITS))
-        return _own(_RETRAINING_RATE if retraining else _RATE, batch, augmentation)
+        recipe = _own(_RETRAINING_RATE if retraining else _RATE, batch, augmentation)
+        return replace(recipe, learns_offset=framing.view == "top")
     if settings.model == "aspp-unet":
         sgd = partial(torch.optim.SGD, momentum=0.9, fused=True)
         return Recipe(sgd, _aspp_rate, 1, Augmentation(math.radians(25), zoom=0.25))

@@ -37,6 +37,8 @@ class Patch:
     size: float
     facing: int = 1
     certain: bool = False
+    scale: float = 1
+    """Its pixels to one of the frame's."""
     earlier: tuple[Image, ...] = ()
     """The same pixels of the frames before, for a network that takes several."""
 

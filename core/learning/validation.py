@@ -6,6 +6,7 @@ from core.evaluation.pck import ReferenceLengths, measure_errors
 from core.learning.detector import Detector
 from core.learning.samples import Samples
 from core.learning.tracker import Tracker, calibrate_presence
+from core.pose.arrays import Floats
 from core.project.snapshot import Snapshot
 
 
@@ -16,7 +17,9 @@ class Validation(NamedTuple):
     presence: float
 
 
-def validate(detector: Detector, samples: Samples, snapshot: Snapshot, lengths: ReferenceLengths) -> Validation | None:
+def validate(
+    detector: Detector, samples: Samples, snapshot: Snapshot, lengths: ReferenceLengths, label_offset: Floats
+) -> Validation | None:
     """None where there is nothing to score."""
     labels = {key: snapshot.validation[key[0]][key[1]] for key in samples.checks}
     checks = [key for key, found in labels.items() if not found.empty]
@@ -27,7 +30,7 @@ def validate(detector: Detector, samples: Samples, snapshot: Snapshot, lengths: 
     presence = calibrate_presence([animals[0].score if animals else 0 for animals in found])
     tracker = Tracker(presence, consecutive=False)
     predicted = {
-        key: [samples.frames[key].window.back(animal.xy)]
+        key: [samples.frames[key].window.back(animal.xy) + label_offset]
         for key, animals in zip(checks, found, strict=True)
         if (animal := tracker.follow(animals)[0])
     }

@@ -156,6 +156,8 @@ class ModelCard:
     """For predicting in 8-bit integers. Empty if that costs accuracy, or was not tried."""
     learning_seconds: float = 0
     """The part of `seconds` that went into training steps."""
+    label_offset: tuple[float, float] = (0, 0)
+    """How far its labels lay from what is seen, in frame pixels. It is added to each answer."""
     version: int = MODEL_FORMAT
 
     @property

@@ -8,7 +8,7 @@ import torch
 
 from core.errors import TleapError
 from core.jobs import local, messages
-from core.learning import training
+from core.learning import stages
 from core.learning.device import Device
 from core.learning.eager import EagerRuntime
 from core.learning.memory import is_out_of_memory
@@ -39,7 +39,7 @@ def holds_at_most(monkeypatch, samples):
 
 def test_a_gpus_way_of_training_works_and_its_batch_shrinks_until_it_fits(copy, monkeypatch):
     """On the CPU: loader threads, the large batch, and float16 with its scaled gradients."""
-    monkeypatch.setattr(training, "choose_device", lambda: Device("cpu", torch.float16, "a stand-in", 2, roomy=True))
+    monkeypatch.setattr(stages, "choose_device", lambda: Device("cpu", torch.float16, "a stand-in", 2, roomy=True))
     run = Device.run  # float16 convolutions would crawl
     monkeypatch.setattr(Device, "run", lambda _, *given: run(Device("cpu", torch.float32, ""), *given))
     sizes, events = holds_at_most(monkeypatch, 10), []
@@ -81,7 +81,7 @@ def test_a_loss_that_is_no_number_keeps_the_best_model_or_says_what_to_do(copy, 
         return loss(*given) * (torch.nan if scored or not validated else 1)
 
     monkeypatch.setattr(HeatmapNet, "loss", spoilt)
-    monkeypatch.setattr(training, "_VALIDATIONS", (100, 100))
+    monkeypatch.setattr(stages, "_VALIDATIONS", (100, 100))
     if validated:
         card = local.train(copy, TrainSettings(minutes=1.5), listen=events.append)
         assert any("ended early" in text for text in warnings_in(events))

@@ -10,6 +10,7 @@ from core.learning import batches, recipes
 from core.learning.cropping import Window
 from core.learning.facing import facing
 from core.learning.framing import choose_framing, poses_by_video
+from core.learning.label_offset import LabelOffset
 from core.learning.loading import load_samples
 from core.media.images import probe_folder
 from core.media.opening import Media
@@ -57,7 +58,7 @@ def drawn_batches(folder, labelled, monkeypatch):
     samples.backgrounds.clear()
     monkeypatch.setattr(recipes, "relight", lambda image, _: image)
     source, recipe = (
-        batches.Batches(samples, framing, set(), rng),
+        batches.Batches(samples, framing, LabelOffset(), set(), rng),
         recipes.pose_recipe(TrainSettings(), framing, False, False),
     )
     return [source.crops(recipe) for _ in range(4)]
@@ -65,7 +66,7 @@ def drawn_batches(folder, labelled, monkeypatch):
 
 def test_a_mirrored_sample_exchanges_left_and_right(tmp_path, monkeypatch):
     mirrored = []
-    for images, targets in drawn_batches(tmp_path, lambda whole: whole, monkeypatch):
+    for images, targets, _ in drawn_batches(tmp_path, lambda whole: whole, monkeypatch):
         for image, (nose, left, right, _) in zip(images, targets.xy.numpy(), strict=True):
             red, green = centre_of(image[..., 0]), centre_of(image[..., 1])
             mirrored.append(np.allclose(left, green, atol=0.6))
@@ -80,7 +81,7 @@ def test_unlabelled_and_imported_absent_points_teach_nothing(tmp_path, monkeypat
         whole = whole.changed(np.array([1, 2]), state=np.array([State.UNLABELLED, State.ABSENT]))
         return whole.changed(3, state=State.ABSENT, origin=Origin.PLACED)
 
-    for _, targets in drawn_batches(tmp_path, partly, monkeypatch):
+    for _, targets, _ in drawn_batches(tmp_path, partly, monkeypatch):
         assert not targets.present[:, 1:].any() and not targets.absent[:, 1:3].any()
         assert targets.absent[:, 3].all() and targets.present[:, 0].any()
 
