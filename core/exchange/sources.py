@@ -64,6 +64,12 @@ class Sources:
     def archive_of(self, path: Path) -> Path | None:
         return next((self.unpacked[folder] for folder in (path, *path.parents) if folder in self.unpacked), None)
 
+    def reworded(self, message: str) -> str:
+        """With what was unpacked named by its place in the user's zip."""
+        for folder, origin in self.unpacked.items():
+            message = message.replace(str(folder / origin.stem), str(origin))
+        return message
+
     def scratch(self, origin: Path) -> Path:
         """A new staging folder's path, for what is taken out of a file."""
         self.unpacked[folder := self.staging / str(len(self.unpacked))] = origin

@@ -57,21 +57,34 @@ class Job(msgspec.Struct):
     tracks: list[Track] = []
 
 
-def tracked_shapes(track: Track, span: range, deleted: set[int]) -> Iterator[Shape]:
+class FilledTrack:
     """Keypoints on every frame of the job's `span` on which they live; other shapes only at their keyframes."""
-    own = _Keyframes(track, deleted)
-    if not own.shapes or own.shapes[0].type not in ("points", "skeleton"):
-        yield from own.shapes
-        return
-    children = [_Keyframes(child, deleted) for child in track.elements]
-    starts = {shape.frame for keys in (own, *children) for shape in keys.shapes if shape.frame in span}
-    ordered = sorted({*starts, span.start, span.stop})
-    for start, stop in pairwise(ordered):
-        for frame in (frame for frame in range(start, stop) if frame not in deleted):
-            shape, elements = own.at(frame), [found for child in children if (found := child.at(frame))]
-            if shape is None or shape.outside or (children and all(found.outside for found in elements)):
-                break  # until the next keyframe
-            yield replace(shape, elements=elements)
+
+    def __init__(self, track: Track, span: range, deleted: set[int]) -> None:
+        self.track, self._deleted = track, deleted
+        self._own, self._children = _Keyframes(track, deleted), [_Keyframes(part, deleted) for part in track.elements]
+        self._fills = bool(self._own.shapes) and self._own.shapes[0].type in ("points", "skeleton")
+        starts = {shape.frame for keys in (self._own, *self._children) for shape in keys.shapes if shape.frame in span}
+        runs = pairwise(sorted({*starts, span.start, span.stop}) if self._fills else ())
+        self._runs = [range(start, stop) for start, stop in runs if self._at(start)]
+
+    @property
+    def points(self) -> int:
+        """At most how many filling it in gives."""
+        each = max([len(self._children), *(len(shape.points) // 2 for shape in self._own.shapes)])
+        return each * sum(map(len, self._runs))
+
+    def __iter__(self) -> Iterator[Shape]:
+        if not self._fills:
+            return iter(self._own.shapes)
+        return filter(None, (self._at(frame) for run in self._runs for frame in run if frame not in self._deleted))
+
+    def _at(self, frame: int) -> Shape | None:
+        """None while it is outside, which lasts until the next keyframe."""
+        shape, elements = self._own.at(frame), [found for child in self._children if (found := child.at(frame))]
+        if shape is None or shape.outside or (self._children and all(found.outside for found in elements)):
+            return None
+        return replace(shape, elements=elements)
 
 
 class _Keyframes:

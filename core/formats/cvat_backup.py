@@ -12,12 +12,15 @@ from natsort import natsorted
 from core.errors import TleapError, counted, listing
 from core.formats import cvat_text
 from core.formats.annotations import LabelFile, NoKeypointsError, frame_name
-from core.formats.backup_shapes import Job, Shape, Track, shape_xml, tracked_shapes
+from core.formats.backup_shapes import FilledTrack, Job, Shape, Track, shape_xml
 from core.formats.cvat import read_cvat
 from core.formats.cvat_meta import Task, frame_step
 from core.media.source import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from core.pose.geometry import same_animal
 from core.pose.table import MAX_FRAME
+
+MAX_TASK_FRAMES, MAX_FILLED_POINTS = 2_000_000, 5_000_000
+"""A backup of a few bytes can describe any number of either."""
 
 
 class _Label(msgspec.Struct):
@@ -69,6 +72,8 @@ def read_backup(path: Path, text: str, xml: Path) -> LabelFile:
     frames = range(task.data.start_frame, task.data.stop_frame + 1, frame_step(task.data.frame_filter))
     if frames.stop > MAX_FRAME:
         raise ValueError(f"frame {frames.stop} is beyond the limit of {MAX_FRAME:,}")
+    if len(frames) > MAX_TASK_FRAMES:
+        raise ValueError(f"it has over {MAX_TASK_FRAMES:,} frames, the limit for a backup. Export CVAT XML instead")
     files = [file for file in (path.parent / "data").rglob("[!.]*") if file.is_file()]
     video = next((file for file in files if file.suffix.casefold() in VIDEO_SUFFIXES), None)
     images = None if video else _images(path, files, task.data, frames)
@@ -120,7 +125,7 @@ class _Backup:
         self._shapes: dict[int, list[str]] = defaultdict(list)
         self._tracks: list[str] = []
         self._earlier: dict[int, list[Shape]] = defaultdict(list)
-        self.repeats = 0
+        self.repeats = self._filled = 0
 
     def add(self, job: Job, span: range) -> None:
         own: list[Shape] = []
@@ -129,10 +134,16 @@ class _Backup:
                 own.append(shape)
                 about = {"label": shape.label, "source": shape.source, "group_id": shape.group or None}
                 self._shapes[shape.frame].append(shape_xml(shape, about))
-        for track in job.tracks:
-            shapes = [s for s in tracked_shapes(track, span, self._deleted) if not self._repeated(track.label, s)]
+        tracks = [FilledTrack(track, span, self._deleted) for track in job.tracks]
+        self._filled += sum(filled.points for filled in tracks)
+        if self._filled > MAX_FILLED_POINTS:
+            raise ValueError(
+                f"its tracks fill in over {MAX_FILLED_POINTS:,} points, the limit for a backup. Export CVAT XML instead"
+            )
+        for filled in tracks:
+            shapes = [shape for shape in filled if not self._repeated(filled.track.label, shape)]
             own += shapes
-            self._add_track(track, shapes)
+            self._add_track(filled.track, shapes)
         for shape in own:
             self._earlier[shape.frame].append(shape)
 

@@ -24,6 +24,8 @@ _WARM_UP_STEPS = 20
 _DECAY = 0.7
 """The rate falls to zero over this last share of the time."""
 _SIDE_ANGLE = math.radians(12)
+_SHIFT = {"side": 0.06, "top": 0.1}
+"""About how far off the locator is."""
 _STRETCH = 0.12
 """From above, an animal stretches and hunches."""
 _OCCLUDED = {"side": 0.85, "top": 0.3}
@@ -73,8 +75,7 @@ def pose_recipe(
 ) -> Recipe:
     """`roomy` is for a GPU."""
     if settings.model == "fast":
-        # The shift is about how far off the locator is.
-        augmentation = replace(_usual(settings, framing, video), zoom=0.25, shift=0.06, backgrounds=0.06)
+        augmentation = replace(_usual(settings, framing, video), zoom=0.25, shift=_SHIFT[framing.view], backgrounds=0.06)
         augmentation = replace(augmentation, stretch=_STRETCH * (framing.view == "top"))
         batch = _ROOMY_BATCH if roomy else int(np.clip(_BATCH_PIXELS / math.prod(framing.crop), *_BATCH_LIMITS))
         recipe = _own(_RETRAINING_RATE if retraining else _RATE, batch, augmentation)

@@ -9,8 +9,8 @@ import numpy as np
 
 from core.pose.arrays import Floats
 
-VIEWS = tuple((n * math.pi / 4, n % 2 == 1, (1, 1.12, 0.9)[n % 3]) for n in range(1, 8))
-"""Each an angle, whether it is mirrored, and a zoom."""
+VIEWS = tuple((n * math.pi / 4, n % 2 == 1, (0.9, 1, 0.8)[n % 3]) for n in range(1, 8))
+"""Each an angle, whether it is mirrored, and a zoom. Wider views show more of a curled animal's tail."""
 _AGREEMENT = 0.12
 """Answers this close, in animal sizes, count as the same."""
 

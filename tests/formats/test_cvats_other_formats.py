@@ -100,3 +100,11 @@ def test_backups_apply_start_step_and_deleted_frames_and_keep_their_videos(proje
     expected = [(0, 2, Origin.IMPORTED), (10, 4, Origin.INTERPOLATED), (30, 8, Origin.IMPORTED)]
     assert found == sorted((x + 20 * number, *rest) for number in range(tasks) for x, *rest in expected)
     assert [project.locate(video).is_relative_to(project.folder) for video in project.videos()] == [True] * tasks
+
+
+def test_a_bad_video_in_a_zip_is_named_by_its_place_there(project, tmp_path):
+    backup(tmp_path / "b", 0)
+    (tmp_path / "b" / "data" / "video.mp4").write_bytes(b"no video")
+    archive = shutil.make_archive(tmp_path / "backup", "zip", tmp_path / "b")
+    (error,) = plan_import(project, [archive]).errors
+    assert error.startswith(str(tmp_path / "backup.zip" / "data" / "video.mp4"))

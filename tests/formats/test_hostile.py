@@ -1,5 +1,6 @@
 """Whatever a file holds, importing it gives a result or the product's own error, soon, and runs nothing."""
 
+import json
 import os
 import pickle
 import re
@@ -167,6 +168,12 @@ def write_bombs(folder):
         file.create_dataset("tracks", (10**6, 10**5), "f4", chunks=True)
     with zipfile.ZipFile(folder / "bomb.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("annotations.xml", bytes(10**8))
+    track = {"label": "p", "shapes": [{"frame": 0, "type": "points", "points": [1] * 20}]}
+    for name, last in (("endless", 49_999_999), ("filled", 1_000_000)):
+        with zipfile.ZipFile(folder / f"{name}.zip", "w") as archive:
+            archive.writestr("task.json", json.dumps({"labels": [], "jobs": [], "data": {"stop_frame": last}}))
+            archive.writestr("annotations.json", json.dumps([{"tracks": [track]}]))
+            archive.writestr("data/manifest.jsonl", "")
     with zipfile.ZipFile(folder / "slip.zip", "w") as archive:
         archive.writestr("../../outside.xml", "x")
 
@@ -182,7 +189,8 @@ def test_input_past_the_limits_is_refused_within_1_gb_and_20_seconds(project, tm
         [*command, *(path for path in files if path.name != "long.csv")], capture_output=True, text=True
     ).stderr
     errors += subprocess.run([*command, tmp_path / "bombs" / "long.csv"], capture_output=True, text=True).stderr
-    assert sorted(re.findall(r"^Error: .*?bombs.(\S+):", errors, re.MULTILINE)) == [path.name for path in files], errors
+    assert sorted(re.findall(r"^Error: .*?bombs.([\w.]+)", errors, re.MULTILINE)) == [path.name for path in files], errors
+    assert errors.count("the limit for a backup") == 2
     assert (project.folder / DATABASE).read_bytes() == before
 
 

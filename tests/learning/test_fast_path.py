@@ -1,5 +1,7 @@
 """The compiled runtime and following, against torch in float32 with the locator on every frame."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -9,7 +11,7 @@ from hypothesis import strategies as st
 from core.learning.detector import Detector
 from core.learning.device import Device
 from core.learning.eager import EagerRuntime
-from core.learning.opening import can_compile, open_compiled
+from core.learning.opening import can_compile, open_compiled, open_detector
 from core.learning.prediction import detect_frames
 from core.learning.second_looks import consensus
 from core.learning.weights import load_model
@@ -45,6 +47,12 @@ def test_the_fast_path_agrees_with_the_plain_one(model):
     assert np.percentile(np.abs(answers(exact, media)[0] - plain), 95) < 0.001 * size
     fast, _ = answers(Detector(open_compiled(card, weights), card.framing), media)
     assert np.median(np.linalg.norm(fast - plain, axis=-1)) < 0.02 * size
+
+
+def test_a_models_label_offset_is_added_to_its_answers(model):
+    card, weights, media = model
+    plain, moved = (answers(open_detector(replace(card, label_offset=by), weights), media) for by in ((0, 0), (1, -2)))
+    assert card.label_offset == (0, 0) and np.allclose(moved[0] - plain[0], (1, -2))
 
 
 def test_answers_depend_neither_on_threads_nor_on_where_a_job_resumes(model):

@@ -46,7 +46,7 @@ def test_a_window_moves_pixels_and_points_alike(scale, angle, mirror, x):
     assert window.back(window.forward(point)) == pytest.approx(point)
 
 
-def drawn_batches(folder, labelled, monkeypatch):
+def drawn_batches(folder, labelled, monkeypatch, offset=None, count=4):
     """Crops of a mouse with a red left ear and a green right ear."""
     xy = pose().xy * 2 + 100
     image = np.dstack([spot((300, 300), xy[n], 3) for n in (0, 2, 1)])
@@ -58,10 +58,10 @@ def drawn_batches(folder, labelled, monkeypatch):
     samples.backgrounds.clear()
     monkeypatch.setattr(recipes, "relight", lambda image, _: image)
     source, recipe = (
-        batches.Batches(samples, framing, LabelOffset(), set(), rng),
+        batches.Batches(samples, framing, offset or LabelOffset(), set(), rng),
         recipes.pose_recipe(TrainSettings(), framing, False, False),
     )
-    return [source.crops(recipe) for _ in range(4)]
+    return (source.crops(recipe) for _ in range(count))
 
 
 def test_a_mirrored_sample_exchanges_left_and_right(tmp_path, monkeypatch):
@@ -74,6 +74,16 @@ def test_a_mirrored_sample_exchanges_left_and_right(tmp_path, monkeypatch):
             (ax, ay), (bx, by) = left - nose, right - nose
             assert ax * by - ay * bx < 0  # the left ear stays on the animal's left
     assert 0 < sum(mirrored) < len(mirrored)
+
+
+def test_labels_that_all_lie_to_one_side_are_moved_onto_what_is_seen(tmp_path, monkeypatch):
+    offset = LabelOffset()
+    drawn = drawn_batches(tmp_path, lambda whole: pose(whole.xy + (1.5, -2)), monkeypatch, offset, count=40)
+    for images, targets, to_frame in drawn:
+        seen = np.array([[centre_of(image[..., n]) for n in (0, 1)] for image in images])
+        misses = (targets.xy.numpy()[:, 1:3] - seen).mean(axis=1, keepdims=True)  # between the ears
+        offset.note(misses, targets.present[:, 1:3].all(1, keepdim=True).numpy(), to_frame)
+    assert offset.xy == pytest.approx((1.5, -2), abs=0.15) and np.median(np.abs(misses)) < 0.2
 
 
 def test_unlabelled_and_imported_absent_points_teach_nothing(tmp_path, monkeypatch):
