@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from benchmarks.common import benchmark
+from benchmarks.common import Run, benchmark
 from core.learning.device import choose_device
 from core.nets.leap import LeapNet
 
@@ -39,7 +39,7 @@ def plain_t_leap(network: LeapNet) -> Callable[[Tensor], Tensor]:
     return forward
 
 
-def best_seconds(forward: Callable[[Tensor], Tensor], clip: Tensor) -> float:
+def best_seconds(forward: Callable[[Tensor], object], clip: Tensor) -> float:
     times = []
     for _ in range(4):
         began = time.perf_counter()
@@ -49,21 +49,31 @@ def best_seconds(forward: Callable[[Tensor], Tensor], clip: Tensor) -> float:
 
 
 @torch.inference_mode()
+def report_prediction(run: Run, network: LeapNet, stacked: Tensor, clip: Tensor) -> None:
+    plain, own = plain_t_leap(network), best_seconds(network, stacked)
+    tuned = best_seconds(plain, clip.contiguous(memory_format=torch.channels_last_3d))
+    run.report("  Milliseconds a sample", 1000 * own / len(clip))
+    run.report("  Times as fast", best_seconds(plain, clip) / own, least=2)
+    run.report("  Times as fast as Conv3d in channels-last memory", tuned / own)
+    run.report("  Largest difference in the output", float((network(stacked) - plain(clip)).abs().max()), most=1e-4)
+
+
+def report_training(run: Run, network: LeapNet, stacked: Tensor, clip: Tensor) -> None:
+    own = best_seconds(lambda x: network(x).mean().backward(), stacked)
+    other = best_seconds(lambda x: plain_t_leap(network)(x).mean().backward(), clip)
+    run.report("  Times as fast in training, forwards and backwards", other / own, least=2)
+
+
 def main() -> None:
     choose_device()  # for its memory settings
     with benchmark(__doc__, minutes=0) as run:
         for frames in (2, 4):
-            network = LeapNet(17, frames=frames).to(memory_format=torch.channels_last).eval()
-            plain, clip = plain_t_leap(network), torch.rand(2, 3, frames, 200, 200) * 255
+            network = LeapNet(17, frames=frames).to(memory_format=torch.channels_last)
+            clip = torch.rand(2, 3, frames, 200, 200) * 255
             stacked = clip.transpose(1, 2).flatten(1, 2).contiguous(memory_format=torch.channels_last)
-            own, other = best_seconds(network, stacked), best_seconds(plain, clip)
-            tuned = best_seconds(plain, clip.contiguous(memory_format=torch.channels_last_3d))
-            print(f"{frames} frames, float32: {500 * own:.0f} ms a sample, against {500 * other:.0f}")
-            run.report("  Times as fast", other / own, least=2)
-            run.report("  Times as fast as Conv3d in channels-last memory", tuned / own)
-            run.report(
-                "  Largest difference in the output", float((network(stacked) - plain(clip)).abs().max()), most=1e-4
-            )
+            print(f"{frames} frames, float32")
+            report_prediction(run, network.eval(), stacked, clip)
+            report_training(run, network.train(), stacked, clip)
 
 
 if __name__ == "__main__":

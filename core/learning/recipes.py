@@ -75,7 +75,9 @@ def pose_recipe(
 ) -> Recipe:
     """`roomy` is for a GPU."""
     if settings.model == "fast":
-        augmentation = replace(_usual(settings, framing, video), zoom=0.25, shift=_SHIFT[framing.view], backgrounds=0.06)
+        augmentation = replace(
+            _usual(settings, framing, video), zoom=0.25, shift=_SHIFT[framing.view], backgrounds=0.06
+        )
         augmentation = replace(augmentation, stretch=_STRETCH * (framing.view == "top"))
         batch = _ROOMY_BATCH if roomy else int(np.clip(_BATCH_PIXELS / math.prod(framing.crop), *_BATCH_LIMITS))
         recipe = _own(_RETRAINING_RATE if retraining else _RATE, batch, augmentation)

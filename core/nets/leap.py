@@ -1,5 +1,6 @@
 """LEAP and T-LEAP, from Russello, van der Tol and Kootstra (2022)."""
 
+from functools import partial, reduce
 from itertools import pairwise
 
 import torch
@@ -40,7 +41,8 @@ class LeapNet(Network):
         mixing = self.head.weight.flatten(1)
         assert self.up.bias is not None and self.head.bias is not None
         weight, bias = torch.einsum("ko,ioyx->ikyx", mixing, self.up.weight), mixing @ self.up.bias + self.head.bias
-        return functional.conv_transpose2d(self.layers(images / 255), weight, bias, 2, 1, 1)
+        frames = torch.cat(images.split(3, dim=1)).contiguous(memory_format=torch.channels_last)
+        return functional.conv_transpose2d(self.layers(frames / 255), weight, bias, 2, 1, 1)
 
     def loss(self, output: Tensor, targets: Targets) -> Tensor:
         height, width = output.shape[2:]
@@ -69,8 +71,8 @@ def _maps(output: Tensor) -> Tensor:
 class _Block(nn.Module):
     """Convolution, ReLU, batch norm; in 3D unless `time` is None.
 
-    Frames lie side by side in the channels. The 3D kernel is then applied as one 2D kernel, which leaves
-    out the slices that would only meet padding.
+    The batch holds every clip's first frame, then every clip's second, and so on. The 3D kernel is applied slice by
+    slice, and never to the padding.
     """
 
     def __init__(self, inputs: int, outputs: int, time: int | None) -> None:
@@ -83,12 +85,22 @@ class _Block(nn.Module):
         self.norm = nn.BatchNorm2d(outputs)
 
     def forward(self, frames: Tensor) -> Tensor:
-        assert self.bias is not None
-        steps, middle, nothing = range(self._time), len(self.kernel) // 2, torch.zeros_like(self.kernel[0])
-        rows = ([self.kernel[middle + t - out] if abs(t - out) <= 1 else nothing for t in steps] for out in steps)
-        weight = torch.cat([torch.cat(row, dim=1) for row in rows])
-        output = functional.conv2d(frames, weight, self.bias.repeat(self._time), padding=1).relu_()
-        return _fold(self.norm(_unfold(output, self._time)), self._time)
+        return self.norm(self._convolve(frames).relu_())
+
+    def _convolve(self, frames: Tensor) -> Tensor:
+        convolve = partial(functional.conv2d, padding=1)
+        if self._time == 1:
+            return convolve(frames, self.kernel[len(self.kernel) // 2], self.bias)
+        (before, now, after), steps = self.kernel, frames.chunk(self._time)
+        if self._time == 2:  # Karatsuba's trick: three convolutions do the work of four
+            shared = convolve(steps[0] + steps[1], now, self.bias)
+            outputs = [convolve(steps[1], after - now).add_(shared), convolve(steps[0], before - now).add_(shared)]
+        else:
+            outputs = [convolve(step, now, self.bias) for step in steps]
+            for t in range(self._time - 1):
+                outputs[t] += convolve(steps[t + 1], after)
+                outputs[t + 1] += convolve(steps[t], before)
+        return torch.cat(outputs)
 
 
 class _Pool(nn.Module):
@@ -102,18 +114,8 @@ class _Pool(nn.Module):
         pooled = functional.max_pool2d(frames, 2)
         if self._before == self._after:
             return pooled
-        return _fold(
-            functional.max_pool2d(_unfold(pooled, self._before), (1, self._before // self._after)), self._after
-        )
-
-
-def _unfold(frames: Tensor, time: int) -> Tensor:
-    """Move time from the channels into the width. In channels-last memory nothing is copied."""
-    return frames.permute(0, 2, 3, 1).unflatten(3, (time, -1)).flatten(2, 3).permute(0, 3, 1, 2)
-
-
-def _fold(frames: Tensor, time: int) -> Tensor:
-    return frames.permute(0, 2, 3, 1).unflatten(2, (-1, time)).flatten(3, 4).permute(0, 3, 1, 2)
+        steps, run = pooled.chunk(self._before), self._before // self._after
+        return torch.cat([reduce(torch.maximum, steps[t : t + run]) for t in range(0, self._before, run)])
 
 
 def _up(inputs: int, outputs: int) -> nn.ConvTranspose2d:
