@@ -19,8 +19,6 @@ from core.nets.model import Model
 
 _VALIDATION_SHARE = 0.04
 _REPORT_SECONDS = 0.5
-_TOLERANCE = 1.05
-"""A later model is preferred unless its validation error is this much higher: small sets are noisy."""
 
 
 class DivergedError(TleapError):
@@ -136,7 +134,7 @@ def fit(
     checkpoint: Checkpoint | None = None,
     took: Callable[[float], None] = lambda _: None,
 ) -> Trained:
-    """Train until the schedule ends, or until told to stop. Returns the best model.
+    """Train until the schedule ends, or until told to stop. Returns the last model that was not clearly worse.
 
     The first lesson is the one whose loss is reported, whose steps are timed for `took`, and that a checkpoint holds.
     """
@@ -150,7 +148,8 @@ def fit(
     began_at = main.steps / steps
     next_check = began_at + interval
     best: Trained | None = None
-    lowest, loss, progress, finished = math.inf, math.nan, began_at, False
+    lowest: Validation | None = None
+    loss, progress, finished = math.nan, began_at, False
     while not finished:
         learner = min(learners, key=lambda learner: learner.seconds / learner.lesson.share)
         before = learner.seconds
@@ -173,8 +172,8 @@ def fit(
             result = validate(average)
             checking = time.monotonic() - now + 0.2
             next_check, rested = progress + interval, now + checking / _VALIDATION_SHARE
-            lowest = min(lowest, result.error) if result else lowest
-            if result is None or result.error <= _TOLERANCE * lowest:
+            lowest = result if lowest is None or (result and result.error < lowest.error) else lowest
+            if not (result and lowest and result.clearly_worse(lowest)):
                 best = Trained(deepcopy(average), result, main.steps)
             report(Progress(left, loss, result.pck if result else None))
         elif now - reported >= _REPORT_SECONDS:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from core.evaluation.pck import ReferenceLengths, measure_errors
 from core.learning.detector import Detector
 from core.learning.samples import Samples
@@ -9,12 +11,25 @@ from core.learning.tracker import Tracker, calibrate_presence
 from core.pose.arrays import Floats
 from core.project.snapshot import Snapshot
 
+_FEWEST_FRAMES, _LEAST_RISE, _STANDARD_ERRORS = 8, 0.1, 3
+
 
 class Validation(NamedTuple):
     pck: float
-    error: float
-    """Smoother than PCK, so the best model is chosen by it."""
+    errors: Floats
+    """For each frame, its points' mean. Smoother than PCK, so models are compared by it."""
     presence: float
+
+    @property
+    def error(self) -> float:
+        return float(self.errors.mean())
+
+    def clearly_worse(self, other: "Validation") -> bool:
+        """On the same frames. A half-trained model often wins on a few by luck, and then loses on all others."""
+        rise = self.errors - other.errors
+        if len(rise) < _FEWEST_FRAMES:
+            return False
+        return bool(rise.mean() > max(_LEAST_RISE * other.error, _STANDARD_ERRORS * rise.std() / np.sqrt(len(rise))))
 
 
 def validate(
@@ -38,4 +53,6 @@ def validate(
     if not len(errors) or not lengths.median > 0:
         return None
     threshold = snapshot.skeleton.threshold
-    return Validation(errors.pck(threshold), float(errors.relative.clip(max=2 * threshold).mean()), presence)
+    _, frame, points = np.unique(errors.frame, return_inverse=True, return_counts=True)
+    means = np.bincount(frame, errors.relative.clip(max=2 * threshold)) / points
+    return Validation(errors.pck(threshold), means, presence)
