@@ -1,12 +1,14 @@
-"""Random changes of light, colour and focus that leave the keypoints where they are."""
+"""Random changes to a training picture: of light, colour, focus and shape."""
 
 import cv2
 import numpy as np
 
-from core.pose.arrays import Image
+from core.pose.arrays import Floats, Image
 
 _LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None]
 _LUMA = np.array([0.299, 0.587, 0.114])
+_KNOTS, _KNOT_SPREAD = np.linspace(0, 1, 5), 0.14
+_BEND_GRID = (4, 4)
 
 
 def relight(image: Image, rng: np.random.Generator) -> Image:
@@ -16,7 +18,11 @@ def relight(image: Image, rng: np.random.Generator) -> Image:
         saturation = rng.uniform(0, 1.5)
         image = cv2.transform(image, saturation * mixing + (1 - saturation) * _LUMA)
     gamma, gain = np.exp(rng.uniform(-1, 1, 2) * (0.6, 0.4))
-    curve = _LEVELS**gamma * gain * np.exp(rng.uniform(-0.07, 0.07, 3)) + rng.uniform(-0.06, 0.06)
+    # Glare and exposure can even change which parts of a coat are the darker.
+    knots = _KNOTS + rng.normal(0, _KNOT_SPREAD, len(_KNOTS)) * (rng.random() < 0.5)
+    curve = np.interp(_LEVELS, _KNOTS, knots).clip(0, 1) ** gamma * gain * np.exp(
+        rng.uniform(-0.07, 0.07, 3)
+    ) + rng.uniform(-0.06, 0.06)
     image = cv2.LUT(image, (255 * curve).clip(0, 255).astype(np.uint8)[None])
     if rng.random() < 0.2:
         image = cv2.GaussianBlur(image, (5, 5), rng.uniform(0.4, 1.3))
@@ -32,6 +38,19 @@ def relight(image: Image, rng: np.random.Generator) -> Image:
         strength = rng.uniform(0, 0.1)
         image = cv2.addWeighted(image, 1, grain, strength, -128 * strength)
     return image
+
+
+def bend(image: Image, xy: Floats, pixels: float, rng: np.random.Generator) -> tuple[Image, Floats]:
+    """Pushes the picture's parts smoothly about, each by about this many pixels, and the points with them."""
+    height, width = image.shape[:2]
+    pushes = rng.normal(0, pixels, (*_BEND_GRID, 2)).astype(np.float32)
+    to_source = cv2.resize(pushes, (width, height), interpolation=cv2.INTER_CUBIC)
+    moved = xy
+    for _ in range(6):  # the field leads from the new picture to the old, and the points go the other way
+        x, y = np.nan_to_num(moved).clip(0, (width - 1, height - 1)).astype(int).T
+        moved = xy - to_source[y, x]
+    how = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
+    return cv2.remap(image, to_source, None, how, borderMode=cv2.BORDER_REPLICATE), moved
 
 
 def leap_light(image: Image, rng: np.random.Generator) -> Image:

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from core.evaluation.pck import FrameKey
+from core.learning.augment import bend
 from core.learning.cropping import Window
 from core.learning.facing import keypoint_order
 from core.learning.label_offset import LabelOffset
@@ -25,6 +26,8 @@ NEW_SHARE = 0.3
 _SCENE_SIZES = {"top": (96, 96), "side": (112, 80)}
 """The locator learns on windows of the frame, which cost less than the whole."""
 _TEXTURES = 200
+_BENT_SHARE = 0.75
+"""Bending blurs a little, and prediction sees sharp crops."""
 
 _Example = tuple[Image, Floats, Floats, Mask, Mask, Floats, bool]
 """A picture, its `to_frame`, and one row of each field of `Targets`."""
@@ -90,12 +93,15 @@ class Batches:
         xy = window.forward(patch.xy[order] - patch.scale * self.offset.xy)
         if not patch.facing:  # near or far cannot be told, so only unpaired points teach
             xy[np.arange(len(xy)) != keypoint_order(framing, exchange=True)] = np.nan
-        inside, size = _inside(xy, window), patch.size * window.scale
+        size = patch.size * window.scale
+        occluders = self.occluders(window, size, xy[_inside(xy, window)], how)
+        image = np.dstack([paint_occluders(window.cut(i), occluders, window) for i in (*patch.earlier, patch.image)])
+        if how.bend and rng.random() < _BENT_SHARE:
+            image, xy = bend(image, xy, how.bend * size, rng)
+        inside = _inside(xy, window)
         absent = patch.absent[order] | (has_position(xy) & ~inside)
-        occluders = self.occluders(window, size, xy[inside], how)
-        frames = [paint_occluders(window.cut(image), occluders, window) for image in (*patch.earlier, patch.image)]
         return (
-            how.light(np.dstack(frames), rng),
+            how.light(image, rng),
             np.linalg.inv(patch.scale * window.linear),
             np.nan_to_num(xy),
             inside,

@@ -26,6 +26,7 @@ _DECAY = 0.7
 _SIDE_ANGLE = math.radians(12)
 _SHIFT = {"side": 0.06, "top": 0.1}
 """About how far off the locator is."""
+_BEND = {"side": 0.0, "top": 0.06}
 _STRETCH = 0.12
 """From above, an animal stretches and hunches."""
 _OCCLUDED = {"side": 0.85, "top": 0.3}
@@ -47,7 +48,8 @@ class Augmentation:
     stretch: float = 0
     """Up to this share longer one way, and as much shorter across it."""
     shift: float = 0
-    """A standard deviation, in animal sizes."""
+    """A standard deviation, in animal sizes, as is the next."""
+    bend: float = 0
     light: Callable[[Image, np.random.Generator], Image] = lambda image, _: image
     occluded: float = 0
     """The share of samples that get occluders."""
@@ -76,7 +78,11 @@ def pose_recipe(
     """`roomy` is for a GPU."""
     if settings.model == "fast":
         augmentation = replace(
-            _usual(settings, framing, video), zoom=0.25, shift=_SHIFT[framing.view], backgrounds=0.06
+            _usual(settings, framing, video),
+            zoom=0.25,
+            shift=_SHIFT[framing.view],
+            bend=_BEND[framing.view],
+            backgrounds=0.06,
         )
         augmentation = replace(augmentation, stretch=_STRETCH * (framing.view == "top"))
         batch = _ROOMY_BATCH if roomy else int(np.clip(_BATCH_PIXELS / math.prod(framing.crop), *_BATCH_LIMITS))

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.learning import batches, recipes
+from core.learning.augment import bend
 from core.learning.cropping import Window
 from core.learning.facing import facing
 from core.learning.framing import choose_framing, poses_by_video
@@ -46,6 +47,15 @@ def test_a_window_moves_pixels_and_points_alike(scale, angle, mirror, x):
     assert window.back(window.forward(point)) == pytest.approx(point)
 
 
+def test_bending_moves_pixels_and_points_alike():
+    rng, moves, misses = np.random.default_rng(0), [], []
+    for point in rng.uniform(20, 76, (200, 2)):
+        image, (moved, unplaced) = bend(spot((96, 96), point, 1), np.array([point, (np.nan, np.nan)]), 4, rng)
+        moves.append(np.linalg.norm(moved - point))
+        misses.append(np.linalg.norm(moved - centre_of(image)))
+    assert np.isnan(unplaced).all() and np.median(moves) > 3 and np.percentile(misses, 98) < 0.5
+
+
 def drawn_batches(folder, labelled, monkeypatch, offset=None, count=4):
     """Crops of a mouse with a red left ear and a green right ear."""
     xy = pose().xy * 2 + 100
@@ -56,6 +66,7 @@ def drawn_batches(folder, labelled, monkeypatch, offset=None, count=4):
     framing, rng = choose_framing(MOUSE, poses_by_video(train), {"a": 300}, 20), np.random.default_rng(0)
     samples = load_samples(snapshot, framing, Model(TrainSettings(), 4), set(), rng, lambda *_: True)
     samples.backgrounds.clear()
+    monkeypatch.setattr(batches, "_BENT_SHARE", 0)
     monkeypatch.setattr(recipes, "relight", lambda image, _: image)
     source, recipe = (
         batches.Batches(samples, framing, offset or LabelOffset(), set(), rng),
