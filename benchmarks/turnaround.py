@@ -7,23 +7,22 @@ import time
 from benchmarks.common import add, benchmark, horses
 from core.jobs import local, messages
 from core.jobs.messages import Event, Job
-from core.jobs.prepare import prepare_prediction, prepare_training
+from core.jobs.prepare import prepare_prediction, prepare_reading, prepare_training
 from core.jobs.worker import Worker
 from core.pose import corrections
 from core.pose.labels import FrameLabels
-from core.pose.models import TrainSettings
+from core.pose.models import QUICK_MINUTES, TrainSettings
 from core.pose.splits import Split
 
-QUICK_MINUTES = 0.5
-_START_UP_SECONDS = 8
-"""The window starts its worker as a project opens, long before anyone has made a correction."""
+_CASES = ("Pressed at once after opening the project", "After the window has read ahead", "The next")
 
 
 def main() -> None:
     news: queue.SimpleQueue[Event] = queue.SimpleQueue()
-    worker = Worker(lambda _, event: news.put(event), background=True)
+    cold, warm = (Worker(lambda _, event: news.put(event), background=True) for _ in range(2))
 
-    def carry_out(job: Job) -> list[Event]:
+    def carry_out(worker: Worker, job: Job | None) -> list[Event]:
+        assert job is not None
         worker.submit(job)
         heard = [news.get()]
         while not isinstance(heard[-1], messages.Finished):
@@ -39,22 +38,25 @@ def main() -> None:
             video = next(video for video in copy.videos() if video.id in model.trained_on)
             local.predict(copy, [video])
             found, _ = copy.predictions.read_video(model.id, video)
-            worker.start()
-            time.sleep(_START_UP_SECONDS)
-            for frame, title in enumerate(("The first after opening the project", "The next")):
+            for frame, (title, worker) in enumerate(zip(_CASES, (cold, warm, warm), strict=True)):
                 (pose,) = corrections.as_shown(FrameLabels(), found.xy[frame])[0].poses
                 copy.put_labels(
                     "Correct", video.id, {frame: FrameLabels((corrections.place(pose, 0, pose.xy[0] + 2),))}
                 )
+                if frame == 1:
+                    began = time.perf_counter()
+                    carry_out(worker, prepare_reading(copy))
+                    run.report("Reading ahead, from the first correction, s", time.perf_counter() - began)
                 began = time.perf_counter()
-                heard = carry_out(prepare_training(copy, TrainSettings(minutes=QUICK_MINUTES)))
+                heard = carry_out(worker, prepare_training(copy, TrainSettings(minutes=QUICK_MINUTES)))
                 (card,) = (event.card for event in heard if isinstance(event, messages.ModelReady))
                 copy.set_current_model(card.id)
-                carry_out(prepare_prediction(copy, card, [video]))
+                carry_out(worker, prepare_prediction(copy, card, [video]))
                 seconds = time.perf_counter() - began
                 run.report(f"{title}, {card.frames} labelled frames, s", seconds, most=30)
                 run.report("  of which not in training steps, s", seconds - card.learning_seconds, most=3)
-            worker.close()
+    cold.close()
+    warm.close()
 
 
 if __name__ == "__main__":

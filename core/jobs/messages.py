@@ -28,6 +28,15 @@ class TrainJob:
 
 
 @dataclass(frozen=True)
+class ReadJob:
+    """Load torch and the labelled frames, so that retraining this model can begin at once. Any other job ends it."""
+
+    snapshot: Snapshot
+    models: ModelStore
+    parent: ModelCard
+
+
+@dataclass(frozen=True)
 class PredictJob:
     """Predict whatever this model has not yet done of these videos, in this order."""
 
@@ -68,7 +77,7 @@ class ExperimentJob:
     experiments: tuple[Experiment, ...]
 
 
-Job = TrainJob | PredictJob | FrameJob | TrialJob | ExperimentJob
+Job = TrainJob | ReadJob | PredictJob | FrameJob | TrialJob | ExperimentJob
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from core.evaluation.occlusion import OcclusionTest
 from core.evaluation.splitting import frames_in, make_split
 from core.experiments.planning import plan_experiment
 from core.experiments.protocol import Size
-from core.jobs.messages import ExperimentJob, PredictJob, TrainJob, TrialJob
+from core.jobs.messages import ExperimentJob, PredictJob, ReadJob, TrainJob, TrialJob
 from core.pose.labels import Labels
 from core.pose.models import ModelCard, TrainSettings
 from core.pose.splits import Split
@@ -22,10 +22,25 @@ MIN_FRAMES = 5
 def prepare_training(project: Project, settings: TrainSettings, fresh: bool = False) -> TrainJob:
     """Settle the split and take a snapshot. Training goes on from the current model unless `fresh`."""
     asked = time.time()
-    skeleton, videos = project.require_skeleton(), project.videos()
     parent = None if fresh else project.current_model()
     if parent and parent.settings.network != settings.network:
         parent = None
+    snapshot, moved = _snapshot(project, retraining=parent is not None)
+    project.freeze_split(moved)
+    return TrainJob(snapshot, settings, project.models, parent, asked)
+
+
+def prepare_reading(project: Project) -> ReadJob | None:
+    """None where there is nothing to retrain. The split stays open."""
+    try:
+        return ReadJob(_snapshot(project, retraining=True)[0], project.models, project.require_model())
+    except TleapError:
+        return None
+
+
+def _snapshot(project: Project, retraining: bool) -> tuple[Snapshot, list[Video]]:
+    """With the videos whose part in the split it has changed."""
+    skeleton, videos = project.require_skeleton(), project.videos()
     media = project.found_media(videos)
     labels = {id_: project.video_labels(id_) for id_ in media}
 
@@ -36,19 +51,20 @@ def prepare_training(project: Project, settings: TrainSettings, fresh: bool = Fa
             f"{project.folder}: too few labels to train: {counted(usable, 'frame')} outside the test set, "
             f"and at least {MIN_FRAMES} are needed." + (f" Missing media: {listing(missing, 3)}." if missing else "")
         )
-    split = make_split(videos, labels, retraining=parent is not None)
+    split = make_split(videos, labels, retraining)
     if not any(_animal_frames(split, labels, Split.TRAIN)):
         raise TleapError(
             f"{project.folder}: too few labels to train: they lie so close together that none is left "
             "beside the validation frames. Label some frames further apart."
         )
-    project.freeze_split(new for new, old in zip(split, videos, strict=True) if new != old)
     train, validation = (
         {id_: {n: labels[id_][n] for n in frames} for id_, frames in frames_in(split, labels, part).items() if frames}
         for part in (Split.TRAIN, Split.VALIDATION)
     )
     media = {id_: media[id_] for id_ in train | validation}
-    return TrainJob(Snapshot(skeleton, media, train, validation), settings, project.models, parent, asked)
+    return Snapshot(skeleton, media, train, validation), [
+        new for new, old in zip(split, videos, strict=True) if new != old
+    ]
 
 
 def prepare_prediction(project: Project, model: ModelCard, videos: Sequence[Video]) -> PredictJob:

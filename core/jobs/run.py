@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from core.errors import TleapError
 from core.jobs import messages
-from core.jobs.messages import Event, ExperimentJob, FrameJob, Job, PredictJob, TrainJob, TrialJob
+from core.jobs.messages import Event, ExperimentJob, FrameJob, Job, PredictJob, ReadJob, TrainJob, TrialJob
 from core.jobs.predicting import Predictor
 from core.learning.memory import is_out_of_memory
 from core.learning.samples import Shelf
@@ -43,6 +43,10 @@ class Runner:
             case TrainJob():
                 if card := self._train(job):
                     self._emit(messages.ModelReady(card))
+            case ReadJob():
+                from core.learning.training import read_ahead
+
+                read_ahead(job.snapshot, job.models, job.parent, self._should_stop, self._shelf)
             case PredictJob():
                 self._predictor.videos(job)
             case FrameJob():

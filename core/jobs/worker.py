@@ -13,7 +13,7 @@ from typing import Any
 import psutil
 
 from core.errors import WeightsUnavailableError
-from core.jobs.messages import Event, Finished, Job
+from core.jobs.messages import Event, Finished, Job, ReadJob
 from core.logs import explain
 
 _Listener = Callable[[Job, Event], None]
@@ -32,6 +32,7 @@ class Worker:
         self._context = multiprocessing.get_context("spawn")
         # A plain shared byte: a process killed while it holds an Event's lock would block the next one.
         self._stop = self._context.RawValue("b", 0)
+        self._needed = self._context.RawValue("b", 0)
         self._jobs: queue.SimpleQueue[Job | None] = queue.SimpleQueue()
         self._process: Any = None
         self._pipe: Any = None
@@ -45,7 +46,7 @@ class Worker:
         self._jobs.put(None)
 
     def submit(self, job: Job) -> None:
-        self._stop.value = 0
+        self._stop.value, self._needed.value = 0, not isinstance(job, ReadJob)
         self._jobs.put(job)
 
     def stop(self) -> None:
@@ -75,7 +76,9 @@ class Worker:
 
     def _spawn(self) -> None:
         self._pipe, theirs = self._context.Pipe()
-        self._process = self._context.Process(target=_serve, args=(theirs, self._stop, self._background), daemon=True)
+        self._process = self._context.Process(
+            target=_serve, args=(theirs, self._stop, self._needed, self._background), daemon=True
+        )
         self._process.start()
         theirs.close()
 
@@ -93,7 +96,7 @@ class Worker:
                 self._listen(job, Finished(_CRASHED))
 
 
-def _serve(pipe: Connection, stop: Any, background: bool) -> None:
+def _serve(pipe: Connection, stop: Any, needed: Any, background: bool) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in a terminal is for the parent
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     if background:
@@ -103,7 +106,8 @@ def _serve(pipe: Connection, stop: Any, background: bool) -> None:
         os.environ["OMP_NUM_THREADS"] = "1"
     from core.jobs.run import Runner
 
-    runner = Runner(pipe.send, lambda: bool(stop.value))
+    job: Job | None = None
+    runner = Runner(pipe.send, lambda: bool(stop.value or (needed.value and isinstance(job, ReadJob))))
     if background and not pipe.poll():
         runner.warm_up()
     with suppress(EOFError, BrokenPipeError):

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal, NamedTuple
 
 import openvino
@@ -67,17 +68,22 @@ def _graph(stage: Stage) -> openvino.Model:
     folder = user_cache_path("tleap", False) / "graphs" / hashlib.sha256(_sources() + repr(stage).encode()).hexdigest()
     if folder.is_dir():
         try:
-            return core().read_model((folder / _FILE).read_bytes(), (folder / _FILE).with_suffix(".bin").read_bytes())
+            return _read(folder)
         except (OSError, RuntimeError):
             shutil.rmtree(folder, ignore_errors=True)
     from core.learning.exporting import export
 
-    made = export(stage)
-    # Another process may be first, and a server's home may be read-only.
-    with suppress(OSError, RuntimeError), publishing(folder) as draft:
-        draft.mkdir()
-        openvino.save_model(made, draft / _FILE, compress_to_fp16=False)
-    return made
+    # A graph rounds a little differently once it has been stored, so even its first use is of the stored form.
+    with TemporaryDirectory() as made:
+        openvino.save_model(export(stage), Path(made) / _FILE, compress_to_fp16=False)
+        # Another process may be first, and a server's home may be read-only.
+        with suppress(OSError), publishing(folder) as draft:
+            shutil.copytree(made, draft)
+        return _read(Path(made))
+
+
+def _read(folder: Path) -> openvino.Model:
+    return core().read_model((folder / _FILE).read_bytes(), (folder / _FILE).with_suffix(".bin").read_bytes())
 
 
 @cache

@@ -68,7 +68,7 @@ class Stages:
         self._retraining = parent is not None
         self.earlier_steps = parent[0].earlier_steps + parent[0].steps if parent else 0
         self.label_offset = LabelOffset(parent[0].label_offset if parent else (0, 0))
-        self._device = choose_device()
+        self.device = choose_device()
         self._budget = 60 * settings.minutes if settings.schedule is None else np.inf
         self._deadline = started + self._budget - min(_FINISHING_SHARE * self._budget, _FINISHING_SECONDS)
         self._compiles = can_compile(settings)
@@ -76,9 +76,9 @@ class Stages:
         self._rng = np.random.default_rng(settings.seed)
         self._lengths = ReferenceLengths(snapshot.skeleton, snapshot.train)
         self._model, self.framing = starting_point(
-            snapshot, settings, parent, self._lengths.median, self._device.roomy, listeners.say
+            snapshot, settings, parent, self._lengths.median, self.device.roomy, listeners.say
         )
-        self._model.to(self._device.kind, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self._model.to(self.device.kind, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._video = any(snapshot.media[id_].info.consecutive for id_ in snapshot.train)
 
         context = settings.model == "fast" and settings.context
@@ -86,7 +86,7 @@ class Stages:
         self._learns_context = context and (self._fusion is None or self._budget >= _RELEARN_CONTEXT_SECONDS)
         wanted = self._learns_context and self._video
         self._context_seconds = min(_CONTEXT_SHARE * self._budget, _CONTEXT_SECONDS) if wanted else 0
-        facts = settings, self.framing, self._retraining, self._video, self._device.roomy
+        facts = settings, self.framing, self._retraining, self._video, self.device.roomy
         self._pose_recipe, self._locator_recipe = recipes.pose_recipe(*facts), recipes.locator_recipe(*facts)
 
     def load(self, new: set[FrameKey], shelf: Shelf) -> Samples:
@@ -114,15 +114,12 @@ class Stages:
         batches = Batches(samples, self.framing, self.label_offset, set(), self._rng)
         crops = batches.crops(replace(self._pose_recipe, batch=_CALIBRATION_CROPS))
         scenes = batches.scenes(replace(self._locator_recipe, batch=_CALIBRATION_SCENES)).images
-        return integer_ranges(model, self._device, crops, scenes)
+        return integer_ranges(model, self.device, crops, scenes)
 
     def fit(self, samples: Samples, new: set[FrameKey], checkpoint: Checkpoint | None) -> Trained:
         self._listeners.say("Training")
-        model, listeners, batches = (
-            self._model,
-            self._listeners,
-            Batches(samples, self.framing, self.label_offset, new, self._rng),
-        )
+        model, listeners = self._model, self._listeners
+        batches = Batches(samples, self.framing, self.label_offset, new, self._rng)
         deadline = max(self._deadline, time.monotonic() + _LEAST_TRAINING_SHARE * self._budget)
         after = self._context_seconds if samples.in_context else 0
         validations = int(np.clip(self._budget / 15, *_VALIDATIONS))
@@ -139,12 +136,12 @@ class Stages:
             return listeners.should_stop()
 
         judge = partial(self._validate, samples)
-        with ThreadPoolExecutor(max(self._device.loaders, 1)) as pool:
-            teach = Lessons(batches, self._device, pool, self.earlier_steps, listeners.warn)
+        with ThreadPoolExecutor(max(self.device.loaders, 1)) as pool:
+            teach = Lessons(batches, self.device, pool, self.earlier_steps, listeners.warn)
             lessons = [teach.pose(model.pose, self._pose_recipe)]
             lessons += [teach.locator(model.locator, self._locator_recipe)] if model.locator else []
             # A run that counts steps must repeat exactly, and the number of threads changes the rounding.
-            adapts = self._device.kind == "cpu" and schedule.steps is None
+            adapts = self.device.kind == "cpu" and schedule.steps is None
             threads = Threads(torch.get_num_threads() if adapts else 1, torch.set_num_threads)
             plain = fit(model, lessons, schedule, judge, report, listeners.should_stop, checkpoint, threads.took)
         if plain.diverged:
@@ -183,14 +180,14 @@ class Stages:
 
     def _detector(self, model: Model) -> Detector:
         """Without the labels' offset, which is in frame pixels: the samples' pictures are scaled."""
-        return Detector(EagerRuntime(model, self._device), self.framing)
+        return Detector(EagerRuntime(model, self.device), self.framing)
 
     def _learn_context(
         self, model: Model, samples: Samples, batches: Batches, deadline: float, tick: Callable[[], bool]
     ) -> None:
         recipe, detector = recipes.fusion_recipe(self._settings, self.framing), self._detector(model)
         source = ContextExamples(detector, samples, batches, self._snapshot.train, self.framing, recipe, self._rng)
-        start = self._fusion or Fusion(len(self._snapshot.skeleton)).to(self._device.kind)
+        start = self._fusion or Fusion(len(self._snapshot.skeleton)).to(self.device.kind)
         try:
             self._fusion = learn_context(model, start, source, deadline, tick) or self._fusion
         except DivergedError:

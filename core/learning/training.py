@@ -2,6 +2,7 @@
 
 import secrets
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -16,7 +17,7 @@ from core.learning.samples import Shelf
 from core.learning.stages import Listeners, Stages
 from core.learning.tracker import DEFAULT_PRESENCE
 from core.learning.weights import save_model
-from core.pose.models import ModelCard, TrainSettings
+from core.pose.models import QUICK_MINUTES, ModelCard, TrainSettings
 from core.project.model_store import ModelStore
 from core.project.records import checksum
 from core.project.snapshot import Snapshot
@@ -26,6 +27,17 @@ def warm_up() -> None:
     """Load what the libraries would load during the first training."""
     choose_device()
     torch.optim.AdamW([torch.zeros(1)])
+
+
+def read_ahead(
+    snapshot: Snapshot, store: ModelStore, parent: ModelCard, should_stop: Callable[[], bool], shelf: Shelf
+) -> None:
+    """Put on the shelf what a quick retraining would read."""
+    warm_up()
+    quiet = Listeners(lambda _: None, lambda _: None, lambda _: None, should_stop)
+    if not should_stop():
+        settings = replace(parent.settings.network, minutes=QUICK_MINUTES)
+        Stages(snapshot, settings, time.monotonic(), quiet, (parent, store.weights(parent.id))).load(set(), shelf)
 
 
 def train_model(
@@ -81,7 +93,7 @@ def train_model(
         presence=trained.validation.presence if trained.validation else DEFAULT_PRESENCE,
         keypoints=snapshot.skeleton.ids,
         parent=parent.id if parent else None,
-        device=choose_device().description,
+        device=run.device.description,
         seconds=round(time.monotonic() - started, 1),
         steps=trained.steps,
         trained_on=history,

@@ -28,7 +28,7 @@ CHOICES = {
     "aspp_block": (0, 2, 3),
     "aspp_rates": ASPP_RATES,
 }
-DEFAULT_MINUTES = 5.0
+QUICK_MINUTES, DEFAULT_MINUTES = 0.5, 5.0
 LEAP_EPOCHS, LEAP_BATCH, ASPP_STEPS = 50, 8, 1_030_000
 
 Size = tuple[int, int]

@@ -5,10 +5,18 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QLayout, QWidget
 
-from core.pose.models import ASPP_RATES, MODEL_OPTIONS, TrainSettings
+from core.pose.models import ASPP_RATES, MODEL_OPTIONS, QUICK_MINUTES, TrainSettings
 from tleap_gui.widgets import STRETCH, Chooser, button, column, label, row
 
-BUDGETS = {"30 s": 0.5, "1 min": 1.0, "2 min": 2.0, "5 min": 5.0, "10 min": 10.0, "30 min": 30.0, "1 hour": 60.0}
+BUDGETS = {
+    "30 s": QUICK_MINUTES,
+    "1 min": 1.0,
+    "2 min": 2.0,
+    "5 min": 5.0,
+    "10 min": 10.0,
+    "30 min": 30.0,
+    "1 hour": 60.0,
+}
 WIDTHS = {"As published (needs a GPU)": 1.0, "Half": 0.5, "A quarter": 0.25, "An eighth (suits a CPU)": 0.125}
 _MODELS = {
     "fast": "The default: the most accurate for the time, on a CPU too.",

@@ -8,8 +8,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from core.jobs import messages
-from core.jobs.messages import Event, Job, PredictJob, TrainJob
-from core.jobs.prepare import prepare_prediction, prepare_training
+from core.jobs.messages import Event, Job, PredictJob, ReadJob, TrainJob
+from core.jobs.prepare import prepare_prediction, prepare_reading, prepare_training
 from core.jobs.worker import Worker
 from core.pose.models import ModelCard, TrainSettings
 from core.pose.splits import Split
@@ -50,6 +50,7 @@ class Jobs(QObject):
         self.queue: dict[Hashable, Waiting] = {}
         self._failures: set[Hashable] = set()
         self._run = ""
+        self._frames_read = False
         self.stopping = False
         self.device = ""
         self.status = ""
@@ -57,6 +58,7 @@ class Jobs(QObject):
         self.warnings: list[str] = []
         session.video_opened.connect(self._predict_open_video)
         session.models_changed.connect(self._predict_open_video)
+        session.frame_changed.connect(self._read_ahead)
 
     def close(self) -> None:
         self._worker.close()
@@ -84,7 +86,7 @@ class Jobs(QObject):
     def train(self, settings: TrainSettings, fresh: bool = False) -> None:
         if self.training:
             return
-        self.warnings = []
+        self.warnings, self._frames_read = [], True
         self._worker.start()
         # What a new model makes pointless is dropped. The rest goes on afterwards from where it was.
         later = [job for job in (self.running, *self.queue.values()) if job and job.key[0] != "predict"]
@@ -128,6 +130,18 @@ class Jobs(QObject):
         if model and video and self._session.project.predictions.missing(model.id, video):
             self.predict(model, [video], first=True)
 
+    def _read_ahead(self) -> None:
+        """A first correction means that a retraining may follow. This runs unseen, beside the queue."""
+
+        def submit(job: ReadJob | None) -> None:
+            if job and not self.busy:
+                self._worker.submit(job)
+
+        model = self._session.model
+        if model and model.framing.cut == "animal" and not (self._frames_read or self.busy):
+            self._frames_read = True
+            self._session.tasks.run(prepare_reading, submit)
+
     def _interrupt(self) -> None:
         self.stopping = self.busy
         self._worker.stop()
@@ -159,6 +173,8 @@ class Jobs(QObject):
             self.failed.emit(error)
 
     def _heard(self, job: Job, event: Event) -> None:
+        if isinstance(job, ReadJob):  # if it fails, so will the retraining, which says why
+            return
         assert self.running is not None
         match event:
             case messages.DeviceChosen(description):
