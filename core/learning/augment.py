@@ -7,11 +7,12 @@ from core.pose.arrays import Floats, Image
 
 _LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None]
 _LUMA = np.array([0.299, 0.587, 0.114])
-_KNOTS, _KNOT_SPREAD = np.linspace(0, 1, 5), 0.14
+_KNOTS = np.linspace(0, 1, 5)
 _BEND_GRID = (4, 4)
 
 
-def relight(image: Image, rng: np.random.Generator) -> Image:
+def relight(image: Image, rng: np.random.Generator, tones: float = 0) -> Image:
+    """`tones` is how far the tone curve strays from a straight line, as a share of the range."""
     if rng.random() < 0.2:
         # Coats differ in colour between animals far more than in shape.
         mixing = np.eye(3)[rng.permutation(3)] if rng.random() < 0.2 else np.eye(3)
@@ -19,7 +20,7 @@ def relight(image: Image, rng: np.random.Generator) -> Image:
         image = cv2.transform(image, saturation * mixing + (1 - saturation) * _LUMA)
     gamma, gain = np.exp(rng.uniform(-1, 1, 2) * (0.6, 0.4))
     # Glare and exposure can even change which parts of a coat are the darker.
-    knots = _KNOTS + rng.normal(0, _KNOT_SPREAD, len(_KNOTS)) * (rng.random() < 0.5)
+    knots = _KNOTS + rng.normal(0, tones, len(_KNOTS)) * (rng.random() < 0.5)
     curve = np.interp(_LEVELS, _KNOTS, knots).clip(0, 1) ** gamma * gain * np.exp(
         rng.uniform(-0.07, 0.07, 3)
     ) + rng.uniform(-0.06, 0.06)

@@ -26,7 +26,8 @@ _DECAY = 0.7
 _SIDE_ANGLE = math.radians(12)
 _SHIFT = {"side": 0.06, "top": 0.1}
 """About how far off the locator is."""
-_BEND = {"side": 0.0, "top": 0.06}
+_BEND, _TONES = {"side": 0.0, "top": 0.06}, {"side": 0.0, "top": 0.14}
+"""Neither has been shown to help from the side."""
 _STRETCH = 0.12
 """From above, an animal stretches and hunches."""
 _OCCLUDED = {"side": 0.85, "top": 0.3}
@@ -118,7 +119,8 @@ def eased(recipe: Recipe, steps: int) -> Recipe:
 
 def _usual(settings: TrainSettings, framing: Framing, video: bool) -> Augmentation:
     occluders = settings.model == "fast" and settings.occluders and (video or framing.view == "side")
-    return Augmentation(_angle(framing), light=relight, occluded=_OCCLUDED[framing.view] * occluders)
+    light = partial(relight, tones=_TONES[framing.view])
+    return Augmentation(_angle(framing), light=light, occluded=_OCCLUDED[framing.view] * occluders)
 
 
 def _angle(framing: Framing) -> float:

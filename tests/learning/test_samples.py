@@ -67,7 +67,7 @@ def drawn_batches(folder, labelled, monkeypatch, offset=None, count=4):
     samples = load_samples(snapshot, framing, Model(TrainSettings(), 4), set(), rng, lambda *_: True)
     samples.backgrounds.clear()
     monkeypatch.setattr(batches, "_BENT_SHARE", 0)
-    monkeypatch.setattr(recipes, "relight", lambda image, _: image)
+    monkeypatch.setattr(recipes, "relight", lambda image, _, tones: image)
     source, recipe = (
         batches.Batches(samples, framing, offset or LabelOffset(), set(), rng),
         recipes.pose_recipe(TrainSettings(), framing, False, False),
