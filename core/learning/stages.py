@@ -45,7 +45,7 @@ _RELEARN_CONTEXT_SECONDS = 120
 _CONTEXT_FRAMES, _CONTEXT_CHECKS = 40, 25
 """Frames kept as clips for each second that the context gets: to learn from, and to validate on."""
 _CONTEXT_TOLERANCE = 1.01
-_FINISHING_SHARE, _FINISHING_SECONDS = 0.05, 1.5
+_FINISHING_SHARE, _FINISHING_SECONDS = 0.06, 1.8
 """Left at the end for choosing the precision, storing the model, and the first predictions."""
 _CALIBRATION_CROPS, _CALIBRATION_SCENES = 48, 16
 _VALIDATIONS, _VALIDATION_FRAMES = (2, 12), (32, 128)

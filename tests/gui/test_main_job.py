@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
+from core.jobs.messages import ReadJob
+from core.jobs.worker import Worker
 from core.pose.labels import Origin, State
 from core.project.project import Project
 from tleap_gui.dialogs.importing import ImportDialog
@@ -151,3 +153,21 @@ def try_bars(window, hands):
     hands.click(page.run_button)
     hands.wait(lambda: page.grid.rows[2].cells[1][0].text.startswith("p "), 120)
     assert page.grid.columns[1] == "Hind + fore + head" and not page.run_button.isEnabled()
+
+
+def test_a_first_correction_reads_ahead_unseen_and_gives_way_to_other_jobs(window, hands, copy, monkeypatch):
+    submitted, submit = [], Worker.submit
+    monkeypatch.setattr(Worker, "submit", lambda self, job: submitted.append(type(job)) or submit(self, job))
+    window.open_project(copy.folder)
+    jobs, model = window.studio.jobs, window.session.model
+    hands.wait(lambda: window.studio.predicted.seen.all() and not jobs.busy, 120)
+    window.player.seek(20)
+    hands.at_frame(20)
+    hands.key(Key.Key_Return)
+    hands.wait(lambda: ReadJob in submitted)
+    assert not jobs.busy
+    hands.at_frame(21)
+    hands.key(Key.Key_Return)
+    jobs.predict_all()
+    hands.wait(lambda: not jobs.busy, 120)
+    assert submitted.count(ReadJob) == 1 and not any(copy.predictions.missing(model.id, v) for v in copy.videos())
