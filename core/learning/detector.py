@@ -75,7 +75,7 @@ class Detector:
             ahead, centres = places_ahead(sight.animals, before)
             if not all_there(expected, centres):
                 (sight,) = self.look([frame])
-                ahead, centres = places_ahead(sight.animals, before)
+                ahead, centres = places_ahead(sight.animals, [])  # a jump says nothing of the next step
             sights.append(sight)
             expected, before = ahead, centres
         return sights

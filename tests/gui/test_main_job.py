@@ -1,6 +1,7 @@
 """Import, play, correct, train, retrain and evaluate, with real events and a real worker."""
 
 import multiprocessing
+import shutil
 
 import numpy as np
 import pytest
@@ -155,10 +156,11 @@ def try_bars(window, hands):
     assert page.grid.columns[1] == "Hind + fore + head" and not page.run_button.isEnabled()
 
 
-def test_a_first_correction_reads_ahead_unseen_and_gives_way_to_other_jobs(window, hands, copy, monkeypatch):
+def test_a_first_correction_reads_ahead_unseen_and_gives_way_to_other_jobs(window, hands, trained, tmp_path, monkeypatch):
     submitted, submit = [], Worker.submit
     monkeypatch.setattr(Worker, "submit", lambda self, job: submitted.append(type(job)) or submit(self, job))
-    window.open_project(copy.folder)
+    window.open_project(shutil.copytree(trained, tmp_path / "copy"))
+    copy = window.session.project
     jobs, model = window.studio.jobs, window.session.model
     hands.wait(lambda: window.studio.predicted.seen.all() and not jobs.busy, 120)
     window.player.seek(20)

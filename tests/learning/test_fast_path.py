@@ -85,7 +85,6 @@ def test_the_locator_rests_while_the_animal_is_followed_and_finds_it_after_a_cut
     alone = detector.look(frames)
     monkeypatch.setattr(runtime, "run", lambda part, *given: located.append(part == "locator") or run(part, *given))
     for own, other in zip(detector.follow(frames), alone, strict=True):
-        # By the middle, since so young a model may take the near legs for the far ones in one crop and not the next.
         apart = np.linalg.norm(own.animals[0].xy.mean(axis=0) - other.animals[0].xy.mean(axis=0))
         assert apart < 0.15 * other.animals[0].size
     assert 2 <= sum(located) <= 8
