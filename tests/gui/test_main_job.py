@@ -156,7 +156,9 @@ def try_bars(window, hands):
     assert page.grid.columns[1] == "Hind + fore + head" and not page.run_button.isEnabled()
 
 
-def test_a_first_correction_reads_ahead_unseen_and_gives_way_to_other_jobs(window, hands, trained, tmp_path, monkeypatch):
+def test_a_first_correction_reads_ahead_unseen_and_gives_way_to_other_jobs(
+    window, hands, trained, tmp_path, monkeypatch
+):
     submitted, submit = [], Worker.submit
     monkeypatch.setattr(Worker, "submit", lambda self, job: submitted.append(type(job)) or submit(self, job))
     window.open_project(shutil.copytree(trained, tmp_path / "copy"))
