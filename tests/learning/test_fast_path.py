@@ -81,7 +81,7 @@ def test_the_locator_rests_while_the_animal_is_followed_and_finds_it_after_a_cut
     runtime, located = open_compiled(card, weights), []
     run, detector = runtime.run, Detector(runtime, card.framing)
     frames = [image for image, _ in Walk(0, frames=40, size=SMALL)][8:24]
-    frames[8:] = [np.ascontiguousarray(image[:, ::-1]) for image in frames[:8]]
+    frames[8:] = [np.roll(image[:, ::-1], 80, axis=1) for image in frames[:8]]  # about a body length away
     alone = detector.look(frames)
     monkeypatch.setattr(runtime, "run", lambda part, *given: located.append(part == "locator") or run(part, *given))
     for own, other in zip(detector.follow(frames), alone, strict=True):
