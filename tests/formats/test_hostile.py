@@ -189,9 +189,8 @@ def test_input_past_the_limits_is_refused_within_1_gb_and_20_seconds(project, tm
         [*command, *(path for path in files if path.name != "long.csv")], capture_output=True, text=True
     ).stderr
     errors += subprocess.run([*command, tmp_path / "bombs" / "long.csv"], capture_output=True, text=True).stderr
-    assert sorted(re.findall(r"^Error: .*?bombs.([\w.]+)", errors, re.MULTILINE)) == [path.name for path in files], (
-        errors
-    )
+    named = re.findall(r"^Error: .*?bombs.(\S+)(?: \(task\.json\))?:", errors, re.MULTILINE)
+    assert sorted(named) == [path.name for path in files], errors
     assert errors.count("the limit for a backup") == 2
     assert (project.folder / DATABASE).read_bytes() == before
 

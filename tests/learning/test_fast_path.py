@@ -9,7 +9,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.learning.detector import Detector
+from core.learning.animals import Animal
+from core.learning.detector import Detector, Sight
 from core.learning.device import Device
 from core.learning.eager import EagerRuntime
 from core.learning.opening import can_compile, open_compiled, open_detector
@@ -85,9 +86,24 @@ def test_the_locator_rests_while_the_animal_is_followed_and_finds_it_after_a_cut
     alone = detector.look(frames)
     monkeypatch.setattr(runtime, "run", lambda part, *given: located.append(part == "locator") or run(part, *given))
     for own, other in zip(detector.follow(frames), alone, strict=True):
-        apart = np.linalg.norm(own.animals[0].xy.mean(axis=0) - other.animals[0].xy.mean(axis=0))
-        assert apart < 0.15 * other.animals[0].size
+        apart = np.linalg.norm(own.animals[0].xy - other.animals[0].xy, axis=-1)
+        assert np.median(apart) < 0.05 * other.animals[0].size
     assert 2 <= sum(located) <= 8
+
+
+def test_a_jump_is_not_taken_for_speed(model, monkeypatch):
+    card, weights, _ = model
+    detector, cropped = open_detector(card, weights), []
+
+    def look(frames, places=()):
+        """Each frame is the x of an animal 100 long."""
+        cropped.extend(place.centre[0] for found in places for place in found)
+        return [Sight([], [Animal(np.array([(x - 50, 0), (x + 50, 0)]), np.ones(2), 100, 1)], None) for x in frames]
+
+    monkeypatch.setattr(detector, "look", look)
+    detector.follows = True
+    detector.follow([0, 5, 35, 35])
+    assert cropped == [0, 10, 35]
 
 
 def test_the_large_backbone_compiles_to_the_same_network():
