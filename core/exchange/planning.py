@@ -88,10 +88,9 @@ class _Planner:
         used = any(len(entry.labels) or entry.predictions for entry in entries)
         notes = [f"Keypoint names: {listing(list(matcher.notes), 20)}."] if matcher and matcher.notes else []
         said = (f"{listing(list(names), 1)}: {text}" for text, names in self._warnings.items())
-        problems = [Problem("error", self._sources.reworded(text)) for text in dict.fromkeys(self._errors)]
-        problems += [
-            Problem("warning", self._sources.reworded(text)) for text in (*notes, *said, *self._catalog.warnings)
-        ]
+        reworded = self._sources.reworded
+        problems = [Problem("error", reworded(text)) for text in dict.fromkeys(self._errors)]
+        problems += [Problem("warning", reworded(text)) for text in (*notes, *said, *self._catalog.warnings)]
         formats = tuple(dict.fromkeys(file.format for file in files.values()))
         matched = (matcher.unmatched, matcher.chosen) if matcher else ()
         # Files that only have different names for the one animal leave nothing to choose.

@@ -62,9 +62,8 @@ def _snapshot(project: Project, retraining: bool) -> tuple[Snapshot, list[Video]
         for part in (Split.TRAIN, Split.VALIDATION)
     )
     media = {id_: media[id_] for id_ in train | validation}
-    return Snapshot(skeleton, media, train, validation), [
-        new for new, old in zip(split, videos, strict=True) if new != old
-    ]
+    moved = [new for new, old in zip(split, videos, strict=True) if new != old]
+    return Snapshot(skeleton, media, train, validation), moved
 
 
 def prepare_prediction(project: Project, model: ModelCard, videos: Sequence[Video]) -> PredictJob:

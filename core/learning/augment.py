@@ -21,9 +21,8 @@ def relight(image: Image, rng: np.random.Generator, tones: float = 0) -> Image:
     gamma, gain = np.exp(rng.uniform(-1, 1, 2) * (0.6, 0.4))
     # Glare and exposure can even change which parts of a coat are the darker.
     knots = _KNOTS + rng.normal(0, tones, len(_KNOTS)) * (rng.random() < 0.5)
-    curve = np.interp(_LEVELS, _KNOTS, knots).clip(0, 1) ** gamma * gain * np.exp(
-        rng.uniform(-0.07, 0.07, 3)
-    ) + rng.uniform(-0.06, 0.06)
+    levels = np.interp(_LEVELS, _KNOTS, knots).clip(0, 1)
+    curve = levels**gamma * gain * np.exp(rng.uniform(-0.07, 0.07, 3)) + rng.uniform(-0.06, 0.06)
     image = cv2.LUT(image, (255 * curve).clip(0, 255).astype(np.uint8)[None])
     if rng.random() < 0.2:
         image = cv2.GaussianBlur(image, (5, 5), rng.uniform(0.4, 1.3))

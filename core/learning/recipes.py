@@ -28,7 +28,7 @@ _SHIFT = {"side": 0.06, "top": 0.1}
 """About how far off the locator is."""
 _BEND, _TONES = {"side": 0.0, "top": 0.06}, {"side": 0.0, "top": 0.14}
 """Neither has been shown to help from the side."""
-_STRETCH = 0.12
+_STRETCH = {"side": 0.0, "top": 0.12}
 """From above, an animal stretches and hunches."""
 _OCCLUDED = {"side": 0.85, "top": 0.3}
 """Little stands between a ceiling camera and its animal."""
@@ -78,17 +78,13 @@ def pose_recipe(
 ) -> Recipe:
     """`roomy` is for a GPU."""
     if settings.model == "fast":
+        view, usual = framing.view, _usual(settings, framing, video)
         augmentation = replace(
-            _usual(settings, framing, video),
-            zoom=0.25,
-            shift=_SHIFT[framing.view],
-            bend=_BEND[framing.view],
-            backgrounds=0.06,
+            usual, zoom=0.25, stretch=_STRETCH[view], shift=_SHIFT[view], bend=_BEND[view], backgrounds=0.06
         )
-        augmentation = replace(augmentation, stretch=_STRETCH * (framing.view == "top"))
         batch = _ROOMY_BATCH if roomy else int(np.clip(_BATCH_PIXELS / math.prod(framing.crop), *_BATCH_LIMITS))
         recipe = _own(_RETRAINING_RATE if retraining else _RATE, batch, augmentation)
-        return replace(recipe, learns_offset=framing.view == "top")
+        return replace(recipe, learns_offset=view == "top")
     if settings.model == "aspp-unet":
         sgd = partial(torch.optim.SGD, momentum=0.9, fused=True)
         return Recipe(sgd, _aspp_rate, 1, Augmentation(math.radians(25), zoom=0.25))
