@@ -9,7 +9,7 @@ def main() -> None:
     with benchmark(__doc__, minutes=5) as run, run.project() as project:
         add(project, [DATA / "cattle-chute"])
         poses = [pose for frames in project.labels().values() for found in frames.values() for pose in found.poses]
-        run.report("Points", sum(pose.positioned.sum() for pose in poses), least=5192, most=5192)
+        run.report("Points", sum(int(pose.positioned.sum()) for pose in poses), least=5192, most=5192)
         run.report("Occluded", sum((pose.state == State.OCCLUDED).sum() for pose in poses), least=454, most=454)
         model = run.train(project)
         test = [video for video in project.videos() if video.membership.split == Split.TEST]

@@ -32,7 +32,7 @@ def main() -> None:
             with run.project(f"fold{fold}") as project:
                 add_fold(project, fold)
                 pixels.append(errors_of(project, run.train(project)).pixels)
-                run.report(f"Fold {fold + 1}, px", pixels[-1].mean())
+                run.report(f"Fold {fold + 1}, px", float(pixels[-1].mean()))
         run.report(f"Mean error of {sum(map(len, pixels))} points, px", np.concatenate(pixels).mean(), most=2.6)
 
 

@@ -20,7 +20,7 @@ def keys_text(action: QAction) -> str:
 
 
 class Actions(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: MainWindow) -> None:
         super().__init__(window)
         self._window = window
         self.by_name = {name: self._action(command) for name, command in COMMANDS.items()}

@@ -17,7 +17,7 @@ Test = Callable[["MainWindow"], bool]
 class Command:
     name: str
     text: str
-    run: Callable[["MainWindow"], object]
+    run: Callable[[MainWindow], object]
     enabled: Test
     keys: tuple[str, ...] = ()
     icon: str = ""
@@ -27,51 +27,51 @@ class Command:
     """For a switch: whether it is on."""
 
 
-def _always(_: "MainWindow") -> bool:
+def _always(_: MainWindow) -> bool:
     return True
 
 
-def _project(window: "MainWindow") -> bool:
+def _project(window: MainWindow) -> bool:
     return window.has_project
 
 
-def _skeleton(window: "MainWindow") -> bool:
+def _skeleton(window: MainWindow) -> bool:
     return window.has_project and window.session.skeleton is not None
 
 
-def _model(window: "MainWindow") -> bool:
+def _model(window: MainWindow) -> bool:
     return window.has_project and window.session.model is not None
 
 
-def _video(window: "MainWindow") -> bool:
+def _video(window: MainWindow) -> bool:
     return window.has_project and window.workspace.on_video
 
 
-def _playable(window: "MainWindow") -> bool:
+def _playable(window: MainWindow) -> bool:
     return window.has_project and window.workspace.playable
 
 
-def _editable(window: "MainWindow") -> bool:
+def _editable(window: MainWindow) -> bool:
     return _video(window) and window.editor.editable and not window.studio.bars.active
 
 
-def _paired(window: "MainWindow") -> bool:
+def _paired(window: MainWindow) -> bool:
     return _editable(window) and bool(window.session.skeleton and window.session.skeleton.pairs)
 
 
-def _reviewing(window: "MainWindow") -> bool:
+def _reviewing(window: MainWindow) -> bool:
     return _video(window) and bool(window.studio.review.entries)
 
 
-def _can_train(window: "MainWindow") -> bool:
+def _can_train(window: MainWindow) -> bool:
     return window.has_project and bool(window.session.labelled.total()) and not window.studio.jobs.training
 
 
-def _can_undo(window: "MainWindow") -> bool:
+def _can_undo(window: MainWindow) -> bool:
     return window.has_project and window.undo_title is not None and not window.session.writing
 
 
-def _can_redo(window: "MainWindow") -> bool:
+def _can_redo(window: MainWindow) -> bool:
     return window.has_project and window.redo_title is not None and not window.session.writing
 
 

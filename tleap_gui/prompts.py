@@ -26,12 +26,12 @@ _ABOUT = (
 )
 
 
-def edit_skeleton(window: "MainWindow") -> None:
+def edit_skeleton(window: MainWindow) -> None:
     skeleton = window.session.project.require_skeleton()
     SkeletonDialog(window, skeleton, window.session.set_skeleton, window.studio.tracks.example).open()
 
 
-def relink(window: "MainWindow") -> None:
+def relink(window: MainWindow) -> None:
     def report(counts: tuple[int, int]) -> None:
         window.session.reload()
         window.notify(f"Found {counted(counts[0], 'video')}; {counts[1]:,} still missing.")
@@ -41,7 +41,7 @@ def relink(window: "MainWindow") -> None:
         tasks.run(partial(relinking.relink, folder=folder, report=tasks.reporter(window.notify)), report)
 
 
-def go_to_frame(window: "MainWindow") -> None:
+def go_to_frame(window: MainWindow) -> None:
     frame, wanted = QInputDialog.getInt(
         window, "Go to frame", "Frame", window.player.frame, 0, window.player.frames - 1
     )
@@ -49,19 +49,19 @@ def go_to_frame(window: "MainWindow") -> None:
         window.player.seek(frame)
 
 
-def train_new(window: "MainWindow") -> None:
+def train_new(window: MainWindow) -> None:
     TrainDialog(window, DEFAULT_MINUTES, partial(window.studio.jobs.train, fresh=True)).open()
 
 
-def show_about(window: "MainWindow") -> None:
+def show_about(window: MainWindow) -> None:
     ask(window, f"T-LEAP Studio {version('tleap')}", _ABOUT.format(log_path()))
 
 
-def offer_report(window: "MainWindow", experiment: str, page: Path) -> None:
+def offer_report(window: MainWindow, experiment: str, page: Path) -> None:
     ask(window, f"The {experiment} experiment has finished.", str(page), {"Open the report": partial(open_page, page)})
 
 
-def offer_weights(window: "MainWindow", message: str, settings: TrainSettings) -> None:
+def offer_weights(window: MainWindow, message: str, settings: TrainSettings) -> None:
     train = partial(window.studio.jobs.train, fresh=True)
 
     def from_folder() -> None:

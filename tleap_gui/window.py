@@ -29,7 +29,7 @@ from tleap_gui.state.editor import Editor
 from tleap_gui.state.player import Player
 from tleap_gui.state.session import Session
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.canvas import Canvas
+from tleap_gui.views.labelling.canvas import Canvas
 from tleap_gui.views.welcome import WelcomePage
 from tleap_gui.views.workspace import Workspace
 from tleap_gui.widgets import ask, dropped_paths, label, tip

@@ -33,12 +33,12 @@ class Path:
 def body_path(track: Cleaned, skeleton: Skeleton, point: str = "") -> Path:
     """Of one keypoint, or else of the middle between the head and the rest of the body."""
     known = has_position(track.xy)
-    usual = 2 * known.sum(axis=0) >= max(known.any(axis=1).sum(), 1)
+    usual = 2 * known.sum(axis=0) >= max(int(known.any(axis=1).sum()), 1)
     points = [skeleton.position(point)] if point else [n for n in _trunk(skeleton) if usual[n]]
     if not points or not (whole := known[:, points].all(axis=1)).any():
         raise UnmeasurableError("The animal is never seen whole with enough confidence.")
     head = np.isin(points, body_part(skeleton, "head"))
-    weights = np.where(head, 1 / max(head.sum(), 1), 1 / max((~head).sum(), 1))
+    weights = np.where(head, 1 / max(int(head.sum()), 1), 1 / max(int((~head).sum()), 1))
     weights /= weights.sum()
     xy, times = track.xy[:, points], track.raw.times
     centre = np.einsum("fkc,k->fc", xy, weights)

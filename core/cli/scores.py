@@ -113,7 +113,7 @@ def _errors(held: HeldOut, errors: PointErrors) -> Facts:
         "pck": _number(errors.pck(at)),
         "points": len(errors),
         "missing_points": len(errors) - len(answered),
-        "mean_pixel_error": _number(answered.mean()) if len(answered) else None,
+        "mean_pixel_error": _number(float(answered.mean())) if len(answered) else None,
         "visible": _part(errors, at, ~errors.occluded),
         "occluded": _part(errors, at, errors.occluded),
         "keypoints": {name: _part(errors, at, rows) for name, rows in errors.keypoints(skeleton).items()},

@@ -2,7 +2,6 @@
 
 from math import nan
 from pathlib import Path
-from typing import TypeVar
 
 from core.errors import counted
 from core.evaluation.bar_sets import PAPER_SETS
@@ -28,8 +27,6 @@ _PUBLISHED_GROUPS = {
 }
 _PUBLISHED_DEPTH_GAINS = {_CLEAN: 1.3, _THREE: 11.7, _KNOWN: 3.7, _UNKNOWN: 9.8}
 _CROPS = "Crops come from the labels, as in the paper, with a margin of a fifth of the animal's length at each end."
-
-E = TypeVar("E", bound=Experiment)
 
 
 class Occlusion(Experiment):
@@ -142,7 +139,7 @@ def _ten(data: CoWalk) -> tuple[list[Sample], dict[str, TestSet], str]:
     return train, {_KNOWN: data.test_set(known), _UNKNOWN: data.test_set(unknown)}, note
 
 
-def _experiment(
+def _experiment[E: Experiment](
     kind: type[E], name: str, title: str, project: Project, data: CoWalk, runs: dict[str, Run], notes: list[str]
 ) -> E:
     folder: Path = project.folder / FOLDER / name

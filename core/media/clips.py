@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import TypeVar
 
 from core.errors import TleapError
 from core.media.planes import Picture
@@ -10,7 +9,6 @@ from core.media.source import MediaInfo, Reader
 from core.pose.arrays import Image
 
 _KEPT_FRAMES = 12
-_Kind = TypeVar("_Kind")
 
 
 def neighbours(info: MediaInfo, frame: int, offsets: Sequence[int]) -> list[int | None]:
@@ -35,8 +33,8 @@ class ClipReader:
         """The same in the form that is cheapest to get."""
         return self._clip(self._picture, frame, offsets)
 
-    def _clip(self, read: Callable[[int], _Kind], frame: int, offsets: Sequence[int]) -> list[_Kind | None]:
-        images: list[_Kind | None] = []
+    def _clip[Kind](self, read: Callable[[int], Kind], frame: int, offsets: Sequence[int]) -> list[Kind | None]:
+        images: list[Kind | None] = []
         for number in neighbours(self.info, frame, offsets):
             try:
                 images.append(None if number is None else read(number))

@@ -34,10 +34,7 @@ class Converter:
         name = frame.format.name
         if name not in _PLANAR or frame.colorspace not in _RED_AND_BLUE or frame.width % 2 or frame.height % 2:
             return self.rgb(frame)
-        planes = (
-            np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width]  # type: ignore[call-overload]
-            for plane in frame.planes
-        )
+        planes = (np.frombuffer(plane, np.uint8).reshape(plane.height, -1)[:, : plane.width] for plane in frame.planes)
         full = "j" in name or frame.color_range == ColorRange.JPEG
         return Planes(tuple(map(self._upright, planes)), _to_rgb(*_RED_AND_BLUE[frame.colorspace], full))
 

@@ -22,7 +22,7 @@ from tleap_gui.dialogs.keys import KeysDialog
 from tleap_gui.dialogs.pattern import PatternDialog
 from tleap_gui.dialogs.skeleton import SkeletonDialog
 from tleap_gui.state.live import LivePrediction
-from tleap_gui.views.chart_saving import save_chart
+from tleap_gui.views.common.chart_saving import save_chart
 
 Key = Qt.Key
 CTRL, SHIFT, ALT = (getattr(Qt.KeyboardModifier, f"{name}Modifier") for name in ("Control", "Shift", "Alt"))

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from core.project.records import Video
 from tleap_gui.state.session import Session
-from tleap_gui.views.check_list import CheckList
+from tleap_gui.views.common.check_list import CheckList
 from tleap_gui.widgets import STRETCH, button, column, label, row
 
 

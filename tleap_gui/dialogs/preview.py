@@ -11,8 +11,8 @@ from core.media.opening import Media
 from core.pose.labels import FrameLabels
 from core.pose.skeleton import Skeleton
 from tleap_gui.state.frames import FrameSource, Picture
-from tleap_gui.views.overlay import Overlay
-from tleap_gui.views.picture_view import PictureView
+from tleap_gui.views.common.overlay import Overlay
+from tleap_gui.views.common.picture_view import PictureView
 from tleap_gui.widgets import column, label, row
 
 

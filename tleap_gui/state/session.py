@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
@@ -22,7 +21,6 @@ from core.project.project import LABELS, Project, video_titles
 from core.project.records import Video
 from tleap_gui.state.tasks import Tasks
 
-T = TypeVar("T")
 _BULK_RECORDS = 1000
 
 
@@ -131,7 +129,7 @@ class Session(QObject):
             self.project.put_labels(title, id_, {frame: labels[0]})
         self._frame_changed(id_, frame)
 
-    def bulk_edit(self, work: Callable[[Project], T], then: Callable[[T], object]) -> None:
+    def bulk_edit[T](self, work: Callable[[Project], T], then: Callable[[T], object]) -> None:
         """In the background."""
 
         def ended(report: Callable[[], object]) -> None:

@@ -4,14 +4,11 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
 from core.logs import explain
 from core.project.project import Project
-
-T = TypeVar("T")
 
 
 class Tasks(QObject):
@@ -27,7 +24,7 @@ class Tasks(QObject):
         self._closed = False
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
 
-    def run(
+    def run[T](
         self, work: Callable[[Project], T], then: Callable[[T], object], on_error: Callable[[str], object] | None = None
     ) -> None:
         """`work` gets a connection of its own to the project."""

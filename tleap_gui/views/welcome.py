@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QListWidgetItem, QWidget
 
 from tleap_gui import theme
 from tleap_gui.preferences import recent_projects
-from tleap_gui.views.two_lines import DETAIL, TwoLineList
+from tleap_gui.views.common.two_lines import DETAIL, TwoLineList
 from tleap_gui.widgets import STRETCH, button, column, label, row
 
 

@@ -6,15 +6,15 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSplitter, QStackedWidget
 
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.analysis_page import AnalysisPage
-from tleap_gui.views.jobs_panel import JobsPanel
-from tleap_gui.views.occlusion_page import OcclusionPage
-from tleap_gui.views.project_page import ProjectPage
-from tleap_gui.views.results_page import ResultsPage
-from tleap_gui.views.review_panel import ReviewPanel
-from tleap_gui.views.training_panel import TrainingPanel
-from tleap_gui.views.video_list import VideoList
-from tleap_gui.views.video_page import VideoPage
+from tleap_gui.views.analysis.analysis_page import AnalysisPage
+from tleap_gui.views.labelling.review_panel import ReviewPanel
+from tleap_gui.views.labelling.video_page import VideoPage
+from tleap_gui.views.occlusion.occlusion_page import OcclusionPage
+from tleap_gui.views.project.project_page import ProjectPage
+from tleap_gui.views.project.video_list import VideoList
+from tleap_gui.views.training.jobs_panel import JobsPanel
+from tleap_gui.views.training.results_page import ResultsPage
+from tleap_gui.views.training.training_panel import TrainingPanel
 from tleap_gui.widgets import STRETCH, button, column, label, panel, row, tabs, tool_button
 
 _EMPTY = "Drop CVAT exports, videos or folders here.\nYou will see a preview before anything is added."

@@ -13,8 +13,8 @@ from core.errors import TleapError
 from core.evaluation.statistics import p_text
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.chart_saving import save_button
-from tleap_gui.views.herd_plot import HerdPlot
+from tleap_gui.views.analysis.herd_plot import HerdPlot
+from tleap_gui.views.common.chart_saving import save_button
 from tleap_gui.widgets import Chooser, column, grid, label, panel, row, squeezable
 
 _Index = QModelIndex | QPersistentModelIndex

@@ -10,13 +10,13 @@ from core.analysis.settings import ASSUMED_FPS, GAIT, OPEN_FIELD
 from core.analysis.track import ASSUMED
 from core.errors import counted
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.analysis_forms import SceneForm, SettingsForm
-from tleap_gui.views.chart_saving import save_button
-from tleap_gui.views.event_strip import EventStrip
-from tleap_gui.views.figure_list import FigureList
-from tleap_gui.views.herd_page import HerdPage
-from tleap_gui.views.scene_view import LAYERS, SceneView
-from tleap_gui.views.transport import Transport
+from tleap_gui.views.analysis.analysis_forms import SceneForm, SettingsForm
+from tleap_gui.views.analysis.event_strip import EventStrip
+from tleap_gui.views.analysis.figure_list import FigureList
+from tleap_gui.views.analysis.herd_page import HerdPage
+from tleap_gui.views.analysis.scene_view import LAYERS, SceneView
+from tleap_gui.views.common.chart_saving import save_button
+from tleap_gui.views.labelling.transport import Transport
 from tleap_gui.widgets import Chooser, button, column, label, panel, row, squeezable, tabs
 
 

@@ -13,7 +13,7 @@ from core.pose.bars import Bar, BarKind, DrawnBar
 from core.pose.colours import MIDDLE, RIGHT
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.picture_view import PictureView
+from tleap_gui.views.common.picture_view import PictureView
 
 _REACH = 7
 """Screen pixels within which an edge or a handle is grabbed."""

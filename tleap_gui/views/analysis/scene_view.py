@@ -14,11 +14,11 @@ from core.pose.geometry import has_position
 from core.pose.labels import Pose
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.chart_saving import Figures
-from tleap_gui.views.event_strip import event_colours
-from tleap_gui.views.overlay import Overlay, caption
-from tleap_gui.views.picture_view import PictureView
-from tleap_gui.views.scene_tool import SceneTool
+from tleap_gui.views.analysis.event_strip import event_colours
+from tleap_gui.views.analysis.scene_tool import SceneTool
+from tleap_gui.views.common.chart_saving import Figures
+from tleap_gui.views.common.overlay import Overlay, caption
+from tleap_gui.views.common.picture_view import PictureView
 
 LAYERS = {"Path": "path", "Occupancy": "occupancy", "Only the animal": ""}
 _CELLS = 96
@@ -143,7 +143,7 @@ class SceneView(PictureView):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QPen(QColor(theme.BARRED), 1))
             for shift in ((0, 0), (1, 0), (0, 1), (1, 1)):  # far quicker than one wide pen
-                painter.drawPath(QTransform(scale, 0, 0, scale, *shift).map(line))
+                painter.drawPath(QTransform(float(scale), 0, 0, float(scale), *shift).map(line))
         return image
 
     def _drawn_occupancy(self, path: Floats) -> QImage:

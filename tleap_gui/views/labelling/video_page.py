@@ -7,13 +7,13 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from core.pose.splits import Split
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.bar_panel import BarPanel
-from tleap_gui.views.canvas import Canvas
-from tleap_gui.views.keypoint_panel import KeypointPanel
-from tleap_gui.views.legend import Legend
-from tleap_gui.views.timeline import Timeline
-from tleap_gui.views.tones_menu import TonesMenu
-from tleap_gui.views.transport import Transport
+from tleap_gui.views.labelling.canvas import Canvas
+from tleap_gui.views.labelling.keypoint_panel import KeypointPanel
+from tleap_gui.views.labelling.legend import Legend
+from tleap_gui.views.labelling.timeline import Timeline
+from tleap_gui.views.labelling.tones_menu import TonesMenu
+from tleap_gui.views.labelling.transport import Transport
+from tleap_gui.views.occlusion.bar_panel import BarPanel
 from tleap_gui.widgets import button, column, label, menu_button, menu_of, panel, row, squeezable, tool_button
 
 _HELD_OUT = {

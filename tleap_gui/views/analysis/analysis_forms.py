@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QListWidge
 
 from core.analysis.settings import ASSUMED_FPS, GAIT, Settings
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.event_strip import EventStrip
-from tleap_gui.views.scene_tool import SceneTool
+from tleap_gui.views.analysis.event_strip import EventStrip
+from tleap_gui.views.analysis.scene_tool import SceneTool
 from tleap_gui.widgets import STRETCH, Chooser, button, column, label, panel, row
 
 # The title, the unit, the largest value, the step, and what 0 means.

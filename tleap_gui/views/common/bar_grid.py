@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from tleap_gui import theme
-from tleap_gui.views.chart_saving import Figures
+from tleap_gui.views.common.chart_saving import Figures
 
 _PAD = 10
 _RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight

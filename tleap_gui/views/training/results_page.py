@@ -10,10 +10,10 @@ from core.evaluation.scoring import HeldOut, Score
 from core.review.queue import Entry
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.bar_grid import BarGrid, Figure, Row
-from tleap_gui.views.chart_saving import save_button
-from tleap_gui.views.model_list import ModelList, score_text
-from tleap_gui.views.plots import Curves
+from tleap_gui.views.common.bar_grid import BarGrid, Figure, Row
+from tleap_gui.views.common.chart_saving import save_button
+from tleap_gui.views.common.plots import Curves
+from tleap_gui.views.training.model_list import ModelList, score_text
 from tleap_gui.widgets import STRETCH, Chooser, column, label, row, squeezable
 
 _WORST_FRAMES = 20

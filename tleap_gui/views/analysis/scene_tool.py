@@ -12,7 +12,7 @@ from core.errors import TleapError
 from core.pose.arrays import Floats
 from core.pose.scene import Arena, Point, Ruler, Scene, Zone
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.picture_view import PictureView
+from tleap_gui.views.common.picture_view import PictureView
 
 Shape = Literal["length", "arena", "zone"]
 _REACH = 9

@@ -1,17 +1,14 @@
 """A list of things to tick."""
 
 from collections.abc import Collection, Mapping
-from typing import Generic, TypeVar
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from tleap_gui.widgets import tip
 
-T = TypeVar("T")
 
-
-class CheckList(QListWidget, Generic[T]):
+class CheckList[T](QListWidget):
     toggled = Signal()
 
     def __init__(self) -> None:

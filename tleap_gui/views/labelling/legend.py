@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from core.pose.colours import LEFT, MIDDLE, RIGHT
 from tleap_gui import theme
 from tleap_gui.state.bars import Bars
-from tleap_gui.views.overlay import diamond, disc, square
+from tleap_gui.views.common.overlay import diamond, disc, square
 
 _MARKS: dict[str, Callable[[QPainter, QPointF], None]] = {
     "Label": partial(disc, colour=MIDDLE),

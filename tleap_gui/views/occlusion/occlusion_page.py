@@ -13,9 +13,9 @@ from core.evaluation.scoring import HeldOut
 from core.evaluation.statistics import p_text, wilcoxon
 from core.pose.arrays import Mask
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.bar_grid import BarGrid, Figure, Row
-from tleap_gui.views.chart_saving import save_button
-from tleap_gui.views.check_list import CheckList
+from tleap_gui.views.common.bar_grid import BarGrid, Figure, Row
+from tleap_gui.views.common.chart_saving import save_button
+from tleap_gui.views.common.check_list import CheckList
 from tleap_gui.widgets import button, column, label, panel, row
 
 _SETS = {

@@ -12,8 +12,8 @@ from core.pose.splits import Split
 from tleap_gui import theme
 from tleap_gui.state.editor import Spot
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.point_text import point_confidence, point_status
-from tleap_gui.views.skeleton_picture import SkeletonPicture
+from tleap_gui.views.labelling.point_text import point_confidence, point_status
+from tleap_gui.views.labelling.skeleton_picture import SkeletonPicture
 from tleap_gui.widgets import Chooser, column, label, row, table, tip, tool_button
 
 _PLAYING_MS = 120

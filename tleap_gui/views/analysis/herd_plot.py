@@ -15,7 +15,7 @@ from core.analysis.measures import shown
 from core.analysis.study import Row
 from core.project.records import Video
 from tleap_gui import theme
-from tleap_gui.views.plots import Chart
+from tleap_gui.views.common.plots import Chart
 from tleap_gui.widgets import tip
 
 _MOST_NAMES = 24

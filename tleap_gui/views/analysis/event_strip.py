@@ -9,9 +9,9 @@ from core.pose.colours import LEFT, RIGHT
 from core.pose.geometry import has_position
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
-from tleap_gui.views import timeline_lanes as lanes
-from tleap_gui.views.frame_strip import FrameStrip
-from tleap_gui.views.timeline_lanes import Scale
+from tleap_gui.views.common import timeline_lanes as lanes
+from tleap_gui.views.common.frame_strip import FrameStrip
+from tleap_gui.views.common.timeline_lanes import Scale
 
 _EVENT_HEIGHT, _MOST_LANES = 12, 8
 _TRACES = {"x ": 34, "y ": 34, "Filled ": 8}

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QListWidgetItem, QProgressBar, QWidget
 
 from core.review.queue import DEFAULT_COUNT, Entry
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.two_lines import BADGE, DETAIL, TwoLineList
+from tleap_gui.views.common.two_lines import BADGE, DETAIL, TwoLineList
 from tleap_gui.widgets import Chooser, button, column, label, row, squeezable, tip
 
 _COUNTS = (20, 40, DEFAULT_COUNT, 200, 500)

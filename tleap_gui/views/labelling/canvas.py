@@ -9,12 +9,12 @@ from core.pose.geometry import bounds, has_position
 from core.pose.labels import Pose
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.aids import paint_heat, paint_magnifier, toned
-from tleap_gui.views.bar_tool import BarTool
-from tleap_gui.views.overlay import Overlay, caption
-from tleap_gui.views.picture_view import PictureView
-from tleap_gui.views.point_text import point_status
-from tleap_gui.views.point_tool import WHOLE_POSE, PointTool
+from tleap_gui.views.common.overlay import Overlay, caption
+from tleap_gui.views.common.picture_view import PictureView
+from tleap_gui.views.labelling.aids import paint_heat, paint_magnifier, toned
+from tleap_gui.views.labelling.point_text import point_status
+from tleap_gui.views.labelling.point_tool import WHOLE_POSE, PointTool
+from tleap_gui.views.occlusion.bar_tool import BarTool
 
 _TRAIL_FRAMES = 12
 _STEADYING_FRAMES = 5

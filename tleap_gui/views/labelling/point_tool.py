@@ -9,7 +9,7 @@ from core.pose.arrays import Floats
 from core.pose.labels import Pose
 from tleap_gui.state.editor import Spot
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.picture_view import PictureView
+from tleap_gui.views.common.picture_view import PictureView
 
 WHOLE_POSE = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
 """Either will do: some desktops keep Alt+drag for themselves."""

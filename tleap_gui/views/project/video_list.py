@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QListWidgetItem, QMenu
 from core.pose.splits import Split
 from core.project.records import Video
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.two_lines import BADGE, DETAIL, VALUE, TwoLineList
+from tleap_gui.views.common.two_lines import BADGE, DETAIL, VALUE, TwoLineList
 from tleap_gui.widgets import tip
 
 

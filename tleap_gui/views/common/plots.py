@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QWidget
 
 from tleap_gui import theme
-from tleap_gui.views.chart_saving import Figures
+from tleap_gui.views.common.chart_saving import Figures
 from tleap_gui.widgets import column
 
 pg.setConfigOptions(antialias=True)

@@ -6,9 +6,9 @@ from PySide6.QtGui import QPainter
 from core.pose.colours import keypoint_colours
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
-from tleap_gui.views import timeline_lanes as lanes
-from tleap_gui.views.frame_strip import FrameStrip
-from tleap_gui.views.timeline_lanes import Scale
+from tleap_gui.views.common import timeline_lanes as lanes
+from tleap_gui.views.common.frame_strip import FrameStrip
+from tleap_gui.views.common.timeline_lanes import Scale
 
 _BRIEF = {"Labelled": 13, "Confidence": 13, "Flags": 11}
 _DETAILED = _BRIEF | {"Confidence": 52, "x": 36, "y": 36}

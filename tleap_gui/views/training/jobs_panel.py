@@ -6,7 +6,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QListWidgetItem, QWidget
 
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.two_lines import DETAIL, TwoLineList
+from tleap_gui.views.common.two_lines import DETAIL, TwoLineList
 from tleap_gui.widgets import button, column, row
 
 

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.timeline_lanes import Scale, paint_ruler
+from tleap_gui.views.common.timeline_lanes import Scale, paint_ruler
 from tleap_gui.widgets import tip
 
 RULER = "Frame"

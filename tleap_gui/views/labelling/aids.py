@@ -9,7 +9,7 @@ from core.pose.arrays import Floats
 from core.pose.colours import MIDDLE
 from core.pose.predictions import HeatMaps
 from tleap_gui.state.display import Tones
-from tleap_gui.views.picture_view import PictureView
+from tleap_gui.views.common.picture_view import PictureView
 
 _LENS_PIXELS, _LENS_POWER, _LENS_MARGIN = 170, 3, 10
 

@@ -13,7 +13,7 @@ from core.pose.models import DEFAULT_MINUTES, TrainSettings
 from tleap_gui import theme
 from tleap_gui.dialogs.train import BUDGETS
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.plots import QuietPlot
+from tleap_gui.views.common.plots import QuietPlot
 from tleap_gui.widgets import Chooser, button, clock, column, label, panel, row, squeezable, tip, tool_button
 
 _RETRAINING_MINUTES = 1

@@ -1,0 +1,1 @@
+"""The Analysis tab: gait and open field."""

@@ -1,0 +1,1 @@
+"""The Video tab: playing, placing points and reviewing."""

@@ -1,0 +1,1 @@
+"""Drawing bars, and the scores under them."""

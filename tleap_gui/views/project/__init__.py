@@ -1,0 +1,1 @@
+"""The project's videos: their list, and the Project tab."""

@@ -1,0 +1,1 @@
+"""Training, the jobs, and the models with their scores."""
