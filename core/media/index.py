@@ -29,6 +29,7 @@ class Index:
     cut_short: bool
     may_be_torn: bool
     """The last frames may not decode."""
+    fps_guessed: bool = False
 
     @property
     def fps(self) -> float:
@@ -54,8 +55,8 @@ def index_video(container: InputContainer, stream: av.VideoStream) -> Index | No
     if first is None or not stored:
         return None
 
-    order = np.array(stored)
-    stamps, rate = np.unique(order), float(stream.guessed_rate or DEFAULT_FPS)
+    order, stated_rate = np.array(stored), _stated_rate(container, stream)
+    stamps, rate = np.unique(order), stated_rate or DEFAULT_FPS
     timed = len(stamps) == len(order) and stamps[0] != _NO_STAMP and stream.time_base is not None
     # Recordings that were joined start their clocks again.
     timed = timed and bool((np.abs(stamps.searchsorted(order) - np.arange(len(order))) <= _REORDERING).all())
@@ -64,7 +65,8 @@ def index_video(container: InputContainer, stream: av.VideoStream) -> Index | No
     may_be_torn = cut_short or container.format.name in _STREAMED
     # AVI stamps packets in storage order, which B-frames make differ from the order shown.
     if not timed or (container.format.name == "avi" and stream.codec_context.has_b_frames):
-        return Index(times[: max(len(times) - _AHEAD * cut_short, 1)], None, [], cut_short, may_be_torn)
+        times = times[: max(len(times) - _AHEAD * cut_short, 1)]
+        return Index(times, None, [], cut_short, may_be_torn, fps_guessed=stated_rate is None)
 
     # A recording that begins between keyframes has packets that give no picture.
     start = int(stamps.searchsorted(first.pts or 0)) if first.pts in stamps else 0
@@ -80,6 +82,13 @@ def decode_packet(stream: av.VideoStream, packet: "av.Packet[av.VideoStream]") -
         return stream.decode(packet)
     except av.InvalidDataError:
         return []
+
+
+def _stated_rate(container: InputContainer, stream: av.VideoStream) -> float | None:
+    """For a bare stream, FFmpeg makes up 25 frames a second. Only a rate in the codec's own header is real."""
+    bare = container.format.flags & av.format.Flags.no_timestamps.value
+    rate = stream.codec_context.framerate if bare else stream.guessed_rate
+    return float(rate) if rate else None
 
 
 def _ends_early(container: InputContainer, stream: av.VideoStream, packets: int, seconds: float) -> bool:

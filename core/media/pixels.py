@@ -23,8 +23,8 @@ class Converter:
         tag = first.side_data.get("DISPLAYMATRIX")
         # The tag shows the pixel (x, y) at (ax + cy, bx + dy), which may mirror as well as turn.
         a, b, _, c, d = np.frombuffer(bytes(tag), np.int32)[:5].tolist() if tag is not None else (1, 0, 0, 0, 1)
-        self._transposed = abs(b) > abs(a)
-        self._steps = tuple(-1 if way < 0 else 1 for way in ((b, c) if self._transposed else (d, a)))
+        self.transposed = abs(b) > abs(a)
+        self._steps = tuple(-1 if way < 0 else 1 for way in ((b, c) if self.transposed else (d, a)))
 
     def rgb(self, frame: av.VideoFrame) -> Image:
         return np.ascontiguousarray(self._upright(self._reformatter.reformat(frame, format="rgb24").to_ndarray()))
@@ -39,7 +39,7 @@ class Converter:
         return Planes(tuple(map(self._upright, planes)), _to_rgb(*_RED_AND_BLUE[frame.colorspace], full))
 
     def _upright(self, pixels: Image) -> Image:
-        return (pixels.swapaxes(0, 1) if self._transposed else pixels)[:: self._steps[0], :: self._steps[1]]
+        return (pixels.swapaxes(0, 1) if self.transposed else pixels)[:: self._steps[0], :: self._steps[1]]
 
 
 @cache

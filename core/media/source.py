@@ -36,6 +36,10 @@ class MediaInfo:
     """The frames are known to be evenly spaced, so their times follow from `fps`."""
     warning: str = ""
     """What is wrong with a file that can be used all the same, as a sentence."""
+    pixel_aspect: float = 1.0
+    """A pixel's width over its height, in the upright frame. Multiply x by it before measuring lengths or angles."""
+    fps_guessed: bool = False
+    """The file has neither a frame rate nor timestamps. `fps` and frame times serve for playing, not for measuring."""
 
     def shot(self, frame: int) -> range:
         """The unbroken run of frames that this one is in."""

@@ -4,7 +4,6 @@ import hashlib
 from bisect import bisect_right
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -58,6 +57,13 @@ class VideoReader(Reader):
     @property
     def fps(self) -> float:
         return self.index.fps
+
+    def pixel_aspect(self) -> float:
+        """A pixel's width over its height, in the upright frame."""
+        with self._named_errors():
+            aspect = float(self._stream.sample_aspect_ratio or 1)
+            converter = self._converter or self._decode(0)[1]
+        return 1 / aspect if converter.transposed else aspect
 
     def time(self, frame: int) -> float:
         return float(self.index.times[frame])
@@ -177,10 +183,24 @@ def probe_video(path: Path) -> MediaInfo:
         height, width = reader.read(0).shape[:2]
         frames = _readable_frames(reader) if reader.index.may_be_torn else len(reader)
         short = reader.index.cut_short or frames < len(reader)
-        warning = f"The file ends early, or its header is wrong: it has {counted(frames, 'whole frame')}." * short
+        warnings = []
+        if short:
+            warnings.append(f"The file ends early, or its header is wrong: it has {counted(frames, 'whole frame')}.")
+        if reader.index.fps_guessed:
+            warnings.append("Its frame rate is unknown. To measure times and speeds, set the rate in the analysis.")
         drift = np.abs(reader.index.times * reader.fps - np.arange(len(reader))).max()
-        info = MediaInfo("video", frames, width, height, reader.fps, fingerprint_video(path))
-        return replace(info, steady=bool(drift < _STEADY_FRAMES), warning=warning)
+        return MediaInfo(
+            "video",
+            frames,
+            width,
+            height,
+            reader.fps,
+            fingerprint_video(path),
+            steady=bool(drift < _STEADY_FRAMES),
+            warning=" ".join(warnings),
+            pixel_aspect=reader.pixel_aspect(),
+            fps_guessed=reader.index.fps_guessed,
+        )
 
 
 def _readable_frames(reader: VideoReader) -> int:
