@@ -20,7 +20,7 @@ from core.evaluation.pck import PointErrors
 from core.exchange.plan import apply_import
 from core.exchange.planning import plan_import
 from core.jobs import local
-from core.learning.weights import load_model, save_model
+from core.learning.backends.weights import load_model, save_model
 from core.pose.models import ModelCard, TrainSettings
 from core.pose.splits import Split
 from core.project.project import Project, is_project

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from benchmarks.common import Run, benchmark
-from core.learning.device import choose_device
+from core.learning.backends.device import choose_device
 from core.nets.leap import LeapNet
 
 

@@ -10,10 +10,10 @@ import cv2
 from benchmarks.common import add, benchmark, errors_of, horses, timed_prediction
 from core.evaluation.pck import measure_errors
 from core.evaluation.scoring import HeldOut
-from core.learning.detector import Detector
-from core.learning.opening import open_compiled
-from core.learning.prediction import detect_frames
-from core.learning.tracker import Tracker
+from core.learning.inference.loading import load_openvino
+from core.learning.inference.pipeline import detect_frames
+from core.learning.inference.top_down import TopDownPredictor
+from core.learning.inference.tracker import SingleAnimalTracker
 from core.pose.models import ModelCard
 from core.pose.splits import Split
 from core.project.project import Project
@@ -61,16 +61,16 @@ def decoding_rate(path: Path) -> float:
 
 def exact_pck(project: Project, model: ModelCard) -> float:
     """In float32, with the locator on every frame."""
-    detector = Detector(
-        open_compiled(model, project.models.weights(model.id), exact=True), model.framing, model.label_offset
+    predictor = TopDownPredictor(
+        load_openvino(model, project.models.weights(model.id), exact=True), model.framing, model.label_offset
     )
-    detector.follows = False
+    predictor.follows = False
     held, poses = HeldOut(project), {}
     for video in held.videos:
-        media, tracker = project.media(video), Tracker(model.presence, consecutive=True)
+        media, tracker = project.media(video), SingleAnimalTracker(model.presence, consecutive=True)
         assert media is not None
         with media.open() as reader:
-            for frame, animals in enumerate(detect_frames(detector, reader, video.info, range(video.info.frames))):
+            for frame, animals in enumerate(detect_frames(predictor, reader, video.info, range(video.info.frames))):
                 assert isinstance(animals, Iterable)
                 poses[video.id, frame] = [animal.xy for animal in tracker.follow(animals)[:1] if animal]
     return measure_errors(held.labels, poses, held.lengths).pck(0.2)

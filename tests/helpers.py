@@ -11,7 +11,7 @@ from core.exchange.plan import Choices, apply_import
 from core.exchange.planning import plan_import
 from core.media.source import MediaInfo
 from core.pose.labels import FrameLabels, Origin, Pose, State
-from core.pose.models import Framing, ModelCard, TrainSettings
+from core.pose.models import ModelCard, PreprocessConfig, TrainSettings
 from core.project.records import Video
 
 SMALL = (480, 270)
@@ -96,7 +96,7 @@ def mouse_folder(folder, texts):
 
 def add_model(project):
     """A model's record without weights, for predictions that a test writes itself."""
-    framing = Framing(64, (64, 64), 40, "top", None, None)
+    framing = PreprocessConfig(64, (64, 64), 40, "top", None, None)
     facts = 0.5, project.skeleton().ids, None, "CPU", 1.0, 1, {}, 0, None
     card = ModelCard("model", datetime.now(UTC), TrainSettings(), framing, *facts)
     project.models.add(card, lambda path: path.touch())

@@ -33,7 +33,7 @@ def _libraries() -> str:
 
 
 def _device() -> str:
-    from core.learning.device import choose_device
+    from core.learning.backends.device import choose_device
 
     return choose_device().description
 

@@ -10,11 +10,11 @@ from core.errors import TleapError
 from core.evaluation.trials import Trial
 from core.jobs import messages
 from core.jobs.messages import Event, FrameJob, PredictJob, TrialJob
-from core.learning.animals import Animal
-from core.learning.detector import Detector
-from core.learning.opening import open_detector
-from core.learning.prediction import GROUP_FRAMES, detect_alone, detect_frames
-from core.learning.tracker import Tracker
+from core.learning.inference.instances import Instance
+from core.learning.inference.loading import load_predictor
+from core.learning.inference.pipeline import GROUP_FRAMES, detect_alone, detect_frames
+from core.learning.inference.top_down import TopDownPredictor
+from core.learning.inference.tracker import SingleAnimalTracker
 from core.media.clips import ClipReader
 from core.media.opening import Media
 from core.media.source import Reader
@@ -29,13 +29,13 @@ class Predictor:
     def __init__(self, emit: Callable[[Event], None], should_stop: Callable[[], bool]) -> None:
         self._emit = emit
         self._should_stop = should_stop
-        self._loaded: tuple[Path, Detector] | None = None
+        self._loaded: tuple[Path, TopDownPredictor] | None = None
         self._reader: Callable[[Media], ClipReader] = lru_cache(1)(lambda media: ClipReader(media.open(), media.info))
 
     def videos(self, job: PredictJob) -> None:
         todo = {video.id: job.predictions.missing(job.model.id, video) for video, _ in job.videos}
         total, done = sum(len(part) for parts in todo.values() for part in parts), 0
-        self._detector(job.model, job.weights)  # a damaged model is an error, not a warning for each video
+        self._predictor(job.model, job.weights)  # a damaged model is an error, not a warning for each video
         for video, media in (pair for pair in job.videos if todo[pair[0].id]):
             try:
                 with media.open() as reader, closing(self._video(job, video, reader, todo[video.id])) as frames:
@@ -49,10 +49,10 @@ class Predictor:
                 self._emit(messages.Warned(str(error)))
 
     def frame(self, job: FrameJob) -> None:
-        detector = self._detector(job.model, job.weights, job.heat)
-        animals = detect_alone(detector, self._reader(job.media), job.frame, job.bars)
+        predictor = self._predictor(job.model, job.weights, job.heat)
+        animals = detect_alone(predictor, self._reader(job.media), job.frame, job.bars)
         found = Predictions.none(1, len(job.model.keypoints))
-        _note(found, 0, animals, Tracker(job.model.presence, consecutive=False))
+        _note(found, 0, animals, SingleAnimalTracker(job.model.presence, consecutive=False))
         heat = animals[0].heat if animals else None
         self._emit(messages.FrameReady(job.model.id, job.video, job.frame, found, job.bars, heat))
 
@@ -64,7 +64,7 @@ class Predictor:
                 todo[trial.video][trial.name] = trial
         total, done = sum(len(trial.bars) for trials in todo.values() for trial in trials.values()), 0
         for video, trials in todo.items():
-            media, detector = job.media[video], self._detector(job.model, job.weights)
+            media, predictor = job.media[video], self._predictor(job.model, job.weights)
             found = {
                 name: Predictions.none(len(trial.bars), len(job.model.keypoints)) for name, trial in trials.items()
             }
@@ -73,8 +73,10 @@ class Predictor:
                 reader = ClipReader(opened, media.info)
                 for frame, name, row in steps:
                     trial = trials[name]
-                    animals = detect_alone(detector, reader, frame, trial.bars[frame], trial.crops.get(frame))
-                    _note(found[name], row, animals, Tracker(0 if trial.forced else job.model.presence, False))
+                    animals = detect_alone(predictor, reader, frame, trial.bars[frame], trial.crops.get(frame))
+                    _note(
+                        found[name], row, animals, SingleAnimalTracker(0 if trial.forced else job.model.presence, False)
+                    )
                     done += 1
                     self._emit(messages.PredictProgress(media.path.name, done, total))
                     if self._should_stop():
@@ -84,11 +86,11 @@ class Predictor:
 
     def _video(self, job: PredictJob, video: Video, reader: Reader, parts: list[range]) -> Generator[None, None, None]:
         """Yields after each frame. Parts that follow each other share one pass, and so their context."""
-        detector, ends = self._detector(job.model, job.weights), {part.stop for part in parts}
+        predictor, ends = self._predictor(job.model, job.weights), {part.stop for part in parts}
         for gap in _joined(parts):
             tracker, start = _resumed(job, video, gap), gap.start
             found = Predictions.none(max(map(len, parts)), len(job.model.keypoints))
-            for frame, answer in enumerate(detect_frames(detector, reader, video.info, gap), gap.start):
+            for frame, answer in enumerate(detect_frames(predictor, reader, video.info, gap), gap.start):
                 if isinstance(answer, TleapError):
                     self._emit(messages.Warned(str(answer)))
                 else:
@@ -102,15 +104,15 @@ class Predictor:
                     start, found = frame + 1, Predictions.none(len(found), len(job.model.keypoints))
                 yield
 
-    def _detector(self, card: ModelCard, weights: Path, heat: bool = False) -> Detector:
+    def _predictor(self, card: ModelCard, weights: Path, heat: bool = False) -> TopDownPredictor:
         if self._loaded is None or self._loaded[0] != weights:
-            self._loaded = weights, open_detector(card, weights)
-            self._emit(messages.DeviceChosen(self._loaded[1].runtime.description))
+            self._loaded = weights, load_predictor(card, weights)
+            self._emit(messages.DeviceChosen(self._loaded[1].backend.description))
         self._loaded[1].keeps_heat = heat
         return self._loaded[1]
 
 
-def _note(found: Predictions, row: int, animals: Sequence[Animal], tracker: Tracker) -> None:
+def _note(found: Predictions, row: int, animals: Sequence[Instance], tracker: SingleAnimalTracker) -> None:
     animal, found.others[row] = tracker.follow(animals)
     if animal:
         found.xy[row, 0], found.confidence[row, 0] = animal.xy, animal.confidence
@@ -123,9 +125,11 @@ def _joined(parts: Sequence[range]) -> list[range]:
     return gaps
 
 
-def _resumed(job: PredictJob, video: Video, part: range) -> Tracker:
+def _resumed(job: PredictJob, video: Video, part: range) -> SingleAnimalTracker:
     """A tracker that follows the animal with which the part before ended."""
     store, model = job.predictions, job.model.id
     before = next((other for other in store.parts(model, video) if other.stop == part.start), None)
     poses = store.read(model, video, before).poses(-1) if before and video.info.consecutive else []
-    return Tracker(job.model.presence, video.info.consecutive, poses[0][: len(job.model.keypoints)] if poses else None)
+    return SingleAnimalTracker(
+        job.model.presence, video.info.consecutive, poses[0][: len(job.model.keypoints)] if poses else None
+    )

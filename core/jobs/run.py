@@ -7,8 +7,8 @@ from core.errors import TleapError
 from core.jobs import messages
 from core.jobs.messages import Event, ExperimentJob, FrameJob, Job, PredictJob, ReadJob, TrainJob, TrialJob
 from core.jobs.predicting import Predictor
-from core.learning.memory import is_out_of_memory
-from core.learning.samples import Shelf
+from core.learning.backends.memory import is_out_of_memory
+from core.learning.data.samples import SampleCache
 from core.pose.models import ModelCard
 
 _NO_MEMORY = "Memory ran out. Your labels and all finished work are safe. Close other programs and try again."
@@ -21,11 +21,11 @@ class Runner:
         self._emit = emit
         self._should_stop = should_stop
         self._predictor = Predictor(emit, should_stop)
-        self._shelf = Shelf()
+        self._sample_cache = SampleCache()
 
     def warm_up(self) -> None:
         """Load what training needs, ahead of the first job."""
-        from core.learning.training import warm_up
+        from core.learning.training.run import warm_up
 
         warm_up()
 
@@ -35,7 +35,7 @@ class Runner:
         except Exception as error:
             if not is_out_of_memory(error):
                 raise
-            self._shelf.samples = None
+            self._sample_cache.samples = None
             raise TleapError(_NO_MEMORY) from error
 
     def _carry_out(self, job: Job) -> None:
@@ -44,9 +44,9 @@ class Runner:
                 if card := self._train(job):
                     self._emit(messages.ModelReady(card))
             case ReadJob():
-                from core.learning.training import read_ahead
+                from core.learning.training.run import read_ahead
 
-                read_ahead(job.snapshot, job.models, job.parent, self._should_stop, self._shelf)
+                read_ahead(job.snapshot, job.models, job.parent, self._should_stop, self._sample_cache)
             case PredictJob():
                 self._predictor.videos(job)
             case FrameJob():
@@ -57,25 +57,25 @@ class Runner:
                 self._experiments(job)
 
     def _train(self, job: TrainJob) -> ModelCard | None:
-        from core.learning.device import choose_device
-        from core.learning.loop import Progress
-        from core.learning.stages import Listeners
-        from core.learning.training import train_model
+        from core.learning.backends.device import choose_device
+        from core.learning.training.loop import TrainingProgress
+        from core.learning.training.run import train_model
+        from core.learning.training.trainer import Callbacks
 
         self._emit(messages.DeviceChosen(choose_device().description))
         started = time.monotonic() - max(time.time() - job.asked, 0)
 
-        def report(progress: Progress) -> None:
+        def report(progress: TrainingProgress) -> None:
             self._emit(messages.TrainProgress(time.monotonic() - started, *progress))
 
-        listeners = Listeners(
+        callbacks = Callbacks(
             say=lambda text: self._emit(messages.Status(text)),
             warn=lambda message: self._emit(messages.Warned(message)),
             report=report,
             should_stop=self._should_stop,
         )
         return train_model(
-            job.snapshot, job.settings, job.models, job.parent, started, listeners, job.checkpoint, self._shelf
+            job.snapshot, job.settings, job.models, job.parent, started, callbacks, job.checkpoint, self._sample_cache
         )
 
     def _experiments(self, job: ExperimentJob) -> None:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from core.nets.interface import Network, Points, Targets, cell_centres, scaled
+from core.nets.interface import Network, Peaks, Targets, cell_centres, scaled
 
 STRIDE = 8
 UNITS = (3, 4, 6, 3)
@@ -79,11 +79,11 @@ class AsppUnet(Network):
         huber = functional.huber_loss(offsets, towards / _OFFSET_UNIT, reduction="none").mean(-1)
         return _LOSS_WEIGHT * ((entropy * taught).sum() + (huber * near).sum()) / near.sum().clamp(min=3)
 
-    def decode(self, output: Tensor) -> Points:
+    def decode(self, output: Tensor) -> Peaks:
         logits, offsets = self._read(output)
         peak, cell = logits.max(-1)
         offset = offsets.take_along_dim(cell[..., None, None], dim=2)[:, :, 0]
-        return Points(cell_centres(output, STRIDE)[cell] + offset * _OFFSET_UNIT, peak.sigmoid(), peak.sigmoid())
+        return Peaks(cell_centres(output, STRIDE)[cell] + offset * _OFFSET_UNIT, peak.sigmoid(), peak.sigmoid())
 
     def heat(self, output: Tensor) -> Tensor:
         return output[:, : self.keypoints].sigmoid()

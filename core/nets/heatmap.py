@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from core.nets.interface import Network, Points, Targets
+from core.nets.interface import Network, Peaks, Targets
 from core.nets.pyramid import Pyramid
 from core.pose.models import SMALL_BACKBONE
 
@@ -46,7 +46,7 @@ class HeatmapNet(Network):
         total = (placed * targets.present).sum() - (log_absent * absent).sum()
         return total / (targets.present | absent).sum().clamp(min=1)
 
-    def decode(self, output: Tensor) -> Points:
+    def decode(self, output: Tensor) -> Peaks:
         log_heat, log_absent = self._log_probabilities(output)
         heat, width = log_heat.exp(), output.shape[3]
         # The peak of the smoothed map: where most belief is, not where one cell happens to be highest.
@@ -54,7 +54,7 @@ class HeatmapNet(Network):
         cells, inside, centres = self._around(torch.stack([peak % width, peak // width], dim=-1), output)
         weights = log_heat.gather(2, cells).masked_fill(~inside, -torch.inf).softmax(-1)
         xy = (weights[..., None] * (centres + self._offsets(output, cells))).sum(2)
-        return Points(xy, (heat.gather(2, cells) * inside).sum(-1).clamp(max=1), 1 - log_absent.exp())
+        return Peaks(xy, (heat.gather(2, cells) * inside).sum(-1).clamp(max=1), 1 - log_absent.exp())
 
     def heat(self, output: Tensor) -> Tensor:
         return self._log_probabilities(output)[0].exp().unflatten(2, output.shape[2:])

@@ -26,7 +26,7 @@ class Targets(NamedTuple):
     """(batch,): no unlabelled animal can be in the picture."""
 
 
-class Points(NamedTuple):
+class Peaks(NamedTuple):
     """Rows as in `Targets`."""
 
     xy: Tensor
@@ -44,7 +44,7 @@ class Network(nn.Module, ABC):
     def loss(self, output: Tensor, targets: Targets) -> Tensor: ...
 
     @abstractmethod
-    def decode(self, output: Tensor) -> Points: ...
+    def decode(self, output: Tensor) -> Peaks: ...
 
     @abstractmethod
     def heat(self, output: Tensor) -> Tensor:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from core.nets.interface import Network, Points, Targets, scaled
+from core.nets.interface import Network, Peaks, Targets, scaled
 
 SIGMA = 5.0
 _ENCODER = (64, 128, 256, 512)
@@ -54,10 +54,10 @@ class LeapNet(Network):
         taught = (targets.present | targets.absent)[:, None, None]
         return functional.mse_loss(_maps(output) * taught, wanted, reduction="sum") / len(output)
 
-    def decode(self, output: Tensor) -> Points:
+    def decode(self, output: Tensor) -> Peaks:
         peak, cell = _maps(output).flatten(1, 2).max(1)
         xy = torch.stack([cell % output.shape[3], cell // output.shape[3]], dim=-1) + 0.5
-        return Points(xy, peak, torch.ones_like(peak))
+        return Peaks(xy, peak, torch.ones_like(peak))
 
     def heat(self, output: Tensor) -> Tensor:
         return _maps(output).permute(0, 3, 1, 2)

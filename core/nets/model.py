@@ -3,12 +3,12 @@
 from torch import nn
 
 from core.nets.aspp_unet import AsppUnet
-from core.nets.fusion import Fusion
+from core.nets.centroid import CentroidDetector
 from core.nets.heatmap import HeatmapNet
 from core.nets.interface import Network
 from core.nets.leap import LeapNet
-from core.nets.locator import Locator
 from core.nets.pyramid import Pyramid
+from core.nets.temporal_refiner import TemporalRefiner
 from core.pose.models import SMALL_BACKBONE, TrainSettings
 
 
@@ -36,8 +36,8 @@ class Model(nn.Module):
         super().__init__()
         self.backbone = backbone
         self.pose = pose_network(settings, keypoints, backbone)
-        self.locator: Network | None = Locator() if locates and self.pose.input == "crop" else None
-        self.fusion = Fusion(keypoints) if fuses else None
+        self.locator: Network | None = CentroidDetector() if locates and self.pose.input == "crop" else None
+        self.fusion = TemporalRefiner(keypoints) if fuses else None
 
     @property
     def offsets(self) -> tuple[int, ...]:

@@ -20,7 +20,7 @@ ASPP_RATES = ((1, 2, 4), (2, 4, 8), (4, 8, 12))
 BACKBONES = {"resnet18": "resnet18.a1_in1k", "resnet50": "resnet50.a1_in1k"}
 """With timm's name for their pretrained weights."""
 SMALL_BACKBONE, LARGE_BACKBONE = BACKBONES
-FUSION_OFFSETS = tuple(range(-4, 5))
+CONTEXT_OFFSETS = tuple(range(-4, 5))
 CHOICES = {
     "backbone": ("auto", *BACKBONES),
     "depth": (3, 4),
@@ -110,7 +110,7 @@ class TrainSettings:
 
 
 @dataclass(frozen=True)
-class Framing:
+class PreprocessConfig:
     """How pictures are scaled for the networks. It follows from the labels, and retraining keeps it."""
 
     locator_side: int
@@ -132,7 +132,7 @@ class ModelCard:
     id: str
     created: datetime
     settings: TrainSettings
-    framing: Framing
+    framing: PreprocessConfig
     presence: float
     """The score, from 0 to 1, below which the answer is "no animal"."""
     keypoints: tuple[int, ...]

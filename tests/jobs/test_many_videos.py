@@ -14,7 +14,7 @@ from platformdirs import user_cache_path
 
 from core.errors import TleapError
 from core.jobs import local, messages
-from core.learning.opening import can_compile
+from core.learning.inference.loading import can_compile
 from core.pose.models import TrainSettings
 from core.project.project import Project
 from core.synthetic.clips import Walk, write_walk
@@ -149,7 +149,7 @@ def test_training_and_predicting_reach_for_no_network_and_leave_no_trace_of_tele
         "project = Project(Path(sys.argv[1]))\n"
         "local.train(project, TrainSettings(minutes=0.02), fresh=True)\n"
         "local.predict(project, project.videos()[:1])\n"
-        "from core.learning.exporting import export; from core.learning.graphs import Stage\n"
+        "from core.learning.backends.graph_export import export; from core.learning.backends.graph_cache import Stage\n"
         "export(Stage('fusion', 'forward', (1, 9, 2, 4), 2, 'resnet18'))\n"
     )
     subprocess.run([sys.executable, "-c", guard + work, copy.folder], env=own, check=True)
@@ -157,7 +157,7 @@ def test_training_and_predicting_reach_for_no_network_and_leave_no_trace_of_tele
 
 
 def test_predicting_on_a_cpu_does_not_load_torch(copy):
-    from core.learning.hardware import may_have_gpu
+    from core.learning.backends.hardware import may_have_gpu
 
     if may_have_gpu() or not can_compile(TrainSettings()):
         pytest.skip("this machine predicts with torch")

@@ -8,10 +8,10 @@ import torch
 
 from core.errors import TleapError
 from core.jobs import local, messages
-from core.learning import stages
-from core.learning.device import Device
-from core.learning.eager import EagerRuntime
-from core.learning.memory import is_out_of_memory
+from core.learning.backends.device import Device
+from core.learning.backends.memory import is_out_of_memory
+from core.learning.backends.torch_backend import TorchBackend
+from core.learning.training import trainer
 from core.nets.heatmap import HeatmapNet
 from core.nets.model import Model
 from core.pose.models import TrainSettings
@@ -39,7 +39,9 @@ def holds_at_most(monkeypatch, samples):
 
 def test_a_gpus_way_of_training_works_and_its_batch_shrinks_until_it_fits(copy, monkeypatch):
     """On the CPU: loader threads, the large batch, and float16 with its scaled gradients."""
-    monkeypatch.setattr(stages, "choose_device", lambda: Device("cpu", torch.float16, "a stand-in", 2, roomy=True))
+    monkeypatch.setattr(
+        trainer, "choose_device", lambda: Device("cpu", torch.float16, "a stand-in", 2, large_batches=True)
+    )
     run = Device.run  # float16 convolutions would crawl
     monkeypatch.setattr(Device, "run", lambda _, *given: run(Device("cpu", torch.float32, ""), *given))
     sizes, events = holds_at_most(monkeypatch, 10), []
@@ -58,10 +60,10 @@ def test_no_memory_at_all_is_said_plainly_and_changes_nothing(copy, monkeypatch)
 
 
 def test_a_batch_of_predictions_shrinks_too(monkeypatch):
-    runtime = EagerRuntime(Model(TrainSettings(), 2), Device("cpu", torch.float32, ""))
+    backend = TorchBackend(Model(TrainSettings(), 2), Device("cpu", torch.float32, ""))
     images = list(torch.randint(255, (9, 32, 32, 3), dtype=torch.uint8).numpy())
-    whole, sizes = runtime.run("pose", images), holds_at_most(monkeypatch, 3)
-    for (_, own, _), (_, other, _) in zip(runtime.run("pose", images), whole, strict=True):
+    whole, sizes = backend.run("pose", images), holds_at_most(monkeypatch, 3)
+    for (_, own, _), (_, other, _) in zip(backend.run("pose", images), whole, strict=True):
         assert own == pytest.approx(other, abs=1e-4)
     assert sizes == [2, 2, 2, 2, 1]
 
@@ -81,7 +83,7 @@ def test_a_loss_that_is_no_number_keeps_the_best_model_or_says_what_to_do(copy, 
         return loss(*given) * (torch.nan if scored or not validated else 1)
 
     monkeypatch.setattr(HeatmapNet, "loss", spoilt)
-    monkeypatch.setattr(stages, "_VALIDATIONS", (100, 100))
+    monkeypatch.setattr(trainer, "_VALIDATIONS", (100, 100))
     if validated:
         card = local.train(copy, TrainSettings(minutes=1.5), listen=events.append)
         assert any("ended early" in text for text in warnings_in(events))

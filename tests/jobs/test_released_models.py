@@ -8,10 +8,10 @@ import torch
 from safetensors.torch import save_file
 
 from core.jobs import local
-from core.learning.device import Device
-from core.learning.eager import EagerRuntime
-from core.learning.opening import can_compile, open_compiled
-from core.learning.weights import load_model
+from core.learning.backends.device import Device
+from core.learning.backends.torch_backend import TorchBackend
+from core.learning.backends.weights import load_model
+from core.learning.inference.loading import can_compile, load_openvino
 from core.nets.model import Model
 from core.pose.models import TrainSettings
 from tests.helpers import imported
@@ -56,14 +56,14 @@ def test_it_gives_the_answers_that_it_gave(project, old, compiled):
     if compiled and not can_compile(old.settings):
         pytest.skip("OpenVINO is not installed")
     cpu = Device("cpu", torch.float32, "")
-    runtime = open_compiled(old, path, exact=True) if compiled else EagerRuntime(load_model(old, path), cpu)
+    backend = load_openvino(old, path, exact=True) if compiled else TorchBackend(load_model(old, path), cpu)
     picture = np.round(noise("picture", (3, 64, 96)) * 127 + 128).astype(np.uint8).transpose(1, 2, 0)
     for part, (xy, confidence) in ANSWERS.items():
-        (found,) = runtime.run(part, [picture])
+        (found,) = backend.run(part, [picture])
         assert found[0][:3] == pytest.approx(np.array(xy), abs=0.01)
         assert found[1][:3] == pytest.approx(confidence, abs=1e-4)
     tracks = (np.abs(noise("tracks", (1, 9, 17, 4))) / 10).astype(np.float32)
-    assert runtime.fuse(tracks)[0, :2] == pytest.approx(np.array(SHIFTS), abs=1e-5)
+    assert backend.fuse(tracks)[0, :2] == pytest.approx(np.array(SHIFTS), abs=1e-5)
 
 
 def test_it_predicts_a_video(project, old):

@@ -6,7 +6,7 @@ from core.jobs import messages
 from core.jobs.prepare import prepare_reading, prepare_training
 from core.jobs.run import Runner
 from core.jobs.worker import Worker
-from core.learning.cutting import Cutter
+from core.learning.data.extraction import SampleExtractor
 from core.pose.models import TrainSettings
 from core.project.project import DATABASE, Project
 from core.synthetic.clips import Walk, write_walk
@@ -49,8 +49,10 @@ def test_reading_ahead_leaves_the_project_alone_and_spares_the_retraining_its_fr
     (tmp_path / "new").mkdir()
     write_walk(Walk(30, frames=20, size=SMALL), tmp_path / "new" / "new.mp4", 2)
     imported(copy, tmp_path / "new")
-    before, reads, read = (copy.folder / DATABASE).read_bytes(), [], Cutter.read
-    monkeypatch.setattr(Cutter, "read", lambda self, keys, *rest: reads.extend(keys) or read(self, keys, *rest))
+    before, reads, read = (copy.folder / DATABASE).read_bytes(), [], SampleExtractor.read
+    monkeypatch.setattr(
+        SampleExtractor, "read", lambda self, keys, *rest: reads.extend(keys) or read(self, keys, *rest)
+    )
     runner = Runner(lambda _: None, lambda: False)
     runner.run(job := prepare_reading(copy))
     assert len(reads) > 100 and (copy.folder / DATABASE).read_bytes() == before and copy.model_cards() == [job.parent]

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from core.errors import TleapError
-from core.learning.animals import Animal, track_of
-from core.learning.prediction import detect_alone, detect_frames
+from core.learning.inference.instances import Instance, track_of
+from core.learning.inference.pipeline import detect_alone, detect_frames
 from core.media.clips import ClipReader
 from core.media.source import MediaInfo
-from core.nets.fusion import Fusion
+from core.nets.temporal_refiner import TemporalRefiner
 from core.pose.bars import Bar
 from tests.helpers import number_in, numbered_frame, pose
 
@@ -24,11 +24,11 @@ class Echo:
     def __init__(self, offsets):
         self.offsets, self.looked = offsets, []
 
-    def look(self, frames, places=(), stills=False):
+    def predict_frames(self, frames, places=(), stills=False):
         self.looked += frames
         return [number_in(frame) for frame in frames]
 
-    follow = look
+    follow = predict_frames
 
     def resolve(self, clips):
         return clips
@@ -46,18 +46,23 @@ class Frames:
     picture = read
 
 
-@given(st.sampled_from([(0,), (-3, -2, -1, 0), Fusion.offsets]), st.integers(0, 59), st.integers(1, 60), st.booleans())
+@given(
+    st.sampled_from([(0,), (-3, -2, -1, 0), TemporalRefiner.offsets]),
+    st.integers(0, 59),
+    st.integers(1, 60),
+    st.booleans(),
+)
 def test_each_frame_gets_its_neighbours_and_is_looked_at_once(offsets, start, count, consecutive):
-    detector, frames = Echo(offsets), range(start, min(start + count, 60))
+    predictor, frames = Echo(offsets), range(start, min(start + count, 60))
     info = MediaInfo("images", 60, 64, 48, consecutive=consecutive, breaks=(20,))
 
     def expected(frame, other):
         related = consecutive and 0 <= other < 60 and (frame < 20) == (other < 20)
         return other if related or other == frame else None
 
-    answers = list(detect_frames(detector, Frames(), info, frames))
+    answers = list(detect_frames(predictor, Frames(), info, frames))
     assert answers == [[expected(frame, frame + offset) for offset in offsets] for frame in frames]
-    assert len({number_in(image) for image in detector.looked}) == len(detector.looked)
+    assert len({number_in(image) for image in predictor.looked}) == len(predictor.looked)
 
 
 @pytest.mark.parametrize("bad", [0, 15, 16, 39])
@@ -72,14 +77,14 @@ def test_a_bad_frame_is_a_missing_neighbour_and_ends_only_a_video(bad, images):
 
 
 def test_bars_are_painted_into_every_context_frame_and_never_into_the_source():
-    detector, reader = Echo(Fusion.offsets), ClipReader(Frames(), MediaInfo("video", 40, 64, 48))
-    detect_alone(detector, reader, 2, [Bar(60, 24, 4, 48)])
-    assert len(detector.looked) == 7 and all((image[:, 58:62] == 128).all() for image in detector.looked)
+    predictor, reader = Echo(TemporalRefiner.offsets), ClipReader(Frames(), MediaInfo("video", 40, 64, 48))
+    detect_alone(predictor, reader, 2, [Bar(60, 24, 4, 48)])
+    assert len(predictor.looked) == 7 and all((image[:, 58:62] == 128).all() for image in predictor.looked)
     assert not reader.clip(2, [0])[0][:, 58:62].any()
 
 
 def animal(shift, confidence=1.0):
-    return Animal(pose().xy + shift, np.full(4, confidence, np.float32), 40, 0.9)
+    return Instance(pose().xy + shift, np.full(4, confidence, np.float32), 40, 0.9)
 
 
 def test_a_track_keeps_to_its_own_animal():
@@ -90,12 +95,12 @@ def test_a_track_keeps_to_its_own_animal():
 
 def test_the_fusion_learns_to_repair_an_unsure_point_and_leaves_a_lone_frame_alone():
     torch.manual_seed(0)
-    rng, fusion = np.random.default_rng(0), Fusion(4)
+    rng, fusion = np.random.default_rng(0), TemporalRefiner(4)
 
     def example():
         speed, slip = rng.normal(0, 1, 2), rng.normal(0, 3, (4, 2)) * [[1], [0], [0], [0]]
-        own = Animal(pose().xy + slip, np.array([0.3, 1, 1, 1]), 40, 0.9)
-        return track_of(own, [[animal(speed * n) if n else own] for n in Fusion.offsets]), -slip / 40
+        own = Instance(pose().xy + slip, np.array([0.3, 1, 1, 1]), 40, 0.9)
+        return track_of(own, [[animal(speed * n) if n else own] for n in TemporalRefiner.offsets]), -slip / 40
 
     tracks, wanted = (
         torch.tensor(np.array(column)).float() for column in zip(*(example() for _ in range(200)), strict=True)
@@ -107,4 +112,4 @@ def test_the_fusion_learns_to_repair_an_unsure_point_and_leaves_a_lone_frame_alo
         optimiser.step()
     assert (fusion(tracks[150:]) - wanted[150:]).abs().mean() < 0.4 * wanted[150:].abs().mean()
     own = animal(0)
-    assert not fusion(torch.tensor(track_of(own, [[] if n else [own] for n in Fusion.offsets]))[None]).any()
+    assert not fusion(torch.tensor(track_of(own, [[] if n else [own] for n in TemporalRefiner.offsets]))[None]).any()

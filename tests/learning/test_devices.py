@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from core.learning import device, hardware
+from core.learning.backends import device, hardware
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def test_a_gpu_gets_the_precision_of_its_generation(choose, monkeypatch, capabil
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: capability)
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: capability >= (8, 0))
     chosen = choose()
-    assert (chosen.kind, chosen.precision, chosen.roomy) == ("cuda", precision, True) and chosen.loaders > 0
+    assert (chosen.kind, chosen.precision, chosen.large_batches) == ("cuda", precision, True) and chosen.loaders > 0
 
 
 @pytest.mark.parametrize(

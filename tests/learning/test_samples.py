@@ -6,13 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from core.learning import batches, recipes
-from core.learning.augment import bend
-from core.learning.cropping import Window
-from core.learning.facing import facing
-from core.learning.framing import choose_framing, poses_by_video
-from core.learning.label_offset import LabelOffset
-from core.learning.loading import load_samples
+from core.learning.data import batches
+from core.learning.data.augment import elastic_deform
+from core.learning.data.cropping import AffineCrop
+from core.learning.data.label_offset import LabelOffset
+from core.learning.data.loading import load_samples
+from core.learning.data.orientation import heading
+from core.learning.data.preprocessing import choose_preprocessing, poses_by_video
+from core.learning.training import recipes
 from core.media.images import probe_folder
 from core.media.opening import Media
 from core.nets.model import Model
@@ -41,7 +42,7 @@ def centre_of(channel):
 @given(st.floats(0.1, 2), st.floats(-3, 3), st.booleans(), st.floats(150, 250))
 def test_a_window_moves_pixels_and_points_alike(scale, angle, mirror, x):
     point = np.array([x, 140.3])
-    window = Window.around(point + 4 / scale, scale, (64, 48), angle, mirror)
+    window = AffineCrop.around(point + 4 / scale, scale, (64, 48), angle, mirror)
     cut = window.cut(np.dstack([spot((301, 401), point, 4 / scale)] * 3))
     assert centre_of(cut[..., 0]) == pytest.approx(window.forward(point), abs=0.15)
     assert window.back(window.forward(point)) == pytest.approx(point)
@@ -50,7 +51,7 @@ def test_a_window_moves_pixels_and_points_alike(scale, angle, mirror, x):
 def test_bending_moves_pixels_and_points_alike():
     rng, moves, misses = np.random.default_rng(0), [], []
     for point in rng.uniform(20, 76, (200, 2)):
-        image, (moved, unplaced) = bend(spot((96, 96), point, 1), np.array([point, (np.nan, np.nan)]), 4, rng)
+        image, (moved, unplaced) = elastic_deform(spot((96, 96), point, 1), np.array([point, (np.nan, np.nan)]), 4, rng)
         moves.append(np.linalg.norm(moved - point))
         misses.append(np.linalg.norm(moved - centre_of(image)))
     assert np.isnan(unplaced).all() and np.median(moves) > 3 and np.percentile(misses, 98) < 0.5
@@ -63,11 +64,11 @@ def drawn_batches(folder, labelled, monkeypatch, offset=None, count=4):
     cv2.imwrite(str(folder / "a.png"), image)
     train = {"a": {0: FrameLabels((labelled(pose(xy)),))}}
     snapshot = Snapshot(MOUSE, {"a": Media(folder, probe_folder(folder, ["a.png"]))}, train, {})
-    framing, rng = choose_framing(MOUSE, poses_by_video(train), {"a": 300}, 20), np.random.default_rng(0)
+    framing, rng = choose_preprocessing(MOUSE, poses_by_video(train), {"a": 300}, 20), np.random.default_rng(0)
     samples = load_samples(snapshot, framing, Model(TrainSettings(), 4), set(), rng, lambda *_: True)
     samples.backgrounds.clear()
-    monkeypatch.setattr(batches, "_BENT_SHARE", 0)
-    monkeypatch.setattr(recipes, "relight", lambda image, _, tones: image)
+    monkeypatch.setattr(batches, "_ELASTIC_SHARE", 0)
+    monkeypatch.setattr(recipes, "jitter_intensity", lambda image, _, tones: image)
     source, recipe = (
         batches.Batches(samples, framing, offset or LabelOffset(), set(), rng),
         recipes.pose_recipe(TrainSettings(), framing, False, False),
@@ -111,8 +112,8 @@ def test_the_view_and_the_way_an_animal_faces_follow_from_the_labels():
     cow = load_skeleton("cow")
     unknown = guess_skeleton("cow", cow.names)
     rightwards, leftwards = ([poses[0].xy for _, poses in Walk(seed, 20, SMALL)] for seed in (0, 1))
-    framing = choose_framing(unknown, {"a": rightwards}, {"a": SMALL[0]}, 30)
+    framing = choose_preprocessing(unknown, {"a": rightwards}, {"a": SMALL[0]}, 30)
     assert framing.view == "side" and framing.crop[0] > framing.crop[1]
-    assert {facing(xy, framing) for xy in rightwards} == {-facing(xy, framing) for xy in leftwards} != {0}
-    turned = [Window.around(np.zeros(2), 1, (1, 1), angle).forward(xy) for angle, xy in enumerate(rightwards)]
-    assert choose_framing(unknown, {"a": turned}, {"a": SMALL[0]}, 30).view == "top"
+    assert {heading(xy, framing) for xy in rightwards} == {-heading(xy, framing) for xy in leftwards} != {0}
+    turned = [AffineCrop.around(np.zeros(2), 1, (1, 1), angle).forward(xy) for angle, xy in enumerate(rightwards)]
+    assert choose_preprocessing(unknown, {"a": turned}, {"a": SMALL[0]}, 30).view == "top"

@@ -1,15 +1,15 @@
 import numpy as np
 
-from core.learning.animals import Animal
-from core.learning.tracker import Tracker, calibrate_presence
+from core.learning.inference.instances import Instance
+from core.learning.inference.tracker import SingleAnimalTracker, calibrate_presence
 from tests.helpers import pose
 
 
 def track(frames, consecutive=True):
     """Frames are lists of (x, score). Returns the x that is followed in each."""
-    tracker, path = Tracker(0.5, consecutive), []
+    tracker, path = SingleAnimalTracker(0.5, consecutive), []
     for frame in frames:
-        animals = [Animal(pose().xy + (x - 10, 0), np.ones(4), 40, score) for x, score in frame]
+        animals = [Instance(pose().xy + (x - 10, 0), np.ones(4), 40, score) for x, score in frame]
         chosen, _ = tracker.follow(sorted(animals, key=lambda animal: -animal.score))
         path.append(chosen and chosen.xy[0, 0])
     return path

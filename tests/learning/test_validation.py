@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 import torch
 
-from core.learning.loop import Lesson, Schedule, fit
-from core.learning.recipes import Recipe
-from core.learning.validation import Validation
+from core.learning.training.loop import Schedule, TrainTask, fit
+from core.learning.training.recipes import Recipe
+from core.learning.training.validation import Validation
 
 
 def kept_steps(first, last):
@@ -14,8 +14,8 @@ def kept_steps(first, last):
     model = torch.nn.ModuleDict({"pose": torch.nn.Linear(1, 1)})
     recipe = Recipe(torch.optim.SGD, lambda *_: 0.1, 1)
     results = (Validation(0, np.array(errors), 0.5) for errors in (first, last))
-    lesson = Lesson("pose", recipe, lambda _: model["pose"].bias.sum())
-    return fit(model, [lesson], Schedule(steps=10, validations=2), lambda _: next(results), print, lambda: False).steps
+    task = TrainTask("pose", recipe, lambda _: model["pose"].bias.sum())
+    return fit(model, [task], Schedule(steps=10, validations=2), lambda _: next(results), print, lambda: False).steps
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from core.errors import TleapError
-from core.learning.cropping import Window
+from core.learning.data.cropping import Window
 from core.media.images import FolderReader
 from core.media.opening import Media
 from core.media.planes import Planes

@@ -1,9 +1,9 @@
 import pytest
 import torch
 
+from core.nets.centroid import CentroidDetector
 from core.nets.heatmap import HeatmapNet
 from core.nets.interface import Targets
-from core.nets.locator import Locator
 
 XY = torch.tensor([[[20.3, 41.7]], [[50.6, 9.2]]])
 
@@ -13,7 +13,7 @@ def targets(present=True, certain=False):
     return Targets(XY, mask, torch.zeros_like(mask), torch.full((2, 1), 24.0), torch.full((2,), certain))
 
 
-@pytest.mark.parametrize("make", [lambda: HeatmapNet(1), Locator])
+@pytest.mark.parametrize("make", [lambda: HeatmapNet(1), CentroidDetector])
 def test_the_output_that_the_loss_wants_decodes_to_the_label(make):
     torch.manual_seed(0)
     network = make()
@@ -38,5 +38,5 @@ def test_a_clear_second_animal_is_background_only_where_a_person_said_so(marked_
     output = torch.full((2, 4, 16, 16), -6.0)
     output[:, 0, 14, 14] = 4
     output.requires_grad_()
-    Locator().loss(output, targets(certain=marked_empty)).backward()
+    CentroidDetector().loss(output, targets(certain=marked_empty)).backward()
     assert bool(output.grad[0, 0, 14, 14] > 0) == marked_empty

@@ -8,14 +8,14 @@ import torch
 from torch import nn
 
 from benchmarks.leap import plain_t_leap
-from core.learning.recipes import pose_recipe
+from core.learning.training.recipes import pose_recipe
 from core.nets.aspp_unet import AsppUnet
 from core.nets.interface import Targets
 from core.nets.leap import LeapNet
 from core.nets.model import pose_network
-from core.pose.models import ASPP_RATES, Framing, TrainSettings
+from core.pose.models import ASPP_RATES, PreprocessConfig, TrainSettings
 
-FRAMING = Framing(100, (200, 200), 140, "side", None, None)
+FRAMING = PreprocessConfig(100, (200, 200), 140, "side", None, None)
 
 
 def count(network):

@@ -17,7 +17,7 @@ from safetensors.numpy import save_file
 from core.analysis.study import Study
 from core.exchange.exporting import Export, export
 from core.jobs import local
-from core.learning.device import Device
+from core.learning.backends.device import Device
 from core.pose.labels import Origin, State
 from core.project.project import Project
 from core.review.queue import load_queue
@@ -74,7 +74,7 @@ def test_its_history_goes_both_ways(old):
 
 def test_its_model_answers_as_it_did(old, monkeypatch):
     # In float32, as the stored answers are: untrained weights magnify rounding.
-    monkeypatch.setattr("core.learning.device.choose_device", lambda: Device("cpu", torch.float32, "CPU"))
+    monkeypatch.setattr("core.learning.backends.device.choose_device", lambda: Device("cpu", torch.float32, "CPU"))
     model, video = old.current_model(), old.videos()[0]
     before = old.predictions.read_video(model.id, video)[0]
     shutil.rmtree(old.predictions.folder / model.id)

@@ -1,0 +1,1 @@
+"""Where and how the networks run: devices, torch and OpenVINO."""

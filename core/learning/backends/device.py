@@ -1,0 +1,98 @@
+"""Where torch runs the networks, and at what precision."""
+
+import ctypes
+import platform
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from core.learning.backends.hardware import cores, why_no_cuda
+from core.nets.interface import Network
+from core.pose.arrays import Image
+
+_TENSOR_CORES = (7, 0)
+"""The CUDA capability from which float16 is faster than float32."""
+_MOST_LOADERS = 4
+"""More threads would only wait for Python's lock."""
+
+
+@dataclass(frozen=True)
+class Device:
+    kind: str
+    precision: torch.dtype
+    """Of convolutions. Weights, losses and coordinates are always float32."""
+    description: str
+    """The device and the reason for it, for the user."""
+    loaders: int = 0
+    """Threads that draw batches while the device works. With none, the training thread draws them."""
+    large_batches: bool = False
+    """Large batches and backbones pay here."""
+
+    def run(self, network: Network, images: Sequence[Image] | Image) -> Tensor:
+        """A network's output for pictures of one size. They travel as bytes, and lie channels-last."""
+        batch = torch.from_numpy(np.asarray(images)).to(self.kind).permute(0, 3, 1, 2).float()
+        if self.precision == torch.float32:
+            return network(batch)
+        with torch.autocast(self.kind, self.precision):
+            return network(batch)
+
+
+@cache
+def choose_device() -> Device:
+    """CUDA, else Apple's MPS, else the CPU."""
+    loaders, complaint = min(cores(), _MOST_LOADERS), ""
+    if torch.cuda.is_available():
+        try:
+            torch.ones(1, device="cuda").add(1).item()  # a build may see a card for which it has no kernels
+        except RuntimeError as error:
+            complaint = str(error).partition("\n")[0]
+        else:
+            return Device(
+                "cuda", _cuda_precision(), f"GPU ({torch.cuda.get_device_name()}, CUDA)", loaders, large_batches=True
+            )
+    if torch.backends.mps.is_available():
+        return Device("mps", torch.float32, "GPU (Apple MPS)", loaders)
+    _keep_freed_memory()
+    reason = why_no_cuda(torch.version.cuda, complaint)
+    return Device("cpu", _cpu_precision(), f"CPU ({torch.get_num_threads()} threads; {reason})")
+
+
+def _cuda_precision() -> torch.dtype:
+    if torch.cuda.is_bf16_supported(including_emulation=False):
+        return torch.bfloat16
+    return torch.float16 if torch.cuda.get_device_capability() >= _TENSOR_CORES else torch.float32
+
+
+def _cpu_precision() -> torch.dtype:
+    """Emulated bfloat16 is many times slower than float32, and a CPU's flags do not prove that torch uses them."""
+    capabilities = torch.cpu.get_capabilities()
+    native = any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
+    return torch.bfloat16 if native and _seconds(torch.bfloat16) < 2 * _seconds(torch.float32) else torch.float32
+
+
+def _seconds(precision: torch.dtype) -> float:
+    """The least time of a convolution. On one thread, it is hardly disturbed by other programs."""
+    images, kernel = (torch.ones(n, 64, side, side, dtype=precision) for n, side in ((8, 32), (64, 3)))
+    images, threads, times = images.contiguous(memory_format=torch.channels_last), torch.get_num_threads(), []
+    torch.set_num_threads(1)
+    for _ in range(4):
+        began = time.perf_counter()
+        functional.conv2d(images, kernel)
+        times.append(time.perf_counter() - began)
+    torch.set_num_threads(threads)
+    return min(times)
+
+
+def _keep_freed_memory() -> None:
+    """glibc gives each large tensor back to the system, and faulting it in again costs a sixth of a step."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_max = -1, -4  # the names of mallopt(3)'s parameters
+        libc = ctypes.CDLL(None)
+        libc.mallopt(trim_threshold, 1 << 29)
+        libc.mallopt(mmap_max, 0)

@@ -1,0 +1,1 @@
+"""Turning labelled frames into augmented batches."""

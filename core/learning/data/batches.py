@@ -1,0 +1,164 @@
+"""Drawing augmented batches from the samples."""
+
+import math
+from collections.abc import Callable, Sequence
+from copy import copy
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from core.evaluation.pck import FrameKey
+from core.learning.data.augment import elastic_deform
+from core.learning.data.cropping import AffineCrop
+from core.learning.data.label_offset import LabelOffset
+from core.learning.data.occluders import Occluder, draw_occluders, paint_occluders
+from core.learning.data.orientation import keypoint_order
+from core.learning.data.samples import CropSample, FrameSample, Samples
+from core.learning.training.recipes import Augmentation, Recipe
+from core.nets.interface import Targets
+from core.pose.arrays import Floats, Image, Mask
+from core.pose.geometry import has_position
+from core.pose.models import PreprocessConfig, Size
+
+NEW_SHARE = 0.3
+"""In retraining, new labels make up this much of each batch, however many old ones there are."""
+_SCENE_SIZES = {"top": (96, 96), "side": (112, 80)}
+"""The locator learns on windows of the frame, which cost less than the whole."""
+_TEXTURES = 200
+_ELASTIC_SHARE = 0.75
+"""Bending blurs a little, and prediction sees sharp crops."""
+
+_Example = tuple[Image, Floats, Floats, Mask, Mask, Floats, bool]
+"""A picture, its `to_frame`, and one row of each field of `Targets`."""
+
+
+class Batch(NamedTuple):
+    images: Sequence[Image]
+    targets: Targets
+    to_frame: Floats
+    """(batch, 2, 2): from a step in a picture to the same step in its frame. Only of crops."""
+
+
+class Batches:
+    def __init__(
+        self,
+        samples: Samples,
+        config: PreprocessConfig,
+        offset: LabelOffset,
+        new: set[FrameKey],
+        rng: np.random.Generator,
+    ) -> None:
+        self.offset = offset
+        self._samples = samples
+        self._config = config
+        self._rng = rng
+        self._animal_odds = _odds(samples.animals, new)
+        self._scene_odds = _odds(samples.scenes, new)
+        self._most_animals = max((len(scene.sizes) for scene in samples.scenes), default=0)
+        self._scene_size = _SCENE_SIZES[config.view]
+        self._textures = [patch.image for patch in samples.backgrounds[:_TEXTURES]]
+
+    def independent(self) -> "Batches":
+        """A copy with random numbers of its own, for another thread."""
+        other = copy(self)
+        (other._rng,) = self._rng.spawn(1)
+        return other
+
+    def crops(self, recipe: Recipe) -> Batch:
+        """For a pose network."""
+        return _batch(self._crop, recipe)
+
+    def scenes(self, recipe: Recipe) -> Batch:
+        """For the locator."""
+        return _batch(self._scene, recipe)
+
+    def window(self, centre: Floats, scale: float, size: Size, how: Augmentation, mirror: bool) -> AffineCrop:
+        """Turned, zoomed and stretched at random."""
+        zoom, angle, along, across = self._rng.uniform(-1, 1, 4) * (how.zoom, how.angle, how.stretch, how.stretch)
+        turned = AffineCrop.around(centre, scale * math.exp(zoom), size, angle, mirror)
+        linear = turned.linear @ np.array([[1 + along, across], [across, 1 - along]])
+        return AffineCrop(linear, np.array(size) / 2 - linear @ centre, size)
+
+    def occluders(self, window: AffineCrop, size: float, aims: Floats, how: Augmentation) -> list[Occluder]:
+        wanted = size > 0 and self._rng.random() < how.occluded
+        return draw_occluders(window, size, aims, self._textures, self._rng, how.extra) if wanted else []
+
+    def _crop(self, how: Augmentation) -> _Example:
+        rng, samples, config = self._rng, self._samples, self._config
+        if samples.backgrounds and rng.random() < how.backgrounds:
+            patch = samples.backgrounds[rng.integers(len(samples.backgrounds))]
+        else:
+            patch = samples.animals[np.searchsorted(self._animal_odds, rng.random())]
+        centre = np.array(patch.image.shape[1::-1]) / 2 + rng.normal(0, how.shift * patch.size, 2)
+        mirror = config.mirror_order is not None and rng.random() < 0.5
+        window = self.window(centre, config.animal_pixels / patch.size, config.crop, how, mirror)
+        # A mirror exchanges left and right, but not near and far.
+        order = keypoint_order(config, patch.heading < 0 if config.body_axis else mirror)
+        xy = window.forward(patch.xy[order] - patch.scale * self.offset.xy)
+        if not patch.heading:  # near or far cannot be told, so only unpaired points teach
+            xy[np.arange(len(xy)) != keypoint_order(config, exchange=True)] = np.nan
+        size = patch.size * window.scale
+        occluders = self.occluders(window, size, xy[_inside(xy, window)], how)
+        image = np.dstack([paint_occluders(window.cut(i), occluders, window) for i in (*patch.earlier, patch.image)])
+        if how.elastic_deform and rng.random() < _ELASTIC_SHARE:
+            image, xy = elastic_deform(image, xy, how.elastic_deform * size, rng)
+        inside = _inside(xy, window)
+        absent = patch.absent[order] | (has_position(xy) & ~inside)
+        return (
+            how.intensity(image, rng),
+            np.linalg.inv(patch.scale * window.linear),
+            np.nan_to_num(xy),
+            inside,
+            absent,
+            np.full(len(xy), size),
+            patch.certain,
+        )
+
+    def _scene(self, how: Augmentation) -> _Example:
+        rng = self._rng
+        scene = self._samples.scenes[np.searchsorted(self._scene_odds, rng.random())]
+        scale = self._config.locator_side / max(scene.image.shape)
+        if len(scene.sizes) and rng.random() < 0.7:
+            centre = rng.choice(scene.centres) + rng.uniform(-0.4, 0.4, 2) * self._scene_size / scale
+        else:
+            centre = rng.uniform(0.1, 0.9, 2) * scene.image.shape[1::-1]
+        # The locator knows no left or right, so it may always be mirrored.
+        window = self.window(centre, scale, self._scene_size, how, rng.random() < 0.5)
+        xy, sizes = np.zeros((self._most_animals, 2)), np.zeros(self._most_animals)
+        xy[: len(scene.sizes)], sizes[: len(scene.sizes)] = window.forward(scene.centres), scene.sizes * window.scale
+        present = _inside(xy, window) & (sizes > 0)
+        occluders = self.occluders(window, sizes[0], xy[0] + rng.uniform(-0.5, 0.5, (6, 2)) * sizes[0], how)
+        image = paint_occluders(window.cut(scene.image), occluders, window)
+        return (
+            how.intensity(image, rng),
+            np.full((2, 2), np.nan),
+            xy,
+            present,
+            np.zeros_like(present),
+            sizes,
+            scene.empty,
+        )
+
+
+def _batch(example: Callable[[Augmentation], _Example], recipe: Recipe) -> Batch:
+    images, to_frame, *columns = zip(*(example(recipe.augmentation) for _ in range(recipe.batch)), strict=True)
+    return Batch(images, Targets(*(_tensor(column) for column in columns)), np.array(to_frame))
+
+
+def _odds(samples: Sequence[FrameSample | CropSample], new: set[FrameKey]) -> Floats:
+    """The cumulative chance of drawing each sample."""
+    is_new = np.array([sample.key in new for sample in samples])
+    count = int(is_new.sum())
+    boost = NEW_SHARE / (1 - NEW_SHARE) * (len(samples) - count) / max(count, 1)
+    cumulative = np.where(is_new, np.clip(boost, 1, 50), 1.0).cumsum()
+    return cumulative / cumulative[-1:]
+
+
+def _inside(xy: Floats, window: AffineCrop) -> Mask:
+    return np.asarray(((xy >= 0) & (xy < window.size)).all(axis=1))
+
+
+def _tensor(rows: Sequence[object]) -> torch.Tensor:
+    array = np.array(rows)
+    return torch.from_numpy(array if array.dtype == bool else array.astype(np.float32))

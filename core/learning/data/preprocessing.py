@@ -1,0 +1,128 @@
+"""Deriving picture sizes and the camera's view from the labels, so that nobody has to set them."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from core.learning.data.cropping import AffineCrop
+from core.learning.data.orientation import body_axis
+from core.media.planes import Picture
+from core.pose.arrays import Floats
+from core.pose.geometry import PAPER_CROP_LENGTHS, Square, bounds, diameter, has_position, paper_crop
+from core.pose.labels import Labels
+from core.pose.models import PreprocessConfig
+from core.pose.naming import mirror_order
+from core.pose.skeleton import Skeleton
+
+MIN_ANIMAL = 16.0
+"""Frame pixels. A single keypoint has no size of its own."""
+_TOLERANCE_PIXELS = 6.5
+"""The PCK threshold spans this much of the crop, within the next limits."""
+_ANIMAL_PIXELS = (64, 128)
+_MARGIN = 0.12
+_MARGIN_PIXELS = 8
+_LOCATOR_SIDE = 192
+_LOCATOR_ANIMAL = (16, 48)
+_MAX_LOCATOR_SIDE = 768
+_LEAP_CROP, _ASPP_FRAME = (200, 200), (640, 480)
+
+
+class ROI(NamedTuple):
+    """Where to crop, in frame pixels: `size` becomes the config's `animal_pixels`."""
+
+    centre: Floats
+    size: float
+    score: float = 1
+
+
+def animal_roi(xy: Floats, usual: float, config: PreprocessConfig) -> ROI:
+    if config.cut == "square":
+        return square_roi(paper_crop(xy, usual))
+    return ROI(bounds(xy).mean(axis=0), animal_size(xy, usual))
+
+
+def square_roi(square: Square) -> ROI:
+    return ROI(np.array([square.x, square.y]), square.side / PAPER_CROP_LENGTHS)
+
+
+def frame_roi(image: Picture, config: PreprocessConfig) -> ROI:
+    """The whole picture, fitted into the crop."""
+    extent = np.array(image.shape[1::-1])
+    return ROI(extent / 2, config.animal_pixels * float((extent / config.crop).max()))
+
+
+def centroid_crop(shape: Sequence[int], config: PreprocessConfig) -> AffineCrop:
+    """For a frame of this height and width."""
+    return AffineCrop.whole(shape, config.locator_side, multiple=16)
+
+
+def poses_by_video(labels: Labels) -> dict[str, list[Floats]]:
+    """Each animal that teaches: its labels, together with the prediction that was shown."""
+    return {
+        video: [pose.xy for found in frames.values() for pose in found.poses if pose.trained.any()]
+        for video, frames in labels.items()
+    }
+
+
+def usual_size(poses: Iterable[Floats]) -> float:
+    """The median size of the poses that have most of their points; NaN without any."""
+    sizes = [diameter(xy) for xy in poses if 2 * has_position(xy).sum() > len(xy)]
+    return max(float(np.median(sizes)), MIN_ANIMAL) if sizes else math.nan
+
+
+def animal_size(xy: Floats, usual: float) -> float:
+    """The size that an animal is cropped by. A curled-up or partly labelled one is not really smaller."""
+    own = diameter(xy)
+    return max(own, math.sqrt(own * usual) if 2 * has_position(xy).sum() > len(xy) else usual, MIN_ANIMAL)
+
+
+def choose_preprocessing(
+    skeleton: Skeleton,
+    poses: Mapping[str, Sequence[Floats]],
+    frame_sides: Mapping[str, int],
+    reference: float,
+    model: str = "fast",
+) -> PreprocessConfig:
+    """`poses` and the frames' longer sides are by video id. `reference` is the usual reference length."""
+    every = [xy for found in poses.values() for xy in found]
+    usual = float(np.nan_to_num(usual_size(every), nan=MIN_ANIMAL))
+    tolerance = np.nan_to_num(skeleton.threshold * reference / usual, nan=1)
+    pixels = float(np.clip(_TOLERANCE_PIXELS / tolerance, *_ANIMAL_PIXELS))
+    view = skeleton.view or _view(every)
+
+    extent = np.ones(2)
+    if view == "side":  # a walking animal is longer than it is tall, and padding costs time
+        extent = np.percentile([np.ptp(bounds(xy), axis=0) / animal_size(xy, usual) for xy in every], 95, axis=0)
+    sides = (np.maximum(extent, 0.4) + 2 * _MARGIN) * pixels + 2 * _MARGIN_PIXELS
+    width, height = (16 * round(side / 16) for side in sides)
+
+    share = float(np.median([animal_size(xy, usual) / frame_sides[id_] for id_ in poses for xy in poses[id_]]))
+    seen = np.clip(share * _LOCATOR_SIDE, *_LOCATOR_ANIMAL)
+    config = PreprocessConfig(min(round(seen / share), _MAX_LOCATOR_SIDE), (width, height), pixels, view, None, None)
+    if model == "aspp-unet":
+        config = replace(config, crop=_ASPP_FRAME, animal_pixels=_ASPP_FRAME[0], cut="frame")
+    elif model != "fast":
+        config = replace(config, crop=_LEAP_CROP, animal_pixels=_LEAP_CROP[0] / PAPER_CROP_LENGTHS, cut="square")
+    return with_sides(config, skeleton, every)
+
+
+def with_sides(config: PreprocessConfig, skeleton: Skeleton, poses: Sequence[Floats]) -> PreprocessConfig:
+    """The config for the skeleton's left/right pairs, which the user may have changed since it was made."""
+    order = mirror_order(skeleton) if config.cut == "animal" else None  # neither paper mirrors
+    if order == config.mirror_order:
+        return config
+    axis = body_axis(poses, order) if order and config.view == "side" else None
+    return replace(config, mirror_order=order, body_axis=axis)
+
+
+def _view(poses: Sequence[Floats]) -> Literal["side", "top"]:
+    """From above, an animal points in any direction. From the side, its long axis keeps one."""
+    stacked = np.array(poses[:: len(poses) // 500 + 1])
+    z = stacked[..., 0] + 1j * stacked[..., 1]
+    between = np.nan_to_num(z[:, :, None] - z[:, None])
+    first, second = divmod(int(np.abs(between).sum(axis=0).argmax()), z.shape[1])
+    axes = between[:, first, second] ** 2  # squaring makes leftwards and rightwards alike
+    return "side" if abs(axes.sum()) > 0.7 * np.abs(axes).sum() else "top"

@@ -1,0 +1,103 @@
+"""The one prediction pipeline: decode ahead, look at each frame once, and resolve it when its context is in."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
+
+from core.errors import TleapError
+from core.evaluation.painting import paint_bars
+from core.learning.data.preprocessing import square_roi
+from core.learning.inference.instances import Instance
+from core.learning.inference.top_down import FrameResult, TopDownPredictor
+from core.media.clips import ClipReader, neighbours
+from core.media.planes import Picture
+from core.media.source import MediaInfo, Reader
+from core.pose.bars import Bar
+from core.pose.geometry import Square
+
+GROUP_FRAMES = 16
+"""Frames are looked at in groups, which begin at multiples of this and know nothing of each other. So the answers
+do not depend on the number of threads, nor on where a job was resumed."""
+_GROUP_BYTES, _AHEAD_BYTES = 1 << 27, 3 << 27
+
+
+class _Group(NamedTuple):
+    frames: range
+    pictures: list[Picture]
+    error: TleapError | None
+    """Why the frame after these cannot be read."""
+
+
+def detect_frames(
+    predictor: TopDownPredictor, reader: Reader, info: MediaInfo, frames: range
+) -> Iterator[list[Instance] | TleapError]:
+    """An answer for each of `frames`, or why it cannot be read. A video ends at its first bad frame."""
+    offsets = predictor.offsets if info.consecutive else (0,)
+    first = max(frames.start + offsets[0], 0)
+    first -= first % GROUP_FRAMES if info.consecutive else 0
+    wanted = range(first, min(frames.stop + offsets[-1], info.frames))
+    seen: dict[int, FrameResult] = {}
+    errors: dict[int, TleapError] = {}
+    for numbers, results, error in _frame_results(predictor, info, _groups(reader, info, wanted)):
+        seen.update(zip(numbers, results, strict=True))
+        reached = numbers.stop + bool(error)
+        if error:
+            errors[numbers.stop] = error
+            if not info.images:  # a video's later frames depend on this one
+                last = max(numbers.stop, frames.start)
+                errors[last], reached, frames = error, wanted.stop, range(frames.start, min(frames.stop, last + 1))
+        ready = frames[: max(reached - offsets[-1] - frames.start, 0)] if reached < wanted.stop else frames
+        clips = (neighbours(info, frame, predictor.offsets) for frame in ready if frame not in errors)
+        answers = iter(predictor.resolve([[None if n is None else seen.get(n) for n in clip] for clip in clips]))
+        yield from (errors.pop(frame) if frame in errors else next(answers) for frame in ready)
+        frames = frames[len(ready) :]
+        seen = {number: result for number, result in seen.items() if number >= frames.start + offsets[0]}
+
+
+def detect_alone(
+    predictor: TopDownPredictor, reader: ClipReader, frame: int, bars: Sequence[Bar], crop: Square | None = None
+) -> list[Instance]:
+    """One frame behind bars. They are painted into its context too, and nothing is kept from clean frames."""
+    clip = [None if image is None else paint_bars(image, bars) for image in reader.clip(frame, predictor.offsets)]
+    frames = [image for image in clip if image is not None]
+    rois = [[square_roi(crop)]] * len(frames) if crop else []
+    results = iter(predictor.predict_frames(frames, rois, stills=not reader.info.consecutive))
+    return predictor.resolve([[None if image is None else next(results) for image in clip]])[0]
+
+
+def _frame_results(
+    predictor: TopDownPredictor, info: MediaInfo, groups: Iterator[_Group]
+) -> Iterator[tuple[range, list[FrameResult], TleapError | None]]:
+    """In order. Other threads look at the groups while this one decodes more."""
+
+    def predict_frames(pictures: list[Picture]) -> list[FrameResult]:
+        return predictor.follow(pictures) if info.consecutive else predictor.predict_frames(pictures, stills=True)
+
+    waiting: deque[tuple[range, Future[list[FrameResult]], TleapError | None]] = deque()
+    with ThreadPoolExecutor(predictor.threads) as pool:
+        for numbers, pictures, error in groups:
+            waiting.append((numbers, pool.submit(predict_frames, pictures), error))
+            room = min(predictor.threads + 1, _AHEAD_BYTES // max(sum(picture.nbytes for picture in pictures), 1))
+            del pictures
+            while waiting and (len(waiting) > room or waiting[0][1].done()):
+                numbers, future, error = waiting.popleft()
+                yield numbers, future.result(), error
+        yield from ((numbers, future.result(), error) for numbers, future, error in waiting)
+
+
+def _groups(reader: Reader, info: MediaInfo, frames: range) -> Iterator[_Group]:
+    """A group ends early at a break in the recording, at a frame that cannot be read, or when it is too large."""
+    while frames:
+        stop = min((frames.start // GROUP_FRAMES + 1) * GROUP_FRAMES, frames.stop)
+        stop = min(stop, info.shot(frames.start).stop) if info.consecutive else stop
+        pictures: list[Picture] = []
+        error, size = None, 0
+        try:
+            while frames.start + len(pictures) < stop and size < _GROUP_BYTES:
+                pictures.append(reader.picture(frames[len(pictures)]))
+                size += pictures[-1].nbytes
+        except TleapError as failure:
+            error = failure
+        yield _Group(frames[: len(pictures)], pictures, error)
+        frames = range(0) if error and not info.images else frames[len(pictures) + bool(error) :]

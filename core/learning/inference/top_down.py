@@ -1,0 +1,168 @@
+"""From whole frames to the animals in them: locate, crop, find the keypoints, and bring in the context."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from core.learning.backends.interface import Backend, DecodedOutput, NetworkPart
+from core.learning.data.cropping import AffineCrop
+from core.learning.data.orientation import heading, keypoint_order
+from core.learning.data.preprocessing import ROI, centroid_crop, frame_roi
+from core.learning.inference.following import all_there, centre_of, next_rois
+from core.learning.inference.instances import FAINT, Instance, distinct, track_of
+from core.learning.inference.test_time_augmentation import VIEWS, consensus
+from core.media.planes import Picture
+from core.pose.arrays import Floats
+from core.pose.models import PreprocessConfig
+from core.pose.predictions import HeatMaps
+
+_BEST_CANDIDATE, _OTHER_CANDIDATE = 0.02, 0.15
+"""The locator's scores above which a place is worth a look by the pose network."""
+_CUT_AT_ONCE = 128
+
+
+@dataclass(frozen=True, eq=False)
+class FrameResult:
+    """What is worked out once for a frame, however many clips it is in."""
+
+    rois: list[ROI]
+    animals: list[Instance]
+    image: Picture | None
+    """Kept instead of `animals` for a network that takes several frames at once."""
+
+
+ClipResults = Sequence[FrameResult | None]
+"""A sight for each of the model's offsets; None for a missing neighbour."""
+
+
+class TopDownPredictor:
+    """Up to `threads` threads may use it at once."""
+
+    def __init__(self, backend: Backend, config: PreprocessConfig, label_offset: tuple[float, float] = (0, 0)) -> None:
+        self.backend = backend
+        self._config = config
+        self._label_offset = label_offset
+        self.offsets, self.threads = backend.offsets, backend.threads
+        self._stacks = len(self.offsets) > 1 and not backend.fuses
+        self.follows = not backend.batched
+        """Following takes frames one by one, which would leave a GPU idle."""
+        self.keeps_heat = False
+
+    def predict_frames(
+        self, frames: Sequence[Picture], rois: Sequence[list[ROI]] = (), stills: bool = False
+    ) -> list[FrameResult]:
+        """Each frame on its own. `rois`, a list for each frame, replace the locator."""
+        rois = rois or self._locate(frames)
+        if self._stacks:
+            return [FrameResult(found, [], frame) for frame, found in zip(frames, rois, strict=True)]
+        animals = self._poses([[frame] for frame in frames], rois)
+        if stills and self._config.view == "top" and self._config.cut == "animal":
+            animals = [
+                [
+                    self._with_test_time_augmentation(frame, animal) if animal.score >= FAINT else animal
+                    for animal in found
+                ]
+                for frame, found in zip(frames, animals, strict=True)
+            ]
+        return [FrameResult(*found, None) for found in zip(rois, animals, strict=True)]
+
+    def follow(self, frames: Sequence[Picture]) -> list[FrameResult]:
+        """Consecutive frames. The locator sees the first, and those in which an animal is not where it should be."""
+        if not self.follows:
+            return self.predict_frames(frames)
+        results: list[FrameResult] = []
+        expected: list[ROI] = []
+        before: list[Floats] = []
+        for frame in frames:
+            (result,) = self.predict_frames([frame], [expected] if expected else ())
+            ahead, centres = next_rois(result.animals, before)
+            if not all_there(expected, centres):
+                (result,) = self.predict_frames([frame])
+                ahead, centres = next_rois(result.animals, [])  # a jump says nothing of the next step
+            results.append(result)
+            expected, before = ahead, centres
+        return results
+
+    def resolve(self, clips: Sequence[ClipResults]) -> list[list[Instance]]:
+        """For each clip, the possible animals in the frame at offset 0, surest first."""
+        found = self._in_context(clips)
+        if not any(self._label_offset):
+            return found
+        return [[replace(animal, xy=animal.xy + self._label_offset) for animal in animals] for animals in found]
+
+    def _in_context(self, clips: Sequence[ClipResults]) -> list[list[Instance]]:
+        targets = [target for clip in clips if (target := clip[self.offsets.index(0)])]
+        if not self._stacks:
+            return self._fuse(clips, targets) if self.backend.fuses else [target.animals for target in targets]
+        filled = [[result or target for result in clip] for clip, target in zip(clips, targets, strict=True)]
+        stacks = [[result.image for result in clip if result.image is not None] for clip in filled]
+        # As in the paper, the first frame's crop serves them all.
+        return self._poses(stacks, [clip[0].rois or clip[-1].rois for clip in filled])
+
+    def _locate(self, frames: Sequence[Picture]) -> list[list[ROI]]:
+        if not self.backend.locates:
+            return [[frame_roi(frame, self._config)] for frame in frames]
+        wholes = [centroid_crop(frame.shape, self._config) for frame in frames]
+        return [
+            [
+                ROI(whole.back(centre), float(size) / whole.scale, float(score))
+                for rank, (centre, score, size) in enumerate(zip(*found, strict=True))
+                if score >= (_OTHER_CANDIDATE if rank else _BEST_CANDIDATE)
+            ]
+            for whole, found in zip(wholes, self._run("locator", [[f] for f in frames], wholes), strict=True)
+        ]
+
+    def _poses(self, stacks: Sequence[Sequence[Picture]], rois: Sequence[list[ROI]]) -> list[list[Instance]]:
+        config, every = (self._config, [(number, roi) for number, found in enumerate(rois) for roi in found])
+        crops = [AffineCrop.around(roi.centre, config.animal_pixels / roi.size, config.crop) for _, roi in every]
+        poses = self._run("pose", [stacks[number] for number, _ in every], crops, self.keeps_heat)
+        animals: list[list[Instance]] = [[] for _ in stacks]
+        for (number, roi), crop, (xy, confidence, in_view, *maps) in zip(every, crops, poses, strict=True):
+            sure, heat = float(np.sqrt(roi.score * in_view.mean())), None
+            order = keypoint_order(config, heading(xy, config, confidence) < 0)
+            if maps:
+                peaks = maps[0].max(axis=(1, 2), keepdims=True).clip(min=1e-12)
+                heat = HeatMaps((maps[0] / peaks)[order], crop.back(np.array([(0, 0), crop.size], float)))
+            animals[number].append(Instance(crop.back(xy[order]), confidence[order], roi.size, sure, heat, roi.score))
+        return [distinct(found) for found in animals]
+
+    def _with_test_time_augmentation(self, frame: Picture, animal: Instance) -> Instance:
+        config, centre = self._config, centre_of(animal)
+        centre = np.median(animal.xy, axis=0) if centre is None else centre
+        views = [(angle, mirror and config.mirror_order is not None, zoom) for angle, mirror, zoom in VIEWS]
+        scale = config.animal_pixels / animal.size
+        crops = [AffineCrop.around(centre, zoom * scale, config.crop, angle, mirror) for angle, mirror, zoom in views]
+        points, sure = [animal.xy], [animal.confidence]
+        for view, crop, row in zip(views, crops, self._run("pose", [[frame]] * len(crops), crops), strict=True):
+            order = keypoint_order(config, exchange=view[1])
+            points.append(crop.back(row[0][order]))
+            sure.append(row[1][order])
+        xy, confidence = consensus(np.array(points), np.array(sure), animal.size)
+        return replace(animal, xy=xy, confidence=confidence)
+
+    def _fuse(self, clips: Sequence[ClipResults], targets: Sequence[FrameResult]) -> list[list[Instance]]:
+        tracks = [
+            track_of(animal, [result.animals if result else [] for result in clip])
+            for clip, target in zip(clips, targets, strict=True)
+            for animal in target.animals
+        ]
+        if not tracks:
+            return [[] for _ in clips]
+        shifts = iter(self.backend.fuse(np.stack(tracks)))
+        return [[replace(a, xy=a.xy + next(shifts) * a.size) for a in target.animals] for target in targets]
+
+    def _run(
+        self, part: NetworkPart, stacks: Sequence[Sequence[Picture]], windows: Sequence[AffineCrop], heat: bool = False
+    ) -> list[DecodedOutput]:
+        """The decoded output for each window. Windows of one size share a batch."""
+        by_size = defaultdict(list)
+        for number, window in enumerate(windows):
+            by_size[window.size].append(number)
+        results: dict[int, DecodedOutput] = {}
+        for numbers in by_size.values():
+            for batch in (numbers[start : start + _CUT_AT_ONCE] for start in range(0, len(numbers), _CUT_AT_ONCE)):
+                images = [np.concatenate([windows[n].cut(frame) for frame in stacks[n]], axis=2) for n in batch]
+                results.update(zip(batch, self.backend.run(part, images, heat), strict=True))
+        return [results[number] for number in range(len(windows))]

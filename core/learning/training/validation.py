@@ -1,0 +1,58 @@
+"""Judging a model during training. Whole frames go in, as in prediction, so the locator's mistakes count."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from core.evaluation.pck import ReferenceLengths, measure_errors
+from core.learning.data.samples import Samples
+from core.learning.inference.top_down import TopDownPredictor
+from core.learning.inference.tracker import SingleAnimalTracker, calibrate_presence
+from core.pose.arrays import Floats
+from core.project.snapshot import Snapshot
+
+_FEWEST_FRAMES, _LEAST_RISE, _STANDARD_ERRORS = 8, 0.1, 3
+
+
+class Validation(NamedTuple):
+    pck: float
+    errors: Floats
+    """For each frame, its points' mean. Smoother than PCK, so models are compared by it."""
+    presence: float
+
+    @property
+    def error(self) -> float:
+        return float(self.errors.mean())
+
+    def clearly_worse(self, other: "Validation") -> bool:
+        """On the same frames. A half-trained model often wins on a few by luck, and then loses on all others."""
+        rise = self.errors - other.errors
+        if len(rise) < _FEWEST_FRAMES:
+            return False
+        return bool(rise.mean() > max(_LEAST_RISE * other.error, _STANDARD_ERRORS * rise.std() / np.sqrt(len(rise))))
+
+
+def validate(
+    predictor: TopDownPredictor, samples: Samples, snapshot: Snapshot, lengths: ReferenceLengths, label_offset: Floats
+) -> Validation | None:
+    """None where there is nothing to score."""
+    labels = {key: snapshot.validation[key[0]][key[1]] for key in samples.checks}
+    checks = [key for key, found in labels.items() if not found.empty]
+    clips = [samples.clip(key, predictor.offsets) for key in checks]
+    frames = list({frame: None for clip in clips for frame in clip if frame})
+    results = dict(zip(frames, predictor.predict_frames([frame.image for frame in frames]), strict=True))
+    found = predictor.resolve([[results[frame] if frame else None for frame in clip] for clip in clips])
+    presence = calibrate_presence([animals[0].score if animals else 0 for animals in found])
+    tracker = SingleAnimalTracker(presence, consecutive=False)
+    predicted = {
+        key: [samples.frames[key].window.back(animal.xy) + label_offset]
+        for key, animals in zip(checks, found, strict=True)
+        if (animal := tracker.follow(animals)[0])
+    }
+    errors = measure_errors(labels, predicted, lengths)
+    if not len(errors) or not lengths.median > 0:
+        return None
+    threshold = snapshot.skeleton.threshold
+    _, frame, points = np.unique(errors.frame, return_inverse=True, return_counts=True)
+    means = np.bincount(frame, errors.relative.clip(max=2 * threshold)) / points
+    return Validation(errors.pck(threshold), means, presence)

@@ -1,0 +1,74 @@
+"""Finds animals in a small copy of the frame: a score, a centre and a size at each place."""
+
+import math
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from core.nets.interface import Network, Peaks, Targets, cell_centres
+from core.nets.pyramid import Pyramid
+
+CANDIDATES = 3
+_USUAL_SIZE = 32.0
+_SURE = 0.85
+"""A place that scores above this may be an animal that nobody labelled, so it is not taught as background."""
+
+
+class CentroidDetector(Network):
+    input = "frame"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pyramid = Pyramid((2, 3), (64, 64), outputs=4, scores=1)
+
+    def forward(self, images: Tensor) -> Tensor:
+        # One fixed scale: it learns on windows and runs on whole frames, whose statistics differ.
+        return self.pyramid((images - 115) / 58)
+
+    def loss(self, output: Tensor, targets: Targets) -> Tensor:
+        logits, centres, log_sizes = self._read(output)
+        size = targets.size[:, :, None].clamp(min=1)
+        apart = torch.cdist(targets.xy, cell_centres(output, self.pyramid.stride).expand(len(output), -1, -1))
+        reach = (0.2 * size).clamp(min=0.8 * self.pyramid.stride)
+        near = (apart <= reach) & targets.present[:, :, None]
+        # Rows that are not `present` are animals cut by the picture's edge: neither animal nor background.
+        used = targets.size[:, :, None] > 0
+        unclear = used & (apart <= torch.where(targets.present[:, :, None], 1.75 * reach, 0.5 * size))
+        chance = logits.detach().sigmoid()
+        sure = functional.max_pool2d(chance.unflatten(1, output.shape[2:]), 3, 1, 1).flatten(1) > _SURE
+        on_animal = (used & (apart <= 0.7 * size)).any(1)
+        background = ~unclear.any(1) & ~(sure & ~on_animal & ~targets.certain[:, None])
+
+        share = near / near.sum(2, keepdim=True).clamp(min=1)
+        shift = (centres[:, None] - targets.xy[:, :, None]).abs().sum(-1) / size
+        misfit = 4 * shift + 2 * (log_sizes[:, None] - size.log()).abs()
+        found = (share * (functional.softplus(-logits)[:, None] + misfit)).sum()
+        false_alarms = (background * chance * functional.softplus(logits)).sum()
+        return (found + false_alarms) / len(output)
+
+    def decode(self, output: Tensor) -> Peaks:
+        logits, centres, log_sizes = self._read(output)
+        chance = logits.sigmoid()
+        # Each peak takes the weighted mean of what its neighbours say.
+        votes = torch.cat([centres, log_sizes[..., None], torch.ones_like(chance[..., None])], dim=-1)
+        weighted = (votes * chance[..., None].clamp(min=1e-6) ** 2).transpose(1, 2).unflatten(2, output.shape[2:])
+        pooled = functional.avg_pool2d(weighted, 3, 1, 1).flatten(2)
+        mean = (pooled[:, :3] / pooled[:, 3:]).transpose(1, 2)
+        rows, found = torch.arange(len(output), device=output.device), []
+        for _ in range(CANDIDATES):
+            score, cell = chance.max(1)
+            centre, size = mean[rows, cell, :2], mean[rows, cell, 2].exp()
+            found.append((centre, score, size))
+            same = (mean[..., :2] - centre[:, None]).norm(dim=-1) <= 0.5 * size[:, None]
+            chance = chance.masked_fill(same, 0)
+        return Peaks(*(torch.stack(values, dim=1) for values in zip(*found, strict=True)))
+
+    def heat(self, output: Tensor) -> Tensor:
+        return output[:, :1].sigmoid()
+
+    def _read(self, output: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """For each place: the logit, the centre it points at, and the log of the size."""
+        maps, stride = output.flatten(2), self.pyramid.stride
+        centres = cell_centres(output, stride) + maps[:, 1:3].transpose(1, 2) * stride
+        return maps[:, 0], centres, maps[:, 3] + math.log(_USUAL_SIZE)
