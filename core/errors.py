@@ -9,6 +9,7 @@ DRIVE_GONE = "its drive does not answer, or it was moved. What was saved before 
 _ADVICE = {
     errno.ENOSPC: DISK_FULL,
     errno.EDQUOT: DISK_FULL,
+    errno.EFBIG: "it would be larger than this drive allows. Choose another drive, or export fewer videos at once",
     errno.EROFS: READ_ONLY,
     errno.EIO: DRIVE_GONE,
     errno.ESTALE: DRIVE_GONE,

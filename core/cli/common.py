@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 
 Folder = Annotated[Path, typer.Argument(metavar="PROJECT", help="The project's folder.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON instead of text.")]
+Force = Annotated[bool, typer.Option("--force", "--overwrite", help="Replace a file that this project did not write.")]
 
 
 def open_project(folder: Path) -> "Project":

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from core.cli.common import Folder, open_project
+from core.cli.common import Folder, Force, open_project
 from core.errors import TleapError, describe
 from core.exchange.export_formats import FORMATS, export_format
 
@@ -104,9 +104,7 @@ def export(
         bool,
         typer.Option("--all-keyframes", help="For cvat: make every point a keyframe, as a task of several jobs needs."),
     ] = False,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace files that this project did not write.")
-    ] = False,
+    overwrite: Force = False,
 ) -> None:
     """Export labels or predictions, a video or still with the points, or a model's report."""
     from core.cli.console import progress, say

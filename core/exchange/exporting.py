@@ -43,9 +43,9 @@ class Exported:
         return counted(self.count, self.noun)
 
 
-def export_csv(project: Project, path: Path | str, predictions: bool = False) -> int:
+def export_csv(project: Project, path: Path | str, predictions: bool = False, overwrite: bool = False) -> int:
     """Write the labels, or the current model's predictions. Returns the number of points."""
-    return export(project, path, Export("csv", predictions)).count
+    return export(project, path, Export("csv", predictions, overwrite=overwrite)).count
 
 
 def export(
@@ -58,7 +58,7 @@ def export(
     if wanted.frames and kind.name not in ("mp4", "png"):
         raise TleapError("Frames can be chosen only for the formats mp4 and png.")
     with (
-        export_file(project, path, wanted.overwrite or kind.name == "csv")
+        export_file(project, path, wanted.overwrite)
         if one_file
         else export_folder(project, path, wanted.overwrite, whole=kind.name in _DATA_SETS)
     ) as draft:

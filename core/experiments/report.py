@@ -30,9 +30,11 @@ def write_report(experiment: Experiment) -> Path:
     for table in results.tables:
         pieces.append(page.text("h2", table.title))
         if table.chart:
-            (folder / f"{table.name}.svg").write_bytes(drawing := draw_chart(table, "svg"))
-            (folder / f"{table.name}.png").write_bytes(draw_chart(table, "png"))
-            pieces.append(page.picture(drawing, "svg+xml", table.title))
+            drawings = {"svg": draw_chart(table, "svg"), "png": draw_chart(table, "png")}
+            for kind, drawing in drawings.items():
+                with publishing(folder / f"{table.name}.{kind}") as draft:
+                    draft.write_bytes(drawing)
+            pieces.append(page.picture(drawings["svg"], "svg+xml", table.title))
         pieces.append(_table(folder / f"{table.name}.csv", (table.corner, *table.columns), table.cells()))
     pieces += [page.text("h2", "Runs"), _table(folder / "runs.csv", _RUNS, runs)]
     with publishing(folder / "report.html") as draft:

@@ -181,14 +181,6 @@ class Project:
         places = (self.folder / video.path, Path(video.absolute_path)) if video.path else ()
         return next((place.resolve() for place in places if place.exists()), None)
 
-    def needs(self, path: Path) -> bool:
-        """Whether a file is the database, or among the media."""
-        path = path.resolve()
-        places = ((self.locate(video), video.info.images) for video in self.videos())
-        return path == self.folder / DATABASE or any(
-            path == place or (path.parent == place and path.name in images) for place, images in places
-        )
-
     def linked(self, video: Video, path: Path) -> Video:
         """The record, pointing at media in this place."""
         # Windows has no relative path between drives.

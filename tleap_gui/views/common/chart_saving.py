@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
-from PySide6.QtCore import QRect, QSize
+from PySide6.QtCore import QBuffer, QRect, QSize
 from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QFileDialog, QPushButton
 
-from core.errors import TleapError
+from core.exchange.destination import WouldOverwriteError, export_file
 from core.formats.tables import write_table
-from core.project.publishing import publishing
-from tleap_gui.widgets import button
+from core.project.project import Project
+from tleap_gui.widgets import ask, button
 
 _KINDS = {"Picture (*.png)": ".png", "Drawing (*.svg)": ".svg", "Table (*.csv)": ".csv"}
 _PNG_SCALE = 2
@@ -31,31 +31,43 @@ class Chart(Protocol):
 
 def save_chart(chart: Chart, path: Path) -> None:
     kind = path.suffix.casefold()
-    with publishing(path) as draft:
-        if kind == ".csv":
-            write_table(draft, *chart.figures())
-        elif kind == ".svg":
-            drawing = QSvgGenerator()
-            drawing.setFileName(str(draft))
-            drawing.setSize(chart.size())
-            drawing.setViewBox(QRect(0, 0, *chart.size().toTuple()))
-            drawing.setResolution(QImage(1, 1, QImage.Format.Format_RGB32).logicalDpiX())
-            with QPainter(drawing) as painter:
-                chart.paint_all(painter)
-        else:
-            image = QImage(chart.size() * _PNG_SCALE, QImage.Format.Format_RGB32)
-            with QPainter(image) as painter:
-                painter.scale(_PNG_SCALE, _PNG_SCALE)
-                chart.paint_all(painter)
-            if not image.save(str(draft), "PNG"):  # type: ignore[call-overload]
-                raise TleapError(f"{path}: the picture cannot be written.")
+    if kind == ".csv":
+        write_table(path, *chart.figures())
+        return
+    buffer = QBuffer()  # Qt would say nothing of a full disk
+    if kind == ".svg":
+        drawing = QSvgGenerator()
+        drawing.setOutputDevice(buffer)
+        drawing.setSize(chart.size())
+        drawing.setViewBox(QRect(0, 0, *chart.size().toTuple()))
+        drawing.setResolution(QImage(1, 1, QImage.Format.Format_RGB32).logicalDpiX())
+        with QPainter(drawing) as painter:
+            chart.paint_all(painter)
+    else:
+        image = QImage(chart.size() * _PNG_SCALE, QImage.Format.Format_RGB32)
+        with QPainter(image) as painter:
+            painter.scale(_PNG_SCALE, _PNG_SCALE)
+            chart.paint_all(painter)
+        image.save(buffer, "PNG")  # type: ignore[call-overload]
+    path.write_bytes(buffer.data().data())
 
 
 def save_button(chart: Chart, folder: Path) -> QPushButton:
+    """`folder` is the project's."""
+
+    def save(path: Path, overwrite: bool) -> None:
+        try:
+            with Project(folder) as project, export_file(project, path, overwrite) as draft:
+                save_chart(chart, draft)
+        except WouldOverwriteError as error:
+            ask(widget, error.obstacle, choices={"Replace": lambda: save(path, overwrite=True)})
+
     def choose() -> None:
         name, kind = QFileDialog.getSaveFileName(widget, "Save the chart", str(folder / "chart"), ";;".join(_KINDS))
-        if name:
-            save_chart(chart, Path(name if Path(name).suffix.casefold() in _KINDS.values() else name + _KINDS[kind]))
+        if Path(name).suffix.casefold() in _KINDS.values():
+            save(Path(name), overwrite=True)  # the system has asked about that very name
+        elif name:
+            save(Path(name + _KINDS[kind]), overwrite=False)
 
     widget = button("Save…", choose, "small")
     widget.setToolTip("Save this chart as PNG, SVG or CSV")
