@@ -7,13 +7,13 @@ import numpy as np
 from scipy.stats import mannwhitneyu
 
 from benchmarks.common import DATA, Run, benchmark, timed_command
-from core.analysis.cleaning import Cleaned, clean
+from core.analysis.cleaning import CleanedTrajectory, clean
 from core.analysis.footfalls import footfalls
 from core.analysis.gait import measure_gait
 from core.analysis.open_field import measure_open_field
 from core.analysis.quadruped import quadruped
 from core.analysis.settings import Settings
-from core.analysis.track import Track
+from core.analysis.trajectory import Trajectory
 from core.exchange.plan import apply_import
 from core.exchange.planning import plan_import
 from core.pose.arrays import Floats
@@ -28,8 +28,8 @@ _MOUSE = np.array([(40, 0), (22, -9), (22, 9), (-28, 0)], float)
 """Facing right, with the middle between its head and its tail base at 0."""
 
 
-def cleaned(xy: Floats, times: Floats) -> Cleaned:
-    return clean(Track(xy, np.ones(xy.shape[:2]), np.zeros(xy.shape[:2], np.bool_), times), Settings())
+def cleaned(xy: Floats, times: Floats) -> CleanedTrajectory:
+    return clean(Trajectory(xy, np.ones(xy.shape[:2]), np.zeros(xy.shape[:2], np.bool_), times), Settings())
 
 
 def synthetic_cows(run: Run) -> None:

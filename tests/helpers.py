@@ -6,7 +6,7 @@ import av
 import cv2
 import numpy as np
 
-from core.analysis.track import Track
+from core.analysis.trajectory import Trajectory
 from core.exchange.plan import Choices, apply_import
 from core.exchange.planning import plan_import
 from core.media.source import MediaInfo
@@ -122,5 +122,5 @@ def write_dlc_predictions(path, xy, names=tuple(MOUSE), scorer="DLC_net"):
     return path
 
 
-def track_of(xy, times):
-    return Track(xy, np.ones(xy.shape[:2]), np.zeros(xy.shape[:2], bool), times)
+def trajectory_of(xy, times):
+    return Trajectory(xy, np.ones(xy.shape[:2]), np.zeros(xy.shape[:2], bool), times)

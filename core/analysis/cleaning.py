@@ -6,7 +6,7 @@ import numpy as np
 
 from core.analysis.series import bridged, covered, jitter, odd_window, runs
 from core.analysis.settings import Settings
-from core.analysis.track import Track
+from core.analysis.trajectory import Trajectory
 from core.pose.arrays import Floats, Mask
 from core.pose.geometry import has_position
 
@@ -19,8 +19,8 @@ _UNEVEN = 0.2
 
 
 @dataclass(frozen=True, eq=False)
-class Cleaned:
-    raw: Track
+class CleanedTrajectory:
+    raw: Trajectory
     xy: Floats
     """(frames, keypoints, 2); NaN where a gap was too long to fill."""
     kept: Mask
@@ -31,7 +31,7 @@ class Cleaned:
         return has_position(self.xy) & ~self.kept
 
 
-def clean(track: Track, settings: Settings) -> Cleaned:
+def clean(track: Trajectory, settings: Settings) -> CleanedTrajectory:
     """Labels are never dropped, but they are smoothed with the rest."""
     from scipy.ndimage import median_filter  # SciPy takes most of a second to load
 
@@ -63,7 +63,7 @@ def clean(track: Track, settings: Settings) -> Cleaned:
             xy[start:stop, points] = _smoothed(part, times[start:stop], track.period, window).reshape(
                 -1, len(points), 2
             )
-    return Cleaned(track, xy, kept)
+    return CleanedTrajectory(track, xy, kept)
 
 
 def _smoothed(values: Floats, times: Floats, period: float, window: int) -> Floats:

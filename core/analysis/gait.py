@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.analysis.cleaning import Cleaned
+from core.analysis.cleaning import CleanedTrajectory
 from core.analysis.footfalls import Stance, Stride, footfalls
-from core.analysis.measures import Figure, Measures, UnmeasurableError
+from core.analysis.metrics import Measurement, Metric, UnmeasurableError
 from core.analysis.quadruped import Quadruped
 from core.analysis.series import bridged, runs
 from core.analysis.settings import Settings
@@ -34,12 +34,14 @@ class _Leg(NamedTuple):
     strides: list[Stride]
 
 
-def measure_gait(track: Cleaned, body: Quadruped, settings: Settings, cm_per_pixel: float | None = None) -> Measures:
+def measure_gait(
+    track: CleanedTrajectory, body: Quadruped, settings: Settings, cm_per_pixel: float | None = None
+) -> Measurement:
     """Lengths are across the picture, so a walk at a slant to the camera comes out short."""
     if track.raw.period > 1 / _LEAST_FPS:
         raise UnmeasurableError(f"Steps cannot be timed at under {_LEAST_FPS} frames a second.")
     walk = _Walk(track, body, settings)
-    figures: list[Figure] = []
+    figures: list[Metric] = []
     for figure in (*walk.strides(), *walk.tracking(), *walk.back(), *walk.head(), *walk.symmetry()):
         if figure.unit.startswith("px"):
             scales = {"hl": walk.head_length and 1 / walk.head_length, "cm": cm_per_pixel}
@@ -50,15 +52,15 @@ def measure_gait(track: Cleaned, body: Quadruped, settings: Settings, cm_per_pix
             ]
         else:
             figures.append(figure)
-    figures.append(Figure("Strides", "", sum(len(leg.strides) for leg in walk.legs.values())))
-    figures += [Figure("Head length", "px", walk.head_length)] * bool(walk.head_length)
+    figures.append(Metric("Strides", "", sum(len(leg.strides) for leg in walk.legs.values())))
+    figures += [Metric("Head length", "px", walk.head_length)] * bool(walk.head_length)
     events = {name.capitalize(): [stance.frames for stance in leg.stances] for name, leg in walk.legs.items()}
     points = (*(leg.point for leg in walk.legs.values()), *(body.head or ()), *body.back)
-    return Measures([figure for figure in figures if np.isfinite(figure.value)], events, points=points)
+    return Measurement([figure for figure in figures if np.isfinite(figure.value)], events, points=points)
 
 
 class _Walk:
-    def __init__(self, track: Cleaned, body: Quadruped, settings: Settings) -> None:
+    def __init__(self, track: CleanedTrajectory, body: Quadruped, settings: Settings) -> None:
         self._xy, self._times, self._body, self._period = track.xy, track.raw.times, body, track.raw.period
         lengths = (
             np.linalg.norm(np.subtract(*np.moveaxis(track.xy[:, list(body.head)], 1, 0)), axis=1)
@@ -88,22 +90,22 @@ class _Walk:
                 "The legs' strides disagree, so a step was missed or legs were mixed up. Review it."
             )
 
-    def strides(self) -> Iterator[Figure]:
+    def strides(self) -> Iterator[Metric]:
         length, stance, swing = (self._of_all_legs(title) for title in _PER_LEG)
-        yield from (length, stance, swing, Figure("Stride time", "s", stance.value + swing.value, length.frames))
-        yield Figure("Speed", "px_per_s", length.value / (stance.value + swing.value), length.frames)
+        yield from (length, stance, swing, Metric("Stride time", "s", stance.value + swing.value, length.frames))
+        yield Metric("Speed", "px_per_s", length.value / (stance.value + swing.value), length.frames)
 
-    def symmetry(self) -> Iterator[Figure]:
+    def symmetry(self) -> Iterator[Metric]:
         """The left-right differences have no sign. Each leg's own figures show which side it is."""
         every = {title: self._by_leg(title) for title in _PER_LEG}
         for title, legs in every.items():
             for end in (end for end in ("fore", "hind") if f"left {end}" in legs):
                 left, right = legs[f"left {end}"], legs[f"right {end}"]
-                yield Figure(f"{title} difference, {end}", left.unit, abs(left.value - right.value), left.frames)
+                yield Metric(f"{title} difference, {end}", left.unit, abs(left.value - right.value), left.frames)
         for legs in every.values():
             yield from legs.values()
 
-    def tracking(self) -> Iterator[Figure]:
+    def tracking(self) -> Iterator[Metric]:
         """How far a hind hoof lands behind the print of the fore hoof on its side."""
         reach = (
             np.median([self._length(stride) for stride in self._strides]) / 2
@@ -117,7 +119,7 @@ class _Walk:
                     samples += [(short, stance.frames)] * bool(abs(short) < reach)
             yield _median(f"Tracking distance, {side}", "px", samples)
 
-    def back(self) -> Iterator[Figure]:
+    def back(self) -> Iterator[Metric]:
         """The head's length over the radius of the circle through three points of the back, at mid-swing:
         the median for each leg, and then the largest. An arched and a hollow back score alike."""
         points = [point for point in self._body.back if np.isfinite(self._x[0, point])]
@@ -138,7 +140,7 @@ class _Walk:
         )
         yield max(legs, key=lambda figure: np.nan_to_num(figure.value, nan=-1))
 
-    def head(self) -> Iterator[Figure]:
+    def head(self) -> Iterator[Metric]:
         if not (self._body.head and self.head_length):
             return
         crown, stances = self._xy[:, self._body.head[1]], [own for leg in self.legs.values() for own in leg.stances]
@@ -158,7 +160,7 @@ class _Walk:
             height -= np.polynomial.Polynomial.fit(grid, height, 1)(grid)
             size = 8 * len(height)  # padded, so that a wave between two frequencies is not taken for a smaller one
             waves = 2 * np.abs(np.fft.rfft(height, size))[np.fft.rfftfreq(size, self._period) >= 0.95 / stride]
-            yield Figure("Head bobbing", "px", float(waves.max()) / len(height), range(start, stop))
+            yield Metric("Head bobbing", "px", float(waves.max()) / len(height), range(start, stop))
 
     @property
     def _strides(self) -> list[Stride]:
@@ -175,12 +177,12 @@ class _Walk:
         """In pixels at the animal's usual distance from the camera."""
         return abs(stride.shift) / float(self._nearness[stride.mid_swing])
 
-    def _of_all_legs(self, title: str) -> Figure:
+    def _of_all_legs(self, title: str) -> Metric:
         return _median(
             title, _PER_LEG[title], [(own.value, own.frames) for own in self._by_leg(title).values() if own.frames]
         )
 
-    def _by_leg(self, title: str) -> dict[str, Figure]:
+    def _by_leg(self, title: str) -> dict[str, Metric]:
         def samples(leg: _Leg) -> _Samples:
             if title == "Stance time":
                 return ((own.lifted - own.landed, own.frames) for own in leg.stances)
@@ -228,9 +230,9 @@ def _nearness(y: Floats, along: Floats, whole: Mask) -> Floats:
     return (trend / np.median(trend[whole])).clip(0.5, 2) ** 2
 
 
-def _median(title: str, unit: str, samples: _Samples) -> Figure:
+def _median(title: str, unit: str, samples: _Samples) -> Metric:
     known = [sample for sample in samples if np.isfinite(sample[0])]
     if not known:
-        return Figure(title, unit, np.nan)
+        return Metric(title, unit, np.nan)
     value = float(np.median([own for own, _ in known]))
-    return Figure(title, unit, value, min(known, key=lambda sample: abs(sample[0] - value))[1])
+    return Metric(title, unit, value, min(known, key=lambda sample: abs(sample[0] - value))[1])

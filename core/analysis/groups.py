@@ -9,7 +9,7 @@ from math import nan
 
 import numpy as np
 
-from core.analysis.study import Row
+from core.analysis.study import StudyRow
 from core.errors import TleapError, listing
 from core.project.records import Video
 
@@ -33,7 +33,7 @@ def tag_of(video: Video, tag: str) -> str:
     return video.subject if tag == SUBJECT else video.tags.get(tag, "")
 
 
-def values_of(rows: Sequence[Row], column: str) -> list[tuple[Video, float]]:
+def values_of(rows: Sequence[StudyRow], column: str) -> list[tuple[Video, float]]:
     return [(row.video, own.value) for row in rows for own in (*row.figures, *row.quality) if own.column == column]
 
 

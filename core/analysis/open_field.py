@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from core.analysis import floor
-from core.analysis.cleaning import Cleaned
-from core.analysis.measures import Figure, Measures, UnmeasurableError
+from core.analysis.cleaning import CleanedTrajectory
+from core.analysis.metrics import Measurement, Metric, UnmeasurableError
 from core.analysis.path import body_path
 from core.analysis.series import covered, ranges, runs
 from core.analysis.settings import Settings
@@ -20,7 +20,7 @@ IMMOBILE = "Immobile"
 _LEAST_TRACKED = 0.5
 
 
-def measure_open_field(track: Cleaned, skeleton: Skeleton, settings: Settings, scene: Scene) -> Measures:
+def measure_open_field(track: CleanedTrajectory, skeleton: Skeleton, settings: Settings, scene: Scene) -> Measurement:
     """Time runs from the first tracked frame. Frames on which the animal is lost count towards nothing."""
     field = _Field(track, skeleton, settings, scene)
     times, span = field.times, field.span
@@ -28,19 +28,19 @@ def measure_open_field(track: Cleaned, skeleton: Skeleton, settings: Settings, s
     starts = [*times.searchsorted(edges - 1e-6).tolist(), span.stop]
     bins = [
         [
-            Figure("Start", "s", edge),
-            Figure("End", "s", min(edge + settings.bin_s, field.end)),
+            Metric("Start", "s", edge),
+            Metric("End", "s", min(edge + settings.bin_s, field.end)),
             *field.figures(range(a, b)),
         ]
         for edge, a, b in zip(edges.tolist(), starts, starts[1:], strict=False)
     ]
     events = {name.capitalize(): ranges(visits) for name, (_, visits) in field.zones.items()}
     events |= {} if field.pauses is None else {IMMOBILE: ranges(field.pauses)}
-    return Measures(list(field.figures(span, whole=True)), events, bins, tuple(field.points), field.xy)
+    return Measurement(list(field.figures(span, whole=True)), events, bins, tuple(field.points), field.xy)
 
 
 class _Field:
-    def __init__(self, track: Cleaned, skeleton: Skeleton, settings: Settings, scene: Scene) -> None:
+    def __init__(self, track: CleanedTrajectory, skeleton: Skeleton, settings: Settings, scene: Scene) -> None:
         path = body_path(track, skeleton, settings.point)
         self.points, self.xy = path.points, path.xy
         first, last = np.flatnonzero(has_position(self.xy))[[0, -1]].tolist()
@@ -62,34 +62,34 @@ class _Field:
         self.pauses = self._pauses(track.raw.body_length, settings) if track.raw.body_length else None
         self._heading = _heading(track, skeleton, scene)
 
-    def figures(self, frames: range, whole: bool = False) -> Iterator[Figure]:
+    def figures(self, frames: range, whole: bool = False) -> Iterator[Metric]:
         part = slice(frames.start, frames.stop)
         seconds = self._seconds[part]
         if not (total := float(seconds.sum())):
             return
         for unit, steps in self._steps.items():
-            yield Figure("Distance", unit, float(steps[part].sum()), frames)
-            yield Figure("Speed", f"{unit}_per_s", float(steps[part].sum()) / total, frames)
+            yield Metric("Distance", unit, float(steps[part].sum()), frames)
+            yield Metric("Speed", f"{unit}_per_s", float(steps[part].sum()) / total, frames)
         if self.pauses is not None:
             still, own = covered(self.pauses, len(self.xy))[part], _beginning(self.pauses, frames)
             longest = max(own, key=len, default=None)
-            yield Figure("Immobile time", "s", float(seconds[still].sum()), longest)
-            yield Figure("Immobile episodes", "", len(own), longest)
+            yield Metric("Immobile time", "s", float(seconds[still].sum()), longest)
+            yield Metric("Immobile episodes", "", len(own), longest)
         unit, steps = next(iter(self._steps.items()))
         for name, (inside, visits) in self.zones.items():
             own, title = _beginning(visits, frames), name.capitalize()
             time, longest = float(seconds[inside[part]].sum()), max(own, key=len, default=None)
-            yield Figure(f"{title} time", "s", time, longest)
-            yield Figure(f"{title} share", "percent", 100 * time / total, longest)
-            yield Figure(f"{title} entries", "", len(own), own[0] if own else None)
+            yield Metric(f"{title} time", "s", time, longest)
+            yield Metric(f"{title} share", "percent", 100 * time / total, longest)
+            yield Metric(f"{title} entries", "", len(own), own[0] if own else None)
             if whole and own:
-                yield Figure(f"{title} latency", "s", float(self.times[own[0].start]), own[0])
-            yield Figure(f"{title} distance", unit, float(steps[part][inside[part]].sum()), longest)
+                yield Metric(f"{title} latency", "s", float(self.times[own[0].start]), own[0])
+            yield Metric(f"{title} distance", unit, float(steps[part][inside[part]].sum()), longest)
         if self._heading is not None and (seen := np.isfinite(self._heading[part]) & (seconds > 0)).any():
             mean = np.average(np.exp(1j * self._heading[part][seen]), weights=seconds[seen])
-            yield Figure("Head direction", "deg", float(np.angle(mean, deg=True) % 360), frames)
-            yield Figure("Head direction strength", "", float(abs(mean)), frames)
-        yield Figure("Tracked time", "s", total, frames)
+            yield Metric("Head direction", "deg", float(np.angle(mean, deg=True) % 360), frames)
+            yield Metric("Head direction strength", "", float(abs(mean)), frames)
+        yield Metric("Tracked time", "s", total, frames)
 
     def _pauses(self, body_length: float, settings: Settings) -> Ints:
         slow = runs(self._known & (self._steps["px"] <= settings.still_speed * body_length * self._seconds))
@@ -120,7 +120,7 @@ def _visits(region: floor.Region, xy: Floats, tolerance: float) -> tuple[Mask, I
     return inside, runs(inside[last] & (last >= 0) & (np.arange(len(xy)) <= crossings[-1]))
 
 
-def _heading(track: Cleaned, skeleton: Skeleton, scene: Scene) -> Floats | None:
+def _heading(track: CleanedTrajectory, skeleton: Skeleton, scene: Scene) -> Floats | None:
     """Radians anticlockwise from the picture's right: from between the ears, or the top of the head, to the nose."""
     nose, crown, ears = head_points(skeleton)
     if nose is None or not (behind := ears or ([] if crown is None else [crown])):

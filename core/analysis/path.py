@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.analysis.cleaning import Cleaned
-from core.analysis.measures import UnmeasurableError
+from core.analysis.cleaning import CleanedTrajectory
+from core.analysis.metrics import UnmeasurableError
 from core.analysis.series import bridged, jitter, runs
 from core.pose.anatomy import body_part
 from core.pose.arrays import Floats, Mask
@@ -21,7 +21,7 @@ _PIECE_FRAMES = 3000
 
 
 @dataclass(frozen=True, eq=False)
-class Path:
+class BodyPath:
     xy: Floats
     """(frames, 2) in pixels; NaN where the animal is lost."""
     points: list[int]
@@ -30,7 +30,7 @@ class Path:
     """Pixels within which a movement cannot be told from jitter."""
 
 
-def body_path(track: Cleaned, skeleton: Skeleton, point: str = "") -> Path:
+def body_path(track: CleanedTrajectory, skeleton: Skeleton, point: str = "") -> BodyPath:
     """Of one keypoint, or else of the middle between the head and the rest of the body."""
     known = has_position(track.xy)
     usual = 2 * known.sum(axis=0) >= max(int(known.any(axis=1).sum()), 1)
@@ -48,7 +48,7 @@ def body_path(track: Cleaned, skeleton: Skeleton, point: str = "") -> Path:
     centre[some] = np.nanmean(guesses[some], axis=1)
     raw = np.einsum("fkc,k->fc", np.where(track.kept[:, points, None], track.raw.xy[:, points], np.nan), weights)
     tolerance = max(_LEAST_TOLERANCE * track.raw.body_length, _NOISE_MULTIPLE * jitter(raw), 0.5)
-    return Path(_simplified(centre, times, tolerance), points, tolerance)
+    return BodyPath(_simplified(centre, times, tolerance), points, tolerance)
 
 
 def _trunk(skeleton: Skeleton) -> list[int]:

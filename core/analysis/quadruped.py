@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from core.analysis.measures import UnmeasurableError
+from core.analysis.metrics import UnmeasurableError
 from core.pose.anatomy import body_part
 from core.pose.naming import head_points, name_words
 from core.pose.skeleton import Skeleton

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from core.analysis.cleaning import Cleaned, clean
+from core.analysis.cleaning import CleanedTrajectory, clean
 from core.analysis.floor import cm_per_pixel
 from core.analysis.gait import measure_gait
-from core.analysis.measures import Figure, Measures, UnmeasurableError
+from core.analysis.metrics import Measurement, Metric, UnmeasurableError
 from core.analysis.open_field import measure_open_field
 from core.analysis.quadruped import quadruped
 from core.analysis.settings import GAIT, OPEN_FIELD, Settings, load_settings
-from core.analysis.track import load_track
+from core.analysis.trajectory import load_trajectory
 from core.errors import TleapError
 from core.formats.tables import write_table
 from core.pose.geometry import has_position
@@ -26,24 +26,24 @@ Cells = dict[str, float | str]
 
 
 @dataclass(frozen=True, eq=False)
-class Row:
+class StudyRow:
     video: Video
     model: str
     reason: str = ""
     """Why there are no figures."""
-    figures: Sequence[Figure] = ()
-    bins: Sequence[Sequence[Figure]] = ()
-    quality: Sequence[Figure] = ()
+    figures: Sequence[Metric] = ()
+    bins: Sequence[Sequence[Metric]] = ()
+    quality: Sequence[Metric] = ()
     time_from: str = ""
 
 
 @dataclass(frozen=True, eq=False)
-class Detail:
+class StudyDetail:
     """A row with all that it was worked out from, which is too much to keep for every video."""
 
-    row: Row
-    track: Cleaned | None = None
-    measures: Measures | None = None
+    row: StudyRow
+    track: CleanedTrajectory | None = None
+    measures: Measurement | None = None
 
 
 class Study:
@@ -72,7 +72,7 @@ class Study:
         videos: Iterable[Video] | None = None,
         report: Callable[[str], None] = lambda _: None,
         scene: Callable[[Video], Scene] | None = None,
-    ) -> list[Row]:
+    ) -> list[StudyRow]:
         """`scene` stands in for what is stored with each video."""
         videos, rows = list(self._project.videos() if videos is None else videos), []
         for number, video in enumerate(videos, 1):
@@ -80,9 +80,9 @@ class Study:
             rows.append(self.detail(video, scene(video) if scene else None).row)
         return rows
 
-    def detail(self, video: Video, scene: Scene | None = None) -> Detail:
+    def detail(self, video: Video, scene: Scene | None = None) -> StudyDetail:
         model, scene, track = self.model_of(video), scene or self._project.scene(video.id), None
-        row = Row(
+        row = StudyRow(
             video, "labels only" if model is None else model.title if isinstance(model, ImportedModel) else model.id
         )
         try:
@@ -95,25 +95,25 @@ class Study:
                 raise UnmeasurableError("It is not predicted yet.")
             if self._model and not model:
                 raise UnmeasurableError("That model has no predictions for it.")
-            track = clean(load_track(self._project, video, model, self.settings), self.settings)
+            track = clean(load_trajectory(self._project, video, model, self.settings), self.settings)
             row = replace(row, time_from=track.raw.time_from)
             if self._body:
                 measures = measure_gait(track, self._body, self.settings, cm_per_pixel(scene))
             else:
                 measures = measure_open_field(track, self._skeleton, self.settings, scene)
         except TleapError as error:
-            return Detail(replace(row, reason=str(error)), track)
+            return StudyDetail(replace(row, reason=str(error)), track)
         row = replace(row, figures=measures.figures, bins=measures.bins, quality=_quality(track, measures.points))
-        return Detail(row, track, measures)
+        return StudyDetail(row, track, measures)
 
-    def write(self, path: Path, rows: Sequence[Row], by_bin: bool = False) -> None:
+    def write(self, path: Path, rows: Sequence[StudyRow], by_bin: bool = False) -> None:
         """A row a video, or a row for each time bin of each. A figure that no video has gets no column."""
-        lines: list[tuple[Row, Cells]] = [
+        lines: list[tuple[StudyRow, Cells]] = [
             (row, {figure.column: float(f"{figure.value:.6g}") for figure in (*own, *row.quality)})
             for row in rows
             for own in ((row.bins or [()]) if by_bin else [row.figures])
         ]
-        columns = figure_columns(
+        columns = metric_columns(
             [*own, *row.quality] for row in rows for own in (row.bins if by_bin else [row.figures])
         )
         settings = {f"setting_{name}": value for name, value in self.settings.of(self.kind).items()}
@@ -131,7 +131,7 @@ class Study:
         write_table(path, header, table)
 
 
-def figure_columns(rows: Iterable[Sequence[Figure]]) -> dict[str, str]:
+def metric_columns(rows: Iterable[Sequence[Metric]]) -> dict[str, str]:
     """Each column's heading. One that only later rows have goes where those have it."""
     order: list[str] = []
     headings: dict[str, str] = {}
@@ -148,7 +148,7 @@ def _plain(value: float | str | None) -> float | str | None:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
-def _quality(track: Cleaned, points: Sequence[int]) -> list[Figure]:
+def _quality(track: CleanedTrajectory, points: Sequence[int]) -> list[Metric]:
     """Shares of the frames from the animal's first to its last, on which any of the points used is so."""
     span = track.raw.span
     kinds = {"Filled": track.filled, "Missing": ~has_position(track.xy), "Labelled": track.raw.labelled}
@@ -156,5 +156,5 @@ def _quality(track: Cleaned, points: Sequence[int]) -> list[Figure]:
     for title, mask in kinds.items():
         frames = np.flatnonzero(mask[span.start : span.stop, list(points)].any(axis=1)) + span.start
         first = range(frames[0], frames[0] + 1) if len(frames) else None
-        figures.append(Figure(f"{title} frames", "percent", 100 * len(frames) / len(span), first))
-    return [*figures, Figure("Frames", "", len(span), span), Figure("Frame rate", "fps", 1 / track.raw.period)]
+        figures.append(Metric(f"{title} frames", "percent", 100 * len(frames) / len(span), first))
+    return [*figures, Metric("Frames", "", len(span), span), Metric("Frame rate", "fps", 1 / track.raw.period)]

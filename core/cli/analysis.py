@@ -56,7 +56,7 @@ def analyze(
 
     from core.analysis.settings import ASSUMED_FPS, load_settings, save_settings
     from core.analysis.study import Study
-    from core.analysis.track import ASSUMED
+    from core.analysis.trajectory import ASSUMED
     from core.cli.console import progress, say
     from core.cli.options import known_videos
     from core.exchange.destination import export_file

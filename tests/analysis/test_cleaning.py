@@ -7,7 +7,7 @@ from core.analysis.cleaning import clean
 from core.analysis.series import covered, runs
 from core.analysis.settings import Settings
 from core.errors import TleapError
-from tests.helpers import MOUSE, track_of
+from tests.helpers import MOUSE, trajectory_of
 
 TIMES = np.arange(90) / 30
 
@@ -17,7 +17,7 @@ def moving(times=TIMES):
 
 
 def test_jumps_and_unsure_points_are_replaced_and_the_raw_track_is_untouched():
-    raw = track_of(moving(), TIMES)
+    raw = trajectory_of(moving(), TIMES)
     raw.xy[20:22, 0] += 60
     raw.xy[40, 1], raw.confidence[40, 1] = raw.xy[40, 1] + 3, 0.1
     before, track = raw.xy.copy(), clean(raw, Settings())
@@ -26,7 +26,7 @@ def test_jumps_and_unsure_points_are_replaced_and_the_raw_track_is_untouched():
 
 
 def test_a_label_is_no_outlier():
-    raw = track_of(moving(), TIMES)
+    raw = trajectory_of(moving(), TIMES)
     raw.xy[20, 0], raw.labelled[20, 0] = raw.xy[20, 0] + 60, True
     assert np.array_equal(clean(raw, Settings(smoothing_s=0)).xy[20], raw.xy[20])
 
@@ -34,14 +34,14 @@ def test_a_label_is_no_outlier():
 def test_only_short_gaps_between_known_points_are_filled():
     xy = moving()
     xy[:2] = xy[10:17] = xy[40:49] = np.nan
-    assert runs(np.isnan(clean(track_of(xy, TIMES), Settings()).xy[:, 0, 0])).tolist() == [[0, 2], [40, 49]]
+    assert runs(np.isnan(clean(trajectory_of(xy, TIMES), Settings()).xy[:, 0, 0])).tolist() == [[0, 2], [40, 49]]
 
 
 def test_smoothing_follows_the_timestamps_and_shifts_nothing():
     times = np.cumsum(np.random.default_rng(0).uniform(0.01, 0.06, 90))
-    assert np.allclose(clean(track_of(moving(times), times), Settings()).xy, moving(times))
+    assert np.allclose(clean(trajectory_of(moving(times), times), Settings()).xy, moving(times))
     noisy = moving() + np.random.default_rng(0).normal(0, 1, (90, 4, 2))
-    assert (clean(track_of(noisy, TIMES), Settings()).xy - moving()).std() < 0.6
+    assert (clean(trajectory_of(noisy, TIMES), Settings()).xy - moving()).std() < 0.6
 
 
 @given(st.lists(st.booleans(), max_size=30).map(lambda values: np.array(values, bool)))

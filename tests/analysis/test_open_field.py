@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from core.analysis.cleaning import clean
-from core.analysis.measures import UnmeasurableError
+from core.analysis.metrics import UnmeasurableError
 from core.analysis.open_field import measure_open_field
 from core.analysis.settings import Settings
 from core.errors import TleapError
 from core.pose.presets import load_skeleton
 from core.pose.scene import Arena, Ruler, Scene, Zone
-from tests.helpers import track_of
+from tests.helpers import trajectory_of
 
 BODY = np.array([(28, 0), (16, -6), (16, 6), (-20, 0)], float)
 """Facing right, around its centre."""
@@ -23,7 +23,7 @@ def mouse(x, y, jitter=0.0):
 
 def measured(xy, scene=None, **settings):
     own = Settings(**settings)
-    return measure_open_field(clean(track_of(xy, TIMES), own), load_skeleton("mouse"), own, scene or Scene())
+    return measure_open_field(clean(trajectory_of(xy, TIMES), own), load_skeleton("mouse"), own, scene or Scene())
 
 
 def figures(xy, scene=None, **settings):

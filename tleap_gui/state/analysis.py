@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from core.analysis.quadruped import quadruped
 from core.analysis.settings import GAIT, OPEN_FIELD, load_settings, save_settings
-from core.analysis.study import Detail, Row, Study
+from core.analysis.study import Study, StudyDetail, StudyRow
 from core.errors import TleapError, counted
 from core.exchange.destination import export_file
 from core.pose.scene import Scene
@@ -36,11 +36,11 @@ class Analysis(QObject):
         self._session, self._player, self._predicted = session, player, predicted
         self.settings = load_settings(session.project)
         self.scene = Scene()
-        self.detail: Detail | None = None
+        self.detail: StudyDetail | None = None
         self.problem = ""
         """Why no video can be measured."""
         self._kind: str | None = None
-        self._rows: dict[str, Row] = {}
+        self._rows: dict[str, StudyRow] = {}
         self._done: dict[str, int] = {}
         self._watched = False
         self._tasks = Tasks(session.project.folder)
@@ -67,7 +67,7 @@ class Analysis(QObject):
         return self._kind or OPEN_FIELD
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[StudyRow]:
         """Those that are ready, in the order of the videos."""
         return [self._rows[id_] for id_ in self._session.videos if id_ in self._rows]
 
@@ -162,10 +162,10 @@ class Analysis(QObject):
             tasks.run(lambda project: study(project).detail(video), self._detailed, self._failed)
         tasks.run(measure_all, lambda _: self.rows_changed.emit(), self._failed)
 
-    def _keep(self, row: Row) -> None:
+    def _keep(self, row: StudyRow) -> None:
         self._rows[row.video.id] = row
 
-    def _detailed(self, detail: Detail) -> None:
+    def _detailed(self, detail: StudyDetail) -> None:
         self.detail = detail
         self.changed.emit()
 

@@ -7,13 +7,13 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFileDialog, QStackedWidget, QTabBar, QWidget
 
 from core.analysis.settings import ASSUMED_FPS, GAIT, OPEN_FIELD
-from core.analysis.track import ASSUMED
+from core.analysis.trajectory import ASSUMED
 from core.errors import counted
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.analysis.analysis_forms import SceneForm, SettingsForm
 from tleap_gui.views.analysis.event_strip import EventStrip
-from tleap_gui.views.analysis.figure_list import FigureList
 from tleap_gui.views.analysis.herd_page import HerdPage
+from tleap_gui.views.analysis.metric_list import MetricList
 from tleap_gui.views.analysis.scene_view import LAYERS, SceneView
 from tleap_gui.views.common.chart_saving import save_button
 from tleap_gui.views.labelling.transport import Transport
@@ -25,7 +25,7 @@ class AnalysisPage(QWidget):
         super().__init__()
         self._analysis, self._session = studio.analysis, studio.session
         self.kind, self.layer = Chooser({"Gait": GAIT, "Open field": OPEN_FIELD}), Chooser(LAYERS)
-        self.view, self.strip, self.figures = SceneView(studio), EventStrip(studio), FigureList(studio)
+        self.view, self.strip, self.figures = SceneView(studio), EventStrip(studio), MetricList(studio)
         self.settings, self.scene = SettingsForm(studio, self.strip), SceneForm(studio, self.view.tool)
         self.side = tabs({"Figures": self.figures, "Cleaning": self.settings, "Scale": self.scene}, top=4)
         self.side.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 46)

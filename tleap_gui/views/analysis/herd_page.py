@@ -7,8 +7,8 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtWidgets import QSplitter, QWidget
 
 from core.analysis import groups
-from core.analysis.measures import Figure, shown
-from core.analysis.study import Row, figure_columns
+from core.analysis.metrics import Metric, shown
+from core.analysis.study import StudyRow, metric_columns
 from core.errors import TleapError
 from core.evaluation.statistics import p_text
 from tleap_gui import theme
@@ -23,20 +23,20 @@ _SORT = Qt.ItemDataRole.UserRole
 _FIRST_CHOICE = "back_posture"
 
 
-class _Table(QAbstractTableModel):
+class _StudyTable(QAbstractTableModel):
     def __init__(self) -> None:
         super().__init__()
-        self.rows: list[Row] = []
+        self.rows: list[StudyRow] = []
         self.columns: list[tuple[str, str]] = []
-        self._figures: list[dict[str, Figure]] = []
+        self._figures: list[dict[str, Metric]] = []
 
-    def fill(self, rows: list[Row]) -> None:
+    def fill(self, rows: list[StudyRow]) -> None:
         self.beginResetModel()
         self.rows, self._figures = rows, [{own.column: own for own in (*row.figures, *row.quality)} for row in rows]
-        self.columns = list(figure_columns([list(own.values()) for own in self._figures]).items())
+        self.columns = list(metric_columns([list(own.values()) for own in self._figures]).items())
         self.endResetModel()
 
-    def figure(self, index: _Index) -> Figure | None:
+    def figure(self, index: _Index) -> Metric | None:
         number = index.column() - len(_FIXED)
         return self._figures[index.row()].get(self.columns[number][0]) if 0 <= number < len(self.columns) else None
 
@@ -70,7 +70,7 @@ class HerdPage(QWidget):
         self._analysis, self._session = studio.analysis, studio.session
         self.figure, self.group, self.against, self.plot = Chooser(), Chooser(), Chooser(), HerdPlot()
         self.verdict = squeezable(label(role="muted"))
-        self._source, self._sorted = _Table(), QSortFilterProxyModel(self, sortRole=_SORT)
+        self._source, self._sorted = _StudyTable(), QSortFilterProxyModel(self, sortRole=_SORT)
         self._sorted.setSourceModel(self._source)
         self.table = grid(self._sorted)
         self.table.setSortingEnabled(True)
@@ -160,6 +160,6 @@ class HerdPage(QWidget):
         index = self._sorted.mapToSource(index)
         self._open(self._source.rows[index.row()].video.id, self._source.figure(index))
 
-    def _open(self, video: str, figure: Figure | None) -> None:
+    def _open(self, video: str, figure: Metric | None) -> None:
         self._analysis.show(figure.frames if figure else None, video)
         self.opened.emit()

@@ -11,8 +11,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import Signal
 
 from core.analysis.groups import grouped, values_of
-from core.analysis.measures import shown
-from core.analysis.study import Row
+from core.analysis.metrics import shown
+from core.analysis.study import StudyRow
 from core.project.records import Video
 from tleap_gui import theme
 from tleap_gui.views.common.plots import Chart
@@ -32,7 +32,7 @@ class HerdPlot(Chart):
         self.plot.showGrid(y=True, alpha=0.4)
         self._legend = self.plot.addLegend(offset=(-8, 8))
 
-    def show_groups(self, rows: Sequence[Row], column: str, heading: str, tag: str, own: Video | None) -> None:
+    def show_groups(self, rows: Sequence[StudyRow], column: str, heading: str, tag: str, own: Video | None) -> None:
         groups = grouped(values_of(rows, column), tag)
         self._begin(tag.replace("_", " ").capitalize(), heading, ("video", tag or "group", column))
         dots, rng = [], np.random.default_rng(0)
@@ -48,7 +48,7 @@ class HerdPlot(Chart):
         self._dots(dots, own)
 
     def show_dates(
-        self, rows: Sequence[Row], column: str, heading: str, dates: Mapping[str, datetime], own: Video | None
+        self, rows: Sequence[StudyRow], column: str, heading: str, dates: Mapping[str, datetime], own: Video | None
     ) -> None:
         self._begin("Date", heading, ("video", "subject", "date", column))
         values = sorted(
@@ -67,7 +67,7 @@ class HerdPlot(Chart):
         self._rows = [(video.name, video.subject, f"{day:%Y-%m-%d}", value) for day, value, video in values]
         self._dots(dots, own)
 
-    def show_bins(self, rows: Sequence[Row], column: str, heading: str, tag: str) -> None:
+    def show_bins(self, rows: Sequence[StudyRow], column: str, heading: str, tag: str) -> None:
         """Each group's mean, with its standard error over videos."""
         self._begin(
             "Start of the time bin (s)", heading, (tag or "group", "start_s", column, "standard_error", "videos")

@@ -14,7 +14,7 @@ from core.pose.scene import Arena, Point, Ruler, Scene, Zone
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.common.picture_view import PictureView
 
-Shape = Literal["length", "arena", "zone"]
+SceneShape = Literal["length", "arena", "zone"]
 _REACH = 9
 """In screen pixels."""
 _HINTS = {
@@ -30,7 +30,7 @@ class SceneTool(QObject):
     def __init__(self, studio: Studio, view: PictureView) -> None:
         super().__init__(view)
         self._analysis, self._session, self._view = studio.analysis, studio.session, view
-        self.drawing: Shape | None = None
+        self.drawing: SceneShape | None = None
         self.clicked: list[Point] = []
         self._grip: tuple[int, int] | None = None
         """The number of a shape, and of its corner."""
@@ -55,7 +55,7 @@ class SceneTool(QObject):
     def hint(self) -> str:
         return f"{_HINTS[self.drawing]}. A right click cancels" if self.drawing else ""
 
-    def begin(self, shape: Shape | None) -> None:
+    def begin(self, shape: SceneShape | None) -> None:
         self.drawing, self.clicked = shape, []
         self._view.setCursor(Qt.CursorShape.CrossCursor if shape else Qt.CursorShape.ArrowCursor)
         self.changed.emit()
@@ -92,7 +92,7 @@ class SceneTool(QObject):
                 self._finish(shape, corners)
             self.changed.emit()
 
-    def _finish(self, shape: Shape, corners: tuple[Point, ...]) -> None:
+    def _finish(self, shape: SceneShape, corners: tuple[Point, ...]) -> None:
         scene, put = self.scene, self._analysis.set_scene
         if shape == "arena":
             put("Draw the arena", arena=replace(scene.arena, corners=corners) if scene.arena else Arena(corners))

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from core.analysis.measures import UnmeasurableError
+from core.analysis.metrics import UnmeasurableError
 from core.analysis.settings import ASSUMED_FPS, Settings
 from core.pose.arrays import Floats, Mask
 from core.pose.corrections import as_shown
@@ -21,7 +21,7 @@ _SIZE_SAMPLES = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Track:
+class Trajectory:
     xy: Floats
     """(frames, keypoints, 2) in pixels; NaN for no position."""
     confidence: Floats
@@ -51,7 +51,7 @@ class Track:
         return float(np.median(np.nanmax(np.linalg.norm(xy[:, :, None] - xy[:, None], axis=-1), axis=(1, 2))))
 
 
-def load_track(project: Project, video: Video, model: Predictor | None, settings: Settings) -> Track:
+def load_trajectory(project: Project, video: Video, model: Predictor | None, settings: Settings) -> Trajectory:
     """Without `model`, it is of the labels alone."""
     info, store = video.info, project.predictions
     if not info.consecutive or info.breaks or info.frames < 2:
@@ -67,7 +67,9 @@ def load_track(project: Project, video: Video, model: Predictor | None, settings
             pose = labels.poses[own]
             xy[frame, pose.known_absent] = np.nan
             xy[frame, pose.positioned], labelled[frame] = pose.xy[pose.positioned], pose.positioned
-    track = Track(xy, np.where(labelled, 1, found.confidence[:, animal]), labelled, *_times(project, video, settings))
+    track = Trajectory(
+        xy, np.where(labelled, 1, found.confidence[:, animal]), labelled, *_times(project, video, settings)
+    )
     if not track.span:
         raise UnmeasurableError("No animal was found in it." if model else "It has neither predictions nor labels.")
     return track

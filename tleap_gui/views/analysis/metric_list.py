@@ -6,16 +6,16 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
-from core.analysis.measures import Figure, shown
+from core.analysis.metrics import Metric, shown
 from tleap_gui.state.studio import Studio
 from tleap_gui.widgets import column, label, table, tip
 
 
-class FigureList(QWidget):
+class MetricList(QWidget):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._analysis = studio.analysis
-        self._figures: list[Figure] = []
+        self._figures: list[Metric] = []
         self._medians: dict[str, float] = {}
         self.table, self.reason = table(["Figure", "Here", "All"]), label(role="warning", wrap=True)
         self.table.headerItem().setToolTip(2, "The median of all videos")

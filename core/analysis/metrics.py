@@ -14,7 +14,7 @@ class UnmeasurableError(TleapError):
 
 
 @dataclass(frozen=True)
-class Figure:
+class Metric:
     title: str
     unit: str
     """As it ends the column's name. `hl` is head lengths."""
@@ -47,11 +47,11 @@ def shown(value: float | None) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Measures:
-    figures: list[Figure] = field(default_factory=list)
+class Measurement:
+    figures: list[Metric] = field(default_factory=list)
     events: dict[str, list[range]] = field(default_factory=dict)
     """By leg or zone, the frames of each stance or visit."""
-    bins: list[list[Figure]] = field(default_factory=list)
+    bins: list[list[Metric]] = field(default_factory=list)
     """For each time bin. Its first two figures are its start and its end."""
     points: tuple[int, ...] = ()
     """The keypoints that were used."""
