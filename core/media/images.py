@@ -1,37 +1,59 @@
 """A folder of images, read as if it were a video."""
 
 import hashlib
+import io
+import zlib
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
+from typing import BinaryIO
 
 import cv2
 import numpy as np
 
 from core.errors import TleapError, describe
+from core.media.bit_depth import eight_bits, measure_white_level
+from core.media.names import on_disk, readable
 from core.media.source import MediaInfo, Reader
 from core.pose.arrays import Image
 
+DECODING = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH
 _FINGERPRINT_BYTES = 1 << 16
+_CHECKSUM_BLOCKS, _BLOCK_BYTES = 16, 4096
 
 
 class FolderReader(Reader):
-    def __init__(self, folder: Path, images: Sequence[str]) -> None:
-        self._folder = folder
-        self._images = images
+    def __init__(
+        self, folder: Path, images: Sequence[str], checksums: Sequence[int] = (), white_level: float = 0
+    ) -> None:
+        self._folder, self._images, self._checksums, self._stored_level = folder, images, checksums, white_level
+
+    @cached_property
+    def white_level(self) -> float:
+        return self._stored_level or measure_white_level(self.decode, len(self._images))
 
     def read(self, frame: int) -> Image:
-        path = self._folder / self._images[frame]
+        image = self.decode(frame)
+        return image if image.dtype == np.uint8 else eight_bits(image, self.white_level)
+
+    def decode(self, frame: int) -> Image:
+        """RGB, with as many bits as the file has."""
+        path = on_disk(self._folder / self._images[frame])
         try:
-            data = np.fromfile(path, np.uint8)  # cv2.imread cannot open accented paths on Windows
+            data = path.read_bytes()  # cv2.imread cannot open accented paths on Windows
         except OSError as error:
             raise TleapError(describe(error)) from error
         try:  # the kind is told from the content, and an EXIF rotation is applied
-            image = cv2.imdecode(data, cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH)
+            image = cv2.imdecode(np.frombuffer(data, np.uint8), DECODING)
         except cv2.error:
             image = None
         if image is None:
             raise TleapError(f"{path}: the image is damaged or of an unknown kind.")
-        return image if image.dtype == np.uint8 else _eight_bits(image)
+        if frame < len(self._checksums) and self._checksums[frame] not in (0, _checksum(io.BytesIO(data))):
+            raise TleapError(
+                f"{path}: this is no longer the image that was imported. Put that one back, or import the folder again."
+            )
+        return image
 
     def time(self, frame: int) -> None:
         return None
@@ -40,19 +62,46 @@ class FolderReader(Reader):
         return range(len(self._images))
 
 
-def _eight_bits(image: Image) -> Image:
-    """Cameras store 12 bits in 16-bit files, which would be all but black if taken at their word."""
-    white = 1 if image.dtype.kind == "f" else 4095 if image.max() < 4096 else np.iinfo(image.dtype).max
-    return (np.nan_to_num(image * np.float32(255 / white)).clip(0, 255) + 0.5).astype(np.uint8)
-
-
 def probe_folder(folder: Path, images: Sequence[str]) -> MediaInfo:
-    height, width = FolderReader(folder, images).read(0).shape[:2]
+    reader = FolderReader(folder, images)
+    first = reader.decode(0)
+    return MediaInfo(
+        "images",
+        len(images),
+        first.shape[1],
+        first.shape[0],
+        fingerprint=fingerprint_folder(folder, images),
+        images=tuple(map(readable, images)),
+        consecutive=False,
+        white_level=0.0 if first.dtype == np.uint8 else reader.white_level,
+        checksums=tuple(_file_checksum(on_disk(folder / name)) for name in images),
+    )
+
+
+def fingerprint_folder(folder: Path, images: Sequence[str]) -> str:
     digest = hashlib.sha256()
     for name in images:
-        digest.update(f"{name}/{(folder / name).stat().st_size}/".encode(errors="replace"))
+        digest.update(f"{readable(name)}/{on_disk(folder / name).stat().st_size}/".encode(errors="replace"))
     # Uncompressed frames from one camera have equal names and sizes in every folder.
     for name in (images[0], images[-1]):
-        with (folder / name).open("rb") as file:
+        with on_disk(folder / name).open("rb") as file:
             digest.update(file.read(_FINGERPRINT_BYTES))
-    return MediaInfo("images", len(images), width, height, 0.0, digest.hexdigest(), tuple(images), False)
+    return digest.hexdigest()
+
+
+def _file_checksum(path: Path) -> int:
+    try:
+        with path.open("rb", buffering=0) as file:
+            return _checksum(file)
+    except OSError:  # reported when the image is asked for
+        return 0
+
+
+def _checksum(file: BinaryIO) -> int:
+    """Of the size, and of blocks from all over the file: importing need not read every byte of a large folder."""
+    size = file.seek(0, io.SEEK_END)
+    value = zlib.crc32(str(size).encode())
+    for offset in range(0, size, max(size // _CHECKSUM_BLOCKS, _BLOCK_BYTES)):
+        file.seek(offset)
+        value = zlib.crc32(file.read(_BLOCK_BYTES), value)
+    return value or 1

@@ -7,6 +7,7 @@ import av
 import numpy as np
 from av.container import InputContainer
 
+from core.media.fields import FieldPairer
 from core.pose.arrays import Floats, Ints
 
 DEFAULT_FPS = 25
@@ -15,7 +16,7 @@ _REORDERING = 32
 """No codec stores a frame further than this from its place."""
 _AHEAD = 4
 """Of the last frames in a file that is cut short, this many may have been stored ahead of lost B-frames."""
-_STREAMED = {"mpegts", "mpeg", "h264"}
+_STREAMED = {"mpegts", "mpeg", "h264", "hevc"}
 """Formats that do not say when they are cut short."""
 
 
@@ -29,7 +30,9 @@ class Index:
     cut_short: bool
     may_be_torn: bool
     """The last frames may not decode."""
-    fps_guessed: bool = False
+    fps_guessed: bool
+    field_pairs: bool
+    """Both as in `MediaInfo`."""
 
     @property
     def fps(self) -> float:
@@ -37,18 +40,21 @@ class Index:
         return (len(self.times) - 1) / span if span else float(DEFAULT_FPS)
 
 
-def index_video(container: InputContainer, stream: av.VideoStream) -> Index | None:
+def index_video(container: InputContainer, stream: av.VideoStream, pair_fields: bool) -> Index | None:
     """Reads the whole file, and decodes up to the first picture. None if there is no picture."""
     stored, keys = array("q"), array("q")
     first: av.VideoFrame | None = None
     packets, torn = 0, False
+    pairer, field_pairs = FieldPairer(stream), False
     for packet in container.demux(stream):
         if first is None and (frames := decode_packet(stream, packet)):
             first = frames[0]
         if not packet.size:
             continue
         packets, torn = packets + 1, packet.is_corrupt
-        if not packet.is_discard:  # an edit list hides these frames
+        if pair_fields and pairer.is_second_field(packet):
+            field_pairs = True
+        elif not packet.is_discard:  # an edit list hides these frames
             stored.append(_NO_STAMP if packet.pts is None else packet.pts)
             if packet.is_keyframe:
                 keys.append(stored[-1])
@@ -63,17 +69,18 @@ def index_video(container: InputContainer, stream: av.VideoStream) -> Index | No
     times = (stamps - stamps[0]) * float(stream.time_base or 0) if timed else np.arange(len(order)) / rate
     cut_short = torn or _ends_early(container, stream, packets, float(times[-1]))
     may_be_torn = cut_short or container.format.name in _STREAMED
+    fps_guessed = stated_rate is None and (_is_bare(container) or not timed)
     # AVI stamps packets in storage order, which B-frames make differ from the order shown.
     if not timed or (container.format.name == "avi" and stream.codec_context.has_b_frames):
         times = times[: max(len(times) - _AHEAD * cut_short, 1)]
-        return Index(times, None, [], cut_short, may_be_torn, fps_guessed=stated_rate is None)
+        return Index(times, None, [], cut_short, may_be_torn, fps_guessed, field_pairs)
 
     # A recording that begins between keyframes has packets that give no picture.
     start = int(stamps.searchsorted(first.pts or 0)) if first.pts in stamps else 0
     stop = max(_whole_frames(stamps, order[-1] if torn else None) if cut_short else len(stamps), start + 1)
     stamps = stamps[start:stop]
     keyframes = np.flatnonzero(np.isin(stamps, keys)).tolist()
-    return Index(times[start:stop] - times[start], stamps, keyframes, cut_short, may_be_torn)
+    return Index(times[start:stop] - times[start], stamps, keyframes, cut_short, may_be_torn, fps_guessed, field_pairs)
 
 
 def decode_packet(stream: av.VideoStream, packet: "av.Packet[av.VideoStream]") -> list[av.VideoFrame]:
@@ -84,10 +91,14 @@ def decode_packet(stream: av.VideoStream, packet: "av.Packet[av.VideoStream]") -
         return []
 
 
+def _is_bare(container: InputContainer) -> bool:
+    """Whether the file is only what an encoder put out, such as raw H.264."""
+    return bool(container.format.flags & av.format.Flags.no_timestamps.value) or container.format.name.endswith("_pipe")
+
+
 def _stated_rate(container: InputContainer, stream: av.VideoStream) -> float | None:
     """For a bare stream, FFmpeg makes up 25 frames a second. Only a rate in the codec's own header is real."""
-    bare = container.format.flags & av.format.Flags.no_timestamps.value
-    rate = stream.codec_context.framerate if bare else stream.guessed_rate
+    rate = stream.codec_context.framerate if _is_bare(container) else stream.guessed_rate
     return float(rate) if rate else None
 
 

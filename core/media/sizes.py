@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from core.errors import TleapError
+from core.media.names import on_disk
 
 _ORIENTATION = 0x0112
 _TURNED = (5, 6, 7, 8)
@@ -13,7 +14,7 @@ def image_size(path: Path) -> tuple[int, int]:
     from PIL import Image
 
     try:
-        with Image.open(path) as image:
+        with Image.open(on_disk(path)) as image:
             # PNG's own method decodes the whole picture, in case a tag follows it.
             turned = Image.Image.getexif(image).get(_ORIENTATION) in _TURNED and image.format != "TIFF"
             return (image.height, image.width) if turned else image.size

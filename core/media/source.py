@@ -3,16 +3,20 @@
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Self
 
 from core.media.planes import Picture
 from core.pose.arrays import Image
 
 VIDEO_SUFFIXES = frozenset(
-    {".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".ts", ".mts", ".m2ts", ".wmv", ".h264"}
+    {".mp4", ".m4v", ".mov", ".qt", ".3gp", ".3g2", ".f4v", ".avi", ".divx", ".mkv", ".webm", ".wmv", ".asf", ".flv"}
+    | {".mpg", ".mpeg", ".vob", ".tod", ".ts", ".mts", ".m2ts", ".m2t", ".mxf", ".dv", ".ogv", ".mj2", ".dav", ".cine"}
+    | {".h264", ".264", ".avc", ".h265", ".265", ".hevc", ".m2v", ".mjpeg", ".mjpg", ".y4m"}
 )
-IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"})
+TIFF_SUFFIXES = frozenset({".tif", ".tiff"})
+"""With several pages, such a file is a video."""
+IMAGE_SUFFIXES = TIFF_SUFFIXES | {".png", ".jpg", ".jpeg", ".jfif", ".jp2", ".bmp", ".webp", ".pgm", ".ppm"}
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class MediaInfo:
     fingerprint: str = ""
     """Empty while the media have never been seen."""
     images: tuple[str, ...] = ()
-    """A folder's file names, in frame order."""
+    """A folder's file names, in frame order. `names.on_disk` finds the files."""
     consecutive: bool = True
     """False for unrelated stills."""
     breaks: tuple[int, ...] = ()
@@ -36,10 +40,17 @@ class MediaInfo:
     """The frames are known to be evenly spaced, so their times follow from `fps`."""
     warning: str = ""
     """What is wrong with a file that can be used all the same, as a sentence."""
-    pixel_aspect: float = 1.0
+    # The id of a video that labels wait for is a digest of this record's repr, which later fields must not change.
+    pixel_aspect: float = field(default=1.0, repr=False)
     """A pixel's width over its height, in the upright frame. Multiply x by it before measuring lengths or angles."""
-    fps_guessed: bool = False
+    fps_guessed: bool = field(default=False, repr=False)
     """The file has neither a frame rate nor timestamps. `fps` and frame times serve for playing, not for measuring."""
+    field_pairs: bool = field(default=False, repr=False)
+    """Two packets of interlaced video make one frame. Release 0.3.0 counted each, and its labels keep those numbers."""
+    white_level: float = field(default=0.0, repr=False)
+    """The value that is shown as white in images of more than 8 bits; 0 where it has not been measured."""
+    checksums: tuple[int, ...] = field(default=(), repr=False)
+    """Of the first of `images`, or all, by which a replaced one is noticed. 0 for one that has never been seen."""
 
     def shot(self, frame: int) -> range:
         """The unbroken run of frames that this one is in."""

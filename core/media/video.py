@@ -28,7 +28,8 @@ _Numbered = Iterator[tuple[int, av.VideoFrame]]
 
 
 class VideoReader(Reader):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, pair_fields: bool = True) -> None:
+        """`pair_fields` is off for records that were stored without `MediaInfo.field_pairs`."""
         self._path = path
         self._frames: _Numbered = iter(())
         self._next: int | None = None
@@ -40,7 +41,7 @@ class VideoReader(Reader):
                 self._stream.codec_context.thread_type = (
                     "SLICE"  # frame threads would decode several frames to give the first
                 )
-                index = index_video(self._container, self._stream)
+                index = index_video(self._container, self._stream, pair_fields)
             finally:
                 self.close()
             if index is None:
@@ -142,7 +143,8 @@ class VideoReader(Reader):
         for packet in self._container.demux(self._stream):
             # On the way to a frame, those that no other depends on are not decoded.
             early = packet.pts is not None and packet.pts < stamps[self._wanted] and not packet.is_keyframe
-            self._stream.codec_context.skip_frame = "NONREF" if early else "DEFAULT"
+            # A second field may have no time of its own, and must not be decoded without its first.
+            self._stream.codec_context.skip_frame = "NONREF" if early and not self.index.field_pairs else "DEFAULT"
             for frame in decode_packet(self._stream, packet):
                 number = len(stamps) if frame.pts is None else int(stamps.searchsorted(frame.pts))
                 if number < len(stamps) and stamps[number] == frame.pts:
@@ -183,11 +185,7 @@ def probe_video(path: Path) -> MediaInfo:
         height, width = reader.read(0).shape[:2]
         frames = _readable_frames(reader) if reader.index.may_be_torn else len(reader)
         short = reader.index.cut_short or frames < len(reader)
-        warnings = []
-        if short:
-            warnings.append(f"The file ends early, or its header is wrong: it has {counted(frames, 'whole frame')}.")
-        if reader.index.fps_guessed:
-            warnings.append("Its frame rate is unknown. To measure times and speeds, set the rate in the analysis.")
+        warning = f"The file ends early, or its header is wrong: it has {counted(frames, 'whole frame')}."
         drift = np.abs(reader.index.times * reader.fps - np.arange(len(reader))).max()
         return MediaInfo(
             "video",
@@ -197,9 +195,10 @@ def probe_video(path: Path) -> MediaInfo:
             reader.fps,
             fingerprint_video(path),
             steady=bool(drift < _STEADY_FRAMES),
-            warning=" ".join(warnings),
+            warning=warning if short else "",
             pixel_aspect=reader.pixel_aspect(),
             fps_guessed=reader.index.fps_guessed,
+            field_pairs=reader.index.field_pairs,
         )
 
 

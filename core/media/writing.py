@@ -11,12 +11,14 @@ import numpy as np
 from core.pose.arrays import Image
 
 
-def write_video(path: Path, frames: Iterable[Image], fps: float) -> None:
+def write_video(path: Path, frames: Iterable[Image], fps: float, pixel_aspect: float = 1) -> None:
     """An MP4 that common players show. Frames must be of one size; an odd side gains a pixel."""
     with av.open(str(path), "w", format="mp4", options={"movflags": "faststart"}) as container:
         rate = Fraction(fps).limit_denominator(1001)
         stream = container.add_stream("libx264", rate, options={"crf": "20", "preset": "veryfast", "g": "30"})
         assert isinstance(stream, av.VideoStream)
+        if pixel_aspect != 1:
+            stream.codec_context.sample_aspect_ratio = Fraction(pixel_aspect).limit_denominator(1000)
         for number, frame in enumerate(frames):
             height, width = frame.shape[:2]
             if height % 2 or width % 2:

@@ -1,0 +1,113 @@
+"""A TIFF file with a page for each frame, as scientific cameras and ImageJ write them."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image as Pillow
+from PIL.TiffImagePlugin import BITSPERSAMPLE, IMAGEDESCRIPTION, TiffImageFile
+
+from core.errors import TleapError, counted
+from core.media.bit_depth import eight_bits, measure_white_level
+from core.media.images import DECODING
+from core.media.index import DEFAULT_FPS
+from core.media.source import TIFF_SUFFIXES, MediaInfo, Reader
+from core.media.video import fingerprint_video
+from core.pose.arrays import Image
+
+_FAILURES = (OSError, ValueError, TypeError, LookupError, SyntaxError, EOFError, Pillow.DecompressionBombError)
+"""The ways in which Pillow reports a damaged TIFF."""
+
+
+class StackReader(Reader):
+    def __init__(self, path: Path, pages: int = 0, white_level: float = 0) -> None:
+        """Without `pages`, they are counted."""
+        self._path, self._stored_level = path, white_level
+        with self._named_errors("it"):
+            self._file = TiffImageFile(path)
+        self.promised = _promised_pages(self._file)
+        self.pages = pages or sum(1 for _ in _like_pages(self._file))
+
+    @cached_property
+    def white_level(self) -> float:
+        return self._stored_level or measure_white_level(self.decode, self.pages)
+
+    def read(self, frame: int) -> Image:
+        image = self.decode(frame)
+        return image if image.dtype == np.uint8 else eight_bits(image, self.white_level)
+
+    def decode(self, frame: int) -> Image:
+        """RGB, with as many bits as the file has."""
+        with self._named_errors(f"frame {frame}"):
+            page = self._file
+            page.seek(frame)
+            if page.mode.startswith(("I", "F")):
+                return np.repeat(np.asarray(page)[..., None], 3, axis=2)
+            if max(page.tag_v2.get(BITSPERSAMPLE, (1,))) <= 8:
+                return np.array(page.convert("RGB"))
+            # Pillow keeps only 8 bits of colour. OpenCV keeps all, but passes every page on its way to one.
+            return cv2.imdecodemulti(np.memmap(self._path, mode="r"), DECODING, None, (frame, frame + 1))[1][0]
+
+    def time(self, frame: int) -> float:
+        return frame / DEFAULT_FPS
+
+    def cheap_frames(self) -> range:
+        return range(self.pages)
+
+    def close(self) -> None:
+        self._file.close()
+
+    @contextmanager
+    def _named_errors(self, part: str) -> Iterator[None]:
+        try:
+            yield
+        except (*_FAILURES, cv2.error) as error:
+            raise TleapError(f"{self._path}: {part} cannot be decoded; the TIFF is damaged or cut short.") from error
+
+
+def is_stack(path: Path) -> bool:
+    """A second page of another size is only a thumbnail."""
+    if path.suffix.casefold() in TIFF_SUFFIXES:
+        with suppress(*_FAILURES), TiffImageFile(path) as file:
+            return _promised_pages(file) > 1 or 1 in _like_pages(file)
+    return False
+
+
+def probe_stack(path: Path) -> MediaInfo:
+    with StackReader(path) as reader:
+        first, pages = reader.decode(0), reader.pages
+        warning = f"Only {counted(pages, 'page')} of {reader.promised:,} can be read. Save it as BigTIFF or as AVI."
+        return MediaInfo(
+            "video",
+            pages,
+            first.shape[1],
+            first.shape[0],
+            DEFAULT_FPS,
+            fingerprint_video(path),
+            steady=True,
+            warning=warning if pages < reader.promised else "",
+            fps_guessed=True,
+            white_level=0.0 if first.dtype == np.uint8 else reader.white_level,
+        )
+
+
+def _like_pages(file: TiffImageFile) -> Iterator[int]:
+    """The pages from the first, for as long as they are of its size."""
+    size = file.size
+    with suppress(*_FAILURES):
+        for page in count():
+            file.seek(page)
+            if file.size != size:
+                return
+            yield page
+
+
+def _promised_pages(file: TiffImageFile) -> int:
+    """Past 4 GB, ImageJ writes a stack that only its own description tells from a single page."""
+    found = re.match(r"ImageJ=.*?^images=(\d+)", str(file.tag_v2.get(IMAGEDESCRIPTION)), re.DOTALL | re.MULTILINE)
+    return int(found[1]) if found else 0
