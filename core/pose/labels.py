@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from core.pose.arrays import Floats, Ints, Mask
+from core.pose.tracks import UNTRACKED
 
 
 class State(IntEnum):
@@ -24,13 +25,18 @@ class Origin(IntEnum):
     IMPORTED = 2
     ACCEPTED = 3
     INTERPOLATED = 4
+    """Filled in between keyframes by the tool that the labels came from. A prediction goes before it."""
+    PROPAGATED = 5
+    """Copied, carried forward or interpolated here, because a person asked for it in place of the prediction."""
+    PREDICTED = 6
+    """Only in a final pose, where the state is UNLABELLED. It is never stored."""
 
 
 # Looking up is several times as fast as comparing with an enum, and these are asked of every pose in a project.
 _LABELLED = np.array([state != State.UNLABELLED for state in State])
 _POSITIONED = np.isin(list(State), (State.VISIBLE, State.OCCLUDED))
 _BY_PERSON = np.isin(list(Origin), (Origin.PLACED, Origin.ACCEPTED))
-_KEYED = np.array([origin != Origin.INTERPOLATED for origin in Origin])
+_DERIVED = np.isin(list(Origin), (Origin.INTERPOLATED, Origin.PROPAGATED))
 _INDEPENDENT = np.isin(list(Origin), (Origin.PLACED, Origin.IMPORTED))
 
 
@@ -44,11 +50,14 @@ class Pose:
     origin: Ints
     source: int = 0
     """A checksum of the imported pose that this began as, by which a second import knows it."""
+    track: int = UNTRACKED
+    anchor: tuple[float, float] | None = None
+    """The centre of the detection that this corrects, however far its points have been moved since."""
 
     @staticmethod
-    def blank(keypoints: int) -> "Pose":
+    def blank(keypoints: int, track: int = UNTRACKED) -> "Pose":
         none = np.zeros(keypoints, np.uint8)
-        return Pose(np.full((keypoints, 2), np.nan, np.float32), none, none)
+        return Pose(np.full((keypoints, 2), np.nan, np.float32), none, none, track=track)
 
     @property
     def labelled(self) -> Mask:
@@ -63,14 +72,19 @@ class Pose:
         return _BY_PERSON[self.origin]
 
     @property
+    def derived(self) -> Mask:
+        """Points that were worked out from other frames."""
+        return _DERIVED[self.origin]
+
+    @property
     def trained(self) -> Mask:
-        """Positions that teach. Interpolated ones do only on a frame that somebody worked on."""
+        """Positions to train on. Derived ones count only on a frame that somebody worked on."""
         positioned = self.positioned
-        return positioned & (positioned & _KEYED[self.origin]).any()
+        return positioned & (positioned & ~self.derived).any()
 
     @property
     def known_absent(self) -> Mask:
-        """Points that teach "not there". Exports also call a point absent that was merely skipped."""
+        """Points that are trained as "not there". Exports also call a point absent that was merely skipped."""
         return (self.state == State.ABSENT) & (self.origin == Origin.PLACED)
 
     @property
@@ -135,6 +149,10 @@ class FrameLabels:
 
     @property
     def teaches(self) -> bool:
+        return self.trainable
+
+    @property
+    def trainable(self) -> bool:
         return self.empty or any(pose.trained.any() for pose in self.poses)
 
     def with_pose(self, animal: int, pose: Pose) -> "FrameLabels":

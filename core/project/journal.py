@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from core.errors import DISK_FULL, DRIVE_GONE, READ_ONLY, DamagedProjectError, TleapError
+from core.project.migrations import MIGRATIONS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"TLEP")
 _SCHEMA = f"""
 BEGIN;
@@ -66,8 +67,9 @@ class Edit:
 class Journal:
     """One connection, for one thread."""
 
-    def __init__(self, path: Path, create: bool = False) -> None:
-        self._path = path
+    def __init__(self, path: Path, create: bool = False, backup_of: Path | None = None) -> None:
+        """`backup_of` is the project's folder, if the file is one of its backups. A backup is never changed."""
+        self._path, self._backup_of = path, backup_of
         self._title: str | None = None
         self._edit: int | None = None
         self._lost = False
@@ -194,13 +196,44 @@ class Journal:
             db = sqlite3.connect(self._path, isolation_level=None, timeout=_WAIT_SECONDS)
             unless_sound.callback(db.close)
             # The default rollback journal, unlike WAL, also holds on network drives.
-            db.executescript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;" + _SCHEMA * create)
+            db.executescript("PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;" + (_SCHEMA if create else ""))
             if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
                 raise self._damaged()
-            if db.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
+            if _version(db) > FORMAT_VERSION:
                 raise TleapError(f"{self._path}: made by a newer T-LEAP Studio. Update the app to open it.")
+            if _version(db) < FORMAT_VERSION and (self._backup_of or not self._migrate_in_place(db)):
+                return self._migrated_copy(db)
             unless_sound.pop_all()
             return db
+
+    def _migrate_in_place(self, db: sqlite3.Connection) -> bool:
+        """False if the file cannot be written."""
+        try:
+            self._migrate(db)
+        except sqlite3.OperationalError as error:
+            if _CAUSES.get(error.sqlite_errorcode & 0xFF) not in (READ_ONLY, DISK_FULL):
+                raise
+            return False
+        return True
+
+    def _migrated_copy(self, db: sqlite3.Connection) -> sqlite3.Connection:
+        """A temporary one, which refuses edits, since they would be lost with it."""
+        with ExitStack() as unless_sound:
+            copy = unless_sound.enter_context(closing(sqlite3.connect("", isolation_level=None)))
+            db.backup(copy)
+            self._migrate(copy)
+            copy.execute("PRAGMA query_only = ON")
+            unless_sound.pop_all()
+            return copy
+
+    def _migrate(self, db: sqlite3.Connection) -> None:
+        db.execute("BEGIN IMMEDIATE")
+        with db:
+            for version in range(_version(db), FORMAT_VERSION):  # another process may have come first
+                if version not in MIGRATIONS:
+                    raise self._damaged()
+                db.execute(f"PRAGMA user_version = {version + 1}")
+                MIGRATIONS[version](db, self._backup_of or self._path.parent)
 
     def _damaged(self) -> DamagedProjectError:
         return DamagedProjectError(f"{self._path}: the file is damaged, or is not a project's database.")
@@ -222,3 +255,7 @@ class Journal:
             gone = code == sqlite3.SQLITE_READONLY_DBMOVED or not os.path.exists(self._path)  # noqa: PTH110 - never raises
             self._lost = gone or code & 0xFF in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY)
             raise TleapError(f"{self._path}: {DRIVE_GONE if gone else _CAUSES.get(code & 0xFF, error)}.") from error
+
+
+def _version(db: sqlite3.Connection) -> int:
+    return int(db.execute("PRAGMA user_version").fetchone()[0])

@@ -1,9 +1,15 @@
-"""Predictions: HDF5 files, each for one model, video and range of frames, never changed once written."""
+"""Predictions: HDF5 files, each for one model, video and range of frames, never changed once written.
+
+A file has a row for each detection: `frame` (from the file's first), `track`, `score`, `xy` and `confidence`.
+`others` has a value for each frame. The tracks are those that the predictor gave.
+"""
 
 import shutil
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,12 +17,32 @@ from core.errors import TleapError
 from core.pose.arrays import Mask
 from core.pose.predictions import Predictions
 from core.pose.table import PoseTable
+from core.pose.tracks import MAIN_TRACK
 from core.project.publishing import publishing
 from core.project.records import Video
 
-PREDICTION_FORMAT = 1
+PREDICTION_FORMAT = 2
 PART_FRAMES = 1000
 _IMPORTED_PART_FRAMES = 20_000
+
+
+class Part(NamedTuple):
+    """What one file holds."""
+
+    frames: range
+    detections: PoseTable
+    others: Mask
+    """(frames,): an animal is in view that has no detection of its own."""
+
+    @staticmethod
+    def of(start: int, predictions: Predictions) -> "Part":
+        """One animal a frame is the main track; several are numbered by their place."""
+        frame, place = np.nonzero(predictions.found)
+        xy, confidence = predictions.xy[frame, place], predictions.confidence[frame, place]
+        track = place + 1 if predictions.xy.shape[1] > 1 else np.full_like(place, MAIN_TRACK)
+        score = np.mean(confidence, axis=1, where=np.isfinite(xy[..., 0]))
+        detections = PoseTable.detections(frame + start, track, xy, confidence, score)
+        return Part(range(start, start + len(predictions)), detections, predictions.others)
 
 
 @dataclass(frozen=True)
@@ -43,18 +69,33 @@ class PredictionStore:
         return video.info.frames - sum(map(len, self.missing(model, video)))
 
     def write(self, model: str, video: Video, start: int, predictions: Predictions) -> None:
-        self._write(self._path(model, video, range(start, start + len(predictions))), predictions)
+        self.write_part(model, video, Part.of(start, predictions))
+
+    def write_part(self, model: str, video: Video, part: Part) -> None:
+        self._write(self._path(model, video, part.frames), part)
 
     def write_video(self, model: str, video: Video, poses: PoseTable) -> None:
         """All of an imported model's predictions for a video, in place of any that an undone import left."""
         shutil.rmtree(self.folder / model / video.id, ignore_errors=True)
         for start in range(0, video.info.frames, _IMPORTED_PART_FRAMES):
-            self.write(
-                model, video, start, poses.dense(range(start, min(start + _IMPORTED_PART_FRAMES, video.info.frames)))
-            )
+            frames = range(start, min(start + _IMPORTED_PART_FRAMES, video.info.frames))
+            self.write_part(model, video, Part(frames, poses.during(frames), np.zeros(len(frames), np.bool_)))
+
+    def read_part(self, model: str, video: Video, frames: range) -> Part:
+        """`frames` is one of `parts`."""
+        return self._read(self._path(model, video, frames), frames.start)
+
+    def videos_with_several_animals(self) -> set[str]:
+        """The ids of those for which another tool's predictions have more than one."""
+        found = set()
+        for path in self.folder.glob("imported-*/*/00000000-*.h5"):
+            with suppress(TleapError), _opened(path) as file:
+                if file["xy"].shape[1] > 1 if file.attrs["version"] == 1 else file["track"][:].any():
+                    found.add(path.parent.name)
+        return found
 
     def read(self, model: str, video: Video, part: range) -> Predictions:
-        return self._read(self._path(model, video, part))
+        return _dense(self.read_part(model, video, part))
 
     def read_all(self, model: str, video: Video) -> Iterator[tuple[range, Predictions]]:
         return ((part, self.read(model, video, part)) for part in self.parts(model, video))
@@ -73,33 +114,53 @@ class PredictionStore:
         return self._trial_path(model, name).exists()
 
     def write_trial(self, model: str, name: str, predictions: Predictions) -> None:
-        self._write(self._trial_path(model, name), predictions)
+        self._write(self._trial_path(model, name), Part.of(0, predictions))
 
     def read_trial(self, model: str, name: str) -> Predictions:
-        return self._read(self._trial_path(model, name))
+        return _dense(self._read(self._trial_path(model, name), 0))
 
-    def _write(self, path: Path, predictions: Predictions) -> None:
+    def _write(self, path: Path, part: Part) -> None:
         import h5py  # slow to load, and most commands never need it
 
         with publishing(path) as draft, h5py.File(draft, "w") as file:
             file.attrs["version"] = PREDICTION_FORMAT
-            file["xy"] = predictions.xy
-            file["confidence"] = predictions.confidence
-            file["others"] = predictions.others
+            file["frame"], file["others"] = part.detections.frame - part.frames.start, part.others
+            for name in ("track", "score", "xy", "confidence"):
+                file[name] = getattr(part.detections, name)
 
-    def _read(self, path: Path) -> Predictions:
-        import h5py
-
-        try:
-            with h5py.File(path, "r", locking=False) as file:  # finished files never change
-                if file.attrs["version"] > PREDICTION_FORMAT:
-                    raise TleapError(f"{path}: made by a newer T-LEAP Studio. Update the app to read it.")
-                return Predictions(file["xy"][:], file["confidence"][:], file["others"][:]).widened(self.keypoints)
-        except (OSError, KeyError) as error:
-            raise TleapError(f"{path}: the predictions are damaged. Delete the file and predict again.") from error
+    def _read(self, path: Path, start: int) -> Part:
+        with _opened(path) as file:
+            xy, confidence, others = file["xy"][:], file["confidence"][:], file["others"][:]
+            if (more := self.keypoints - xy.shape[-2]) > 0:
+                widths = [(0, 0)] * (confidence.ndim - 1) + [(0, more)]
+                xy, confidence = np.pad(xy, [*widths, (0, 0)], constant_values=np.nan), np.pad(confidence, widths)
+            if file.attrs["version"] == 1:  # it had a row for each frame, and in it a place for each animal
+                return Part.of(start, Predictions(xy, confidence, others))
+            detections = PoseTable.detections(
+                file["frame"][:] + start, file["track"][:], xy, confidence, file["score"][:]
+            )
+            return Part(range(start, start + len(others)), detections, others)
 
     def _trial_path(self, model: str, name: str) -> Path:
         return self.folder / model / "trials" / f"{name}.h5"
 
     def _path(self, model: str, video: Video, part: range) -> Path:
         return self.folder / model / video.id / f"{part.start:08d}-{part.stop:08d}.h5"
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    import h5py
+
+    try:
+        with h5py.File(path, "r", locking=False) as file:  # finished files never change
+            if file.attrs["version"] > PREDICTION_FORMAT:
+                raise TleapError(f"{path}: made by a newer T-LEAP Studio. Update the app to read it.")
+            yield file
+    except (OSError, KeyError) as error:
+        raise TleapError(f"{path}: the predictions are damaged. Delete the file and predict again.") from error
+
+
+def _dense(part: Part) -> Predictions:
+    found = part.detections.dense(part.frames)
+    return Predictions(found.xy, found.confidence, part.others)

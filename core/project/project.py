@@ -20,6 +20,7 @@ from core.pose.models import ModelCard
 from core.pose.scene import Scene
 from core.pose.skeleton import Skeleton
 from core.pose.table import PoseTable
+from core.pose.tracks import Track, adopt_names
 from core.project.journal import Edit, Journal, Key
 from core.project.model_store import ModelStore
 from core.project.prediction_store import PredictionStore
@@ -30,7 +31,7 @@ from core.project.records import Video, decode_labels, decode_video, encode_labe
 
 DATABASE, BACKUPS = "labels.sqlite", "backups"
 LABELS, VIDEO, SPLIT, SKELETON, BAR = "labels", "video", "split", "skeleton", "bar"
-IMPORTED, SCENE = "imported model", "scene"
+IMPORTED, SCENE, TRACK = "imported model", "scene", "track"
 """The kinds of record."""
 _BLANK_FPS = 30
 
@@ -45,7 +46,7 @@ class Project:
             if any((self.folder / BACKUPS).glob("*.sqlite")):
                 raise DamagedProjectError(f"{folder}: its {DATABASE} is gone.")
             raise TleapError(f"{folder}: not a T-LEAP Studio project (it has no {DATABASE}).")
-        self._journal = Journal(database or self.folder / DATABASE)
+        self._journal = Journal(database, backup_of=self.folder) if database else Journal(self.folder / DATABASE)
         self.provenance = Provenance(self._journal)
         self.models = ModelStore(self.folder / "models")
 
@@ -163,8 +164,8 @@ class Project:
         """With their labels. Undo brings all back; the media and the predictions are left where they are."""
         with self.edit(title):
             for id_ in ids:
-                sql = "SELECT kind, name, frame FROM records WHERE kind IN (?, ?, ?, ?) AND name = ?"
-                for key in self._journal.query(sql, VIDEO, LABELS, CVAT, SCENE, id_):
+                sql = "SELECT kind, name, frame FROM records WHERE kind IN (?, ?, ?, ?, ?) AND name = ?"
+                for key in self._journal.query(sql, VIDEO, LABELS, CVAT, SCENE, TRACK, id_):
                     self._journal.put(Key(*key), None)
 
     def put_split(self, title: str, videos: Iterable[Video]) -> None:
@@ -199,6 +200,24 @@ class Project:
         """By video id, for those that can be found."""
         return {video.id: media for video in videos if (media := self.media(video))}
 
+    # Tracks
+
+    def tracks(self, video: str) -> dict[int, Track]:
+        """By id, those that have a record. Any other is `Track.default`."""
+        rows = self._journal.query("SELECT frame, value FROM records WHERE kind = ? AND name = ?", TRACK, video)
+        return {id_: msgspec.json.decode(text, type=Track) for id_, text in rows}
+
+    def put_tracks(self, title: str, video: str, tracks: Iterable[Track]) -> None:
+        with self.edit(title):
+            for track in tracks:
+                self._journal.put(Key(TRACK, video, track.id), _json(track))
+
+    def add_tracks(self, title: str, video: str, table: PoseTable) -> PoseTable:
+        """Store the tracks that a file names. Returns its poses under the ids that the video has for them."""
+        tracks = adopt_names(table.names, self.tracks(video))
+        self.put_tracks(title, video, tracks.values())
+        return table.on_tracks({id_: track.id for id_, track in tracks.items()}) if tracks else table
+
     # Labels
 
     def frame_labels(self, video: str, frame: int) -> FrameLabels:
@@ -227,8 +246,9 @@ class Project:
     def add_labels(
         self, title: str, video: str, table: PoseTable, merge: Callable[[FrameLabels, FrameLabels], FrameLabels]
     ) -> None:
-        """Many frames at once. Where one has other labels already, `merge` gets the old and the new."""
+        """Many frames at once, with their tracks. Where one has other labels already, `merge` gets old and new."""
         with self.edit(title):
+            table = self.add_tracks(title, video, table)
             skeleton, differing = self.require_skeleton(), []
             old = dict(
                 self._journal.query("SELECT frame, value FROM records WHERE kind = ? AND name = ?", LABELS, video)

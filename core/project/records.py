@@ -14,8 +14,11 @@ from core.pose.labels import FrameLabels, Origin, Pose, mark_of
 from core.pose.skeleton import Skeleton
 from core.pose.splits import Membership
 from core.pose.table import PoseTable
+from core.pose.tracks import UNTRACKED
 
 _BLOCK_ROWS = 2000
+_Point = tuple[int, int, int, float | None, float | None]
+"""Keypoint id, state, origin, x, y."""
 
 
 @dataclass(frozen=True)
@@ -66,10 +69,11 @@ def decode_video(text: str, membership: str | None) -> Video:
     return replace(video, membership=msgspec.json.decode(membership, type=Membership)) if membership else video
 
 
-class _StoredPose(msgspec.Struct):
+class _StoredPose(msgspec.Struct, omit_defaults=True):
     source: int
-    points: list[tuple[int, int, int, float | None, float | None]]
-    """Keypoint id, state, origin, x, y."""
+    points: list[_Point]
+    anchor: tuple[float, float] | None = None
+    track: int = UNTRACKED
 
 
 class _StoredFrame(msgspec.Struct):
@@ -81,7 +85,12 @@ class _StoredFrame(msgspec.Struct):
 def encode_labels(labels: FrameLabels, skeleton: Skeleton) -> str | None:
     """None for a frame with nothing to keep. A pose that is only a prediction is not kept."""
     poses = [
-        _stored(skeleton, pose.source, pose.state.tolist(), pose.origin.tolist(), *_rounded(pose.xy).T.tolist())
+        _StoredPose(
+            pose.source,
+            _points(skeleton, pose.state.tolist(), pose.origin.tolist(), *_rounded(pose.xy).T.tolist()),
+            pose.anchor and (round(pose.anchor[0], 3), round(pose.anchor[1], 3)),
+            pose.track,
+        )
         for pose in labels.poses
         if pose.labelled.any() or (pose.source and (pose.origin != Origin.NONE).any())
     ]
@@ -95,21 +104,20 @@ def encode_table(table: PoseTable, skeleton: Skeleton) -> Iterator[tuple[int, st
     frame, stored = -1, _StoredFrame(0, False, [])
     for start in range(0, len(table), _BLOCK_ROWS):
         block = table.rows(slice(start, start + _BLOCK_ROWS))
-        columns = block.frame, block.source, block.state, block.origin, *np.moveaxis(_rounded(block.xy), 2, 0)
-        for number, source, state, origin, x, y in zip(*(column.tolist() for column in columns), strict=True):
+        xy = np.moveaxis(_rounded(block.xy), 2, 0)
+        columns = block.frame, block.track, block.source, block.state, block.origin, *xy
+        for number, track, source, state, origin, x, y in zip(*(column.tolist() for column in columns), strict=True):
             if number != frame and stored.poses:
                 yield frame, msgspec.json.encode(stored).decode()
                 stored = _StoredFrame(0, False, [])
             frame, stored.mark = number, max(stored.mark, mark_of(bytes(state), bytes(origin)))
-            stored.poses.append(_stored(skeleton, source, state, origin, x, y))
+            stored.poses.append(_StoredPose(source, _points(skeleton, state, origin, x, y), None, track))
     if stored.poses:
         yield frame, msgspec.json.encode(stored).decode()
 
 
-def _stored(
-    skeleton: Skeleton, source: int, state: list[int], origin: list[int], x: list[float], y: list[float]
-) -> _StoredPose:
-    return _StoredPose(source, list(zip(skeleton.ids, state, origin, x, y, strict=True)))  # NaN is written as null
+def _points(skeleton: Skeleton, state: list[int], origin: list[int], x: list[float], y: list[float]) -> list[_Point]:
+    return list(zip(skeleton.ids, state, origin, x, y, strict=True))  # NaN is written as null
 
 
 def _rounded(xy: Floats) -> Floats:
@@ -122,11 +130,12 @@ def decode_labels(text: str, skeleton: Skeleton) -> FrameLabels:
     for pose in stored.poses:
         points = {point[0]: point[1:] for point in pose.points}
         table = np.array([points.get(id_, (0, 0, nan, nan)) for id_ in skeleton.ids], np.float32)
-        poses.append(Pose(table[:, 2:], table[:, 0].astype(np.uint8), table[:, 1].astype(np.uint8), pose.source))
+        state, origin = table[:, :2].T.astype(np.uint8)
+        poses.append(Pose(table[:, 2:], state, origin, pose.source, pose.track, pose.anchor))
     return FrameLabels(tuple(poses), stored.empty)
 
 
 def checksum(labels: FrameLabels) -> int:
-    """Changes whenever what a frame teaches does."""
+    """Changes whenever what a frame gives to training does."""
     parts = (np.nan_to_num(pose.only(pose.trained)).tobytes() + pose.state.tobytes() for pose in labels.poses)
     return zlib.crc32(b"".join(parts), labels.empty)

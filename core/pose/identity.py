@@ -1,0 +1,86 @@
+"""The one place that decides whether two poses in a frame are the same animal."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from core.pose.arrays import Floats, Ints, Mask
+from core.pose.labels import Pose
+from core.pose.tracks import UNTRACKED
+
+SAME_ANIMAL = 0.5
+"""Two poses are one animal if their points lie within this share of its size of each other."""
+_SAME_PLACE = 0.01
+"""Pixels. Stored positions are rounded."""
+_BLOCK_PAIRS = 20_000
+
+
+class Instances(NamedTuple):
+    """Poses to be matched, in the order of their frames."""
+
+    frame: Ints
+    track: Ints
+    xy: Floats
+    """(rows, keypoints, 2)."""
+
+
+def centres(xy: Floats) -> Floats:
+    """(..., 2): the middle of the box around each pose."""
+    return np.asarray((np.fmin.reduce(xy, axis=-2) + np.fmax.reduce(xy, axis=-2)) / 2)
+
+
+def separation(first: Floats, second: Floats) -> Floats:
+    """For poses (..., keypoints, 2): the median distance between like points, as a share of the larger pose's size.
+
+    Where they share no point, it is the distance between their centres. It is infinite if either has no position.
+    """
+    apart = np.sort(np.linalg.norm(first - second, axis=-1))  # NaN comes last
+    shared = np.isfinite(apart).sum(axis=-1, keepdims=True)
+    median = np.take_along_axis(apart, np.concatenate([(shared - 1) // 2, shared // 2], axis=-1), -1).mean(axis=-1)
+    both = np.stack([first, second])
+    low, high = np.fmin.reduce(both, axis=-2), np.fmax.reduce(both, axis=-2)
+    between = np.linalg.norm(np.subtract(*(low + high)), axis=-1) / 2
+    share = np.where(shared[..., 0], median, between) / np.linalg.norm(high - low, axis=-1).max(axis=0).clip(min=1)
+    return np.where(np.isnan(share), np.inf, share)
+
+
+def same_animal(first: Floats, second: Floats) -> Mask:
+    """By position alone, for poses (..., keypoints, 2)."""
+    return separation(first, second) <= SAME_ANIMAL
+
+
+def match(first: Instances, second: Instances, anchors: Floats | None = None) -> Ints:
+    """For each of `first`, the row of `second` that is the same animal in the same frame, or -1. It is one to one.
+
+    The evidence, strongest first: its anchor (rows, 2) is the other's centre; they share a track and a place;
+    they share a place, the nearest first; they share a track.
+    """
+    start, stop = (np.searchsorted(second.frame, first.frame, side) for side in ("left", "right"))
+    count, partners, taken = stop - start, [-1] * len(first.frame), set()
+    rows = np.repeat(np.arange(len(count)), count)
+    others = np.arange(len(rows)) + np.repeat(start - count.cumsum() + count, count)
+    ranks, apart = np.empty(len(rows), np.int8), np.empty(len(rows))
+    for block in (slice(at, at + _BLOCK_PAIRS) for at in range(0, len(rows), _BLOCK_PAIRS)):
+        a, b = rows[block], others[block]
+        apart[block] = separation(first.xy[a], second.xy[b])
+        near, tracked = apart[block] <= SAME_ANIMAL, (first.track[a] == second.track[b]) & (first.track[a] != UNTRACKED)
+        anchored = anchors is not None and np.abs(anchors[a] - centres(second.xy[b])).max(axis=1) < _SAME_PLACE
+        ranks[block] = np.where(anchored, 4, 2 * near + tracked)
+    order = np.lexsort((apart, -ranks))[: np.count_nonzero(ranks)]
+    for row, other in zip(rows[order].tolist(), others[order].tolist(), strict=True):
+        if partners[row] < 0 and other not in taken:
+            partners[row] = other
+            taken.add(other)
+    return np.array(partners, np.int64)
+
+
+def match_poses(first: Sequence[Pose], second: Sequence[Pose]) -> dict[int, int]:
+    """`match` for the poses of one frame: by position in `first`, the position in `second`."""
+    if not first or not second:
+        return {}
+    both = (
+        Instances(np.zeros(len(poses), int), np.array([p.track for p in poses]), np.array([p.xy for p in poses]))
+        for poses in (first, second)
+    )
+    return {row: other for row, other in enumerate(match(*both).tolist()) if other >= 0}

@@ -1,0 +1,62 @@
+"""Tracks. A track is one animal in one video; labels and detections name theirs by its id."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from core.pose.colours import TRACK_COLOURS
+
+UNTRACKED = -1
+"""In place of an id: nothing says which animal this is."""
+MAIN_TRACK = 0
+"""The animal of a video that has only one, and the one that a model follows."""
+_NAMED_IDS = 1 << 48
+"""Ids from here on are made from names. Those below are numbers, as in 'animal2'."""
+
+
+@dataclass(frozen=True)
+class Track:
+    id: int
+    name: str
+    colour: str
+    subject: str = ""
+    """Which real animal it is, where that is known."""
+
+    @staticmethod
+    def default(id_: int) -> "Track":
+        """A track needs a record only once it differs from this."""
+        return Track(id_, default_name(id_), TRACK_COLOURS[max(id_ - 1, 0) % len(TRACK_COLOURS)])
+
+
+def default_name(track: int) -> str:
+    return {UNTRACKED: "", MAIN_TRACK: "animal"}.get(track, f"animal{track}")
+
+
+def track_id(name: str) -> int:
+    """The id that a track of this name starts with, so that files which share a name agree on the animal."""
+    if not name:
+        return UNTRACKED
+    if numbered := re.fullmatch(r"animal([1-9][0-9]{0,8})?", name):
+        return int(numbered[1] or MAIN_TRACK)
+    return _NAMED_IDS + int.from_bytes(hashlib.sha256(name.encode(errors="replace")).digest()[:6])
+
+
+def in_name_order(tracks: Iterable[int], names: Mapping[int, str]) -> list[int]:
+    from natsort import natsorted, ns
+
+    return natsorted(tracks, key=lambda track: names.get(track) or default_name(track), alg=ns.IGNORECASE)
+
+
+def adopt_names(names: Mapping[int, str], known: Mapping[int, Track]) -> dict[int, Track]:
+    """For each of a file's named tracks, the video's track: a `known` one of that name or id, else a new one."""
+    by_name, found, count = {track.name: track for track in known.values()}, {}, len(known)
+    for id_, name in names.items():
+        if name == default_name(id_) and name not in by_name:
+            continue
+        # A file with one of a video's several animals does not make that one the main track.
+        own = track_id(name) if id_ == MAIN_TRACK and known else id_
+        if (track := by_name.get(name) or known.get(own)) is None:
+            track, count = Track(own, name, TRACK_COLOURS[count % len(TRACK_COLOURS)]), count + 1
+        found[id_] = track
+    return found

@@ -1,0 +1,81 @@
+"""Reading a video's final poses from a project, whole or a range of frames at a time."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from core.pose.bars import BarKind, behind_bars, shapes_on
+from core.pose.final import final_poses
+from core.pose.labels import FrameLabels
+from core.pose.table import PoseTable
+from core.pose.tracks import Track, in_name_order
+from core.project.prediction_store import Part
+from core.project.project import Project
+from core.project.records import Video
+
+CHUNK_FRAMES = 5000
+
+
+class VideoPoses:
+    """`model` is the id of the model whose predictions count.
+
+    With None, the poses are the labels alone. With `labels=False`, they are the model's own.
+    """
+
+    def __init__(self, project: Project, video: Video, model: str | None, *, labels: bool = True) -> None:
+        self._project, self.video, self._model, self._labelled = project, video, model, labels
+        self._store, self._bars = project.predictions, project.bars(video)
+        self._parts = self._store.parts(model, video) if model else []
+        self._last: Part | None = None
+        self._tracks = project.tracks(video.id)
+        self._names = {id_: track.name for id_, track in self._tracks.items()}
+
+    def read(self, frames: range | None = None) -> PoseTable:
+        """A row for each animal that has a position, in these frames or in all. `origin` is each point's source."""
+        if frames is None:
+            return PoseTable.joined([self.read(range(0)), *self.chunks()])
+        table = final_poses(self.labels(frames), self.detections(frames)).table
+        return replace(table, names=self._names).with_positions()
+
+    def chunks(self, size: int = CHUNK_FRAMES) -> Iterator[PoseTable]:
+        """The whole video, in little memory."""
+        return map(self.read, self.ranges(size))
+
+    def ranges(self, size: int = CHUNK_FRAMES) -> list[range]:
+        """The frames of each of `chunks`."""
+        frames = range(self.video.info.frames)
+        return [frames[start : start + size] for start in frames[::size]]
+
+    def track(self, id_: int) -> Track:
+        return self._tracks.get(id_) or Track.default(id_)
+
+    @property
+    def tracks(self) -> list[Track]:
+        """Those that have a pose, in the order of their names. It takes one pass over the video to learn them."""
+        return [self.track(id_) for id_ in in_name_order(self._animals[0], self._names)]
+
+    @property
+    def most_untracked(self) -> int:
+        """In any one frame. It comes from the same pass as `tracks`."""
+        return self._animals[1]
+
+    def labels(self, frames: range) -> dict[int, FrameLabels]:
+        """As they count: those behind a scene bar are occluded."""
+        stored = self._project.video_labels(self.video.id, frames) if self._labelled else {}
+        if not self._bars:
+            return stored
+        return {frame: behind_bars(own, shapes_on(self._bars, BarKind.SCENE, frame)) for frame, own in stored.items()}
+
+    def detections(self, frames: range) -> PoseTable:
+        tables = [PoseTable.empty(self._store.keypoints)]
+        for part in self._parts:
+            if self._model and part.start < frames.stop and frames.start < part.stop:
+                if self._last is None or self._last.frames != part:
+                    self._last = self._store.read_part(self._model, self.video, part)
+                tables.append(self._last.detections.during(frames))
+        return PoseTable.joined(tables)
+
+    @cached_property
+    def _animals(self) -> tuple[set[int], int]:
+        found = [(table.tracks, table.most_untracked) for table in self.chunks()]
+        return {id_ for ids, _ in found for id_ in ids}, max((count for _, count in found), default=0)
