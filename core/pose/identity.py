@@ -79,8 +79,8 @@ def match_poses(first: Sequence[Pose], second: Sequence[Pose]) -> dict[int, int]
     """`match` for the poses of one frame: by position in `first`, the position in `second`."""
     if not first or not second:
         return {}
-    both = (
+    ours, theirs = (
         Instances(np.zeros(len(poses), int), np.array([p.track for p in poses]), np.array([p.xy for p in poses]))
         for poses in (first, second)
     )
-    return {row: other for row, other in enumerate(match(*both).tolist()) if other >= 0}
+    return {row: other for row, other in enumerate(match(ours, theirs).tolist()) if other >= 0}

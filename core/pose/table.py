@@ -202,7 +202,7 @@ class PoseTable:
 
     @property
     def animal(self) -> Ints:
-        return self.slots()
+        return np.arange(len(self)) - np.searchsorted(self.frame, self.frame) if self.most_untracked else self.slots()
 
     @property
     def animals(self) -> int:
