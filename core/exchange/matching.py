@@ -2,20 +2,22 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from functools import cache
-from pathlib import Path, PurePosixPath, PureWindowsPath
+from itertools import takewhile
+from pathlib import Path, PurePath, PurePosixPath, PureWindowsPath
 
 from core.errors import TleapError, listing
-from core.exchange.sources import LabelSource, list_files
+from core.exchange.sources import LabelSource, list_media
 from core.formats.annotations import Clip
-from core.media.source import IMAGE_SUFFIXES, VIDEO_SUFFIXES, MediaInfo
+from core.media.names import on_disk, readable
+from core.media.source import IMAGE_SUFFIXES, TIFF_SUFFIXES, VIDEO_SUFFIXES, MediaInfo
 
 
 def video_name(clip: Clip, source: LabelSource) -> str:
     """What to call a video that cannot be found."""
     own_name = source.origin.parent.name if source.origin.stem == "annotations" else source.origin.stem
-    return PureWindowsPath(clip.source).name or clip.name or own_name
+    return readable(PureWindowsPath(clip.source).name or clip.name or own_name)
 
 
 def local_path(text: str) -> Path | None:
@@ -26,13 +28,14 @@ def local_path(text: str) -> Path | None:
 def video_stem(name: str) -> str:
     """A video's name without its extension. A folder's name keeps its dots."""
     stem, dot, suffix = name.rpartition(".")
-    return stem if (dot + suffix).casefold() in VIDEO_SUFFIXES else name
+    return stem if (dot + suffix).casefold() in VIDEO_SUFFIXES | TIFF_SUFFIXES else name
 
 
 def name_stem(name: str) -> str:
     """A media file's name without its extension and letter case."""
-    stem, dot, suffix = name.casefold().rpartition(".")
-    return stem if dot + suffix in IMAGE_SUFFIXES | VIDEO_SUFFIXES else name.casefold()
+    name = readable(name).casefold()
+    stem, dot, suffix = name.rpartition(".")
+    return stem if dot + suffix in IMAGE_SUFFIXES or dot + suffix in VIDEO_SUFFIXES else name
 
 
 def image_positions(names: Iterable[str]) -> dict[str, int]:
@@ -54,24 +57,39 @@ class MediaFinder:
 
     def __init__(self, videos: Iterable[Path], folders: Iterable[Path]) -> None:
         self._videos = _by_stem(videos)
-        self._beside = cache(lambda home: _by_stem(home / name for name in list_files(home, VIDEO_SUFFIXES)))
         self._folders = set(folders)
-        self._list = cache(list_files)
-        self._positions = cache(lambda folder: image_positions(self._list(folder, IMAGE_SUFFIXES)))
+        self._list = cache(list_media)
+        self._beside = cache(lambda home: _by_stem(self._list(home)[1]))
+        self._positions = cache(lambda folder: image_positions(self.images(folder)))
 
-    def video(self, clip: Clip, source: LabelSource) -> Path | None:
-        home, given = source.origin.parent, local_path(clip.source)
-        exact = source.path.parent / given if given and given.suffix.casefold() in VIDEO_SUFFIXES else None
+    def video(self, clip: Clip, source: LabelSource, namesakes: Collection[PurePath]) -> Path | None:
+        """`namesakes` are the paths that the same file gives for other videos of this name."""
+        home, given, stated = source.origin.parent, local_path(clip.source), PureWindowsPath(clip.source)
+        is_video = given and given.suffix.casefold() in VIDEO_SUFFIXES | TIFF_SUFFIXES
+        exact = on_disk(source.path.parent / given) if given and is_video else None
         if given and exact and not given.is_absolute() and _is_file(exact):
             return exact.resolve()
-        beside = self._beside(home)
-        names = [video_name(clip, source), clip.name, clip.recording, source.origin.stem]
-        for name in filter(None, names):
+        # A study that was copied from another computer keeps its inner folders.
+        inner = stated.parts[1:] if exact and ".." not in stated.parts else ()
+        below = (on_disk(home.joinpath(*inner[start:])) for start in range(len(inner) - 1))
+        moved = {path.resolve() for path in below if _is_file(path)}
+        for name in filter(None, [video_name(clip, source), clip.name, clip.recording, source.origin.stem]):
             stem = name_stem(name)
-            found = self._videos[stem] | beside[stem]
-            if found:
-                rank = {path: (closeness(path, home), path.name.casefold() == name.casefold()) for path in found}
-                return _best(rank, source)
+            rank = {
+                path: (shared_ending(path, stated), closeness(path, home), path.name.casefold() == name.casefold())
+                for path in self._videos[stem] | self._beside(home)[stem] | moved
+                if all(shared_ending(path, stated) >= shared_ending(path, other) for other in namesakes)
+            }
+            if not rank:
+                continue
+            best = _best(rank, source)
+            if not (rivals := [own for own in namesakes if shared_ending(best, own) == shared_ending(best, stated)]):
+                return best
+            if not (exact and _is_file(exact)):
+                raise TleapError(
+                    f"{source.path}: {best} could be its '{stated}' or its '{rivals[0]}'. "
+                    "Put each video in a folder that is named as in those paths."
+                )
         return exact.resolve() if exact and _is_file(exact) else None
 
     def folder(self, clip: Clip, source: LabelSource, inner: PurePosixPath, names: list[str]) -> Path | None:
@@ -80,16 +98,16 @@ class MediaFinder:
         inside = [] if inner.is_absolute() or ".." in inner.parts else [inner]
         homes = [home, home.parent] if home.name.casefold() == "annotations" else [home]
         roots = [own / part for own in homes for part in (f"images/{Path(clip.subset).name}", "images", "data", "")]
-        for folder in (root / path for root in roots for path in inside):
+        for folder in (on_disk(root / path) for root in roots for path in inside):
             if self._count(folder, names):
                 return folder.resolve()
         if clip.from_video:  # every video has a frame_000000: only the folder's name can tell
             stem = name_stem(video_name(clip, source))
-            others = {folder for folder in self._folders if folder.name.casefold() == stem}
+            others = {folder for folder in self._folders if readable(folder.name).casefold() == stem}
         else:
             others = self._folders
         rank = {
-            folder: (folder.name == inner.name, count, closeness(folder, source.origin.parent))
+            folder: (shared_ending(folder, inner), count, closeness(folder, source.origin.parent))
             for folder in others
             if (count := self._count(folder, names))
         }
@@ -99,7 +117,7 @@ class MediaFinder:
         return (home / given).resolve() if given and not inside and self._count(home / given, names) else None
 
     def images(self, folder: Path) -> list[str]:
-        return self._list(folder, IMAGE_SUFFIXES)
+        return self._list(folder)[0]
 
     def _count(self, folder: Path, names: list[str]) -> int:
         positions = self._positions(folder)
@@ -123,15 +141,30 @@ def closeness(path: Path, home: Path) -> tuple[int, int]:
     return shared, shared - len(path.parts)
 
 
+def shared_ending(first: PurePath, second: PurePath) -> int:
+    """How many names two paths have in common at their ends: 2 for D:/rig/m01/top.mp4 and /study/m01/top.avi."""
+    pairs = zip(reversed(first.parts), reversed(second.parts), strict=False)
+    return len(list(takewhile(lambda pair: name_stem(pair[0]) == name_stem(pair[1]), pairs)))
+
+
+def namesakes_among(clips: Iterable[Clip]) -> dict[str, set[PurePath]]:
+    """By each clip's `source`, the other paths among them that end in the same name."""
+    paths = {clip.source: PureWindowsPath(clip.source) for clip in clips}
+    by_name: dict[str, set[PurePath]] = defaultdict(set)
+    for path in paths.values():
+        by_name[path.name.casefold()].add(path)
+    return {text: by_name[path.name.casefold()] - {path} for text, path in paths.items()}
+
+
 def _best(rank: Mapping[Path, tuple[object, ...]], source: LabelSource) -> Path:
     top = max(rank.values())
     best = sorted(path for path, value in rank.items() if value == top)
     if len(best) > 1:
-        raise TleapError(f"{source.shown_as}: its labels could belong to {listing(best)}. Import it with one.")
+        raise TleapError(f"{source.path}: its labels could belong to {listing(best)}. Import it with one.")
     return best[0]
 
 
-def check_fit(file: str, size: tuple[int, int] | None, last: int, name: str, info: MediaInfo) -> None:
+def check_fit(file: Path, size: tuple[int, int] | None, last: int, name: str, info: MediaInfo) -> None:
     """Refuse labels that were drawn on a video of another size or length."""
     if size and size != (info.width, info.height):
         raise TleapError(

@@ -1,19 +1,28 @@
 """Placing a file's clips on the project's videos and image folders."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from pathlib import PurePosixPath
+from pathlib import PurePath, PurePosixPath, PureWindowsPath
 from typing import NamedTuple
 
 import numpy as np
 
 from core.errors import TleapError, counted, listing
 from core.exchange.catalog import Catalog
-from core.exchange.matching import MediaFinder, check_fit, find_image, image_positions, name_stem, video_name
+from core.exchange.matching import (
+    MediaFinder,
+    check_fit,
+    find_image,
+    image_positions,
+    name_stem,
+    shared_ending,
+    video_name,
+)
 from core.exchange.plan import Entry
 from core.exchange.sources import LabelSource, Sources
 from core.formats.annotations import Clip
+from core.media.names import readable
 from core.media.sizes import image_size
 from core.media.source import MediaInfo
 from core.pose.table import PoseTable
@@ -46,30 +55,37 @@ class Placer:
                 text if len(names) > 1 else f"the video {names[0]} is missing. Its labels wait until you import it.",
             )
 
-    def place(self, clip: Clip, source: LabelSource, predicted: bool, alone: bool) -> list[Placement]:
-        """`alone`: all the clips of this import name the same video."""
+    def place(
+        self, clip: Clip, source: LabelSource, predicted: bool, alone: bool, namesakes: Collection[PurePath]
+    ) -> list[Placement]:
+        """`alone`: all the clips of this import name the same video. `namesakes` is as for `MediaFinder`."""
         if not clip.from_video:
             return self._on_images(clip, source)
         name, last = video_name(clip, source), int(clip.poses.frame[-1])
-        path = self._finder.video(clip, source)
+        path = self._finder.video(clip, source, namesakes)
         if path is None and (clip.images or clip.folder or not predicted) and (placed := self._on_images(clip, source)):
             return placed
-        if path is None and alone and len(self._sources.videos) == 1:
+        if path is None and alone and not namesakes and len(self._sources.videos) == 1:
             path = self._sources.videos[0]
             self._warn(source, f"made for '{name}', and matched to {path.name}, the only video.")
         if path:
             entry = self._catalog.video(path)
         elif clip.relative:
-            raise TleapError(f"{source.shown_as}: {_NEEDS_SIZE}. Import it with its images or its video.")
+            raise TleapError(f"{source.path}: {_NEEDS_SIZE}. Import it with its images or its video.")
         else:
-            entry = self._waiting(name, MediaInfo("video", last + 1, *(clip.size or (0, 0)), clip.fps), source)
+            info, stated = MediaInfo("video", last + 1, *(clip.size or (0, 0)), clip.fps), PureWindowsPath(clip.source)
+            # Namesakes wait under as many of their folders as tell them apart.
+            depth = 1 + max((shared_ending(stated, other) for other in namesakes), default=0)
+            folders = [part for part in stated.parts[-depth:-1] if part != stated.anchor]
+            name = readable("/".join([*folders, name]))
+            entry = self._catalog.missing(source.origin.parent / name, info, source.checksum, depth)
             if predicted:
                 self._warn(source, "no video was found, so the points are shown on a plain backdrop.")
             else:
                 self._missing[name] = source
         info = entry.video.info
         if info.fingerprint:
-            check_fit(source.shown_as, clip.size, last, entry.video.name, info)
+            check_fit(source.path, clip.size, last, entry.video.name, info)
         if clip.recording and name_stem(clip.recording) != name_stem(entry.video.name):
             entry.video = entry.video.tagged({"recording": clip.recording})
         scale = np.array((info.width, info.height), np.float32)
@@ -78,7 +94,7 @@ class Placer:
     def _on_images(self, clip: Clip, source: LabelSource) -> list[Placement]:
         groups: dict[str, dict[int, str]] = defaultdict(dict)
         for frame in clip.poses.frames:
-            inner, _, name = clip.image(frame).rpartition("/")
+            inner, _, name = readable(clip.image(frame)).rpartition("/")
             groups[inner][frame] = name
         placements = []
         for inner, names in groups.items():
@@ -89,19 +105,17 @@ class Placer:
             elif clip.from_video:
                 return []
             elif clip.relative:
-                raise TleapError(f"{source.shown_as}: {_NEEDS_SIZE}. Import it with its images.")
+                raise TleapError(f"{source.path}: {_NEEDS_SIZE}. Import it with its images.")
             else:
                 size = clip.image_sizes.get(next(iter(names)), (0, 0))
                 info = MediaInfo("images", len(names), *size, images=tuple(names.values()), consecutive=False)
-                entry = self._waiting(inner.lstrip("/") or video_name(clip, source), info, source)
+                expected = source.origin.parent / (inner.lstrip("/") or video_name(clip, source))
+                entry = self._catalog.missing(expected, info, source.checksum)
                 placements.append(Placement(entry, self._numbered(entry, names, clip, source), inner))
                 continue
             entry = self._catalog.folder(folder, self._finder.images(folder))
             placements.append(Placement(entry, self._numbered(entry, names, clip, source), inner))
         return placements
-
-    def _waiting(self, name: str, info: MediaInfo, source: LabelSource) -> Entry:
-        return self._catalog.missing(source.origin.parent / name, info, source.checksum)
 
     def _numbered(self, entry: Entry, names: dict[int, str], clip: Clip, source: LabelSource) -> PoseTable:
         """The clip's poses on these images, which the entry gains where it lacks them."""
@@ -144,9 +158,7 @@ class Placer:
         wrong = [f for f, n in numbers.items() if n in sizes and clip.image_sizes.get(f, sizes[n]) != sizes[n]]
         if wrong and len(wrong) == len(sizes):
             first = numbers[wrong[0]]
-            check_fit(
-                source.shown_as, clip.image_sizes[wrong[0]], 0, images[first], MediaInfo("images", 1, *sizes[first])
-            )
+            check_fit(source.path, clip.image_sizes[wrong[0]], 0, images[first], MediaInfo("images", 1, *sizes[first]))
         if wrong:
             names = [images[numbers.pop(frame)] for frame in wrong]
             self._warn(

@@ -13,15 +13,20 @@ import numpy as np
 
 from core.errors import TleapError, counted, describe, listing
 from core.exchange.catalog import Catalog
-from core.exchange.matching import video_name
+from core.exchange.copies import same_points
+from core.exchange.matching import namesakes_among, video_name
 from core.exchange.merging import merge_tables, stamped
+from core.exchange.outside import points_outside
 from core.exchange.placing import Placement, Placer
 from core.exchange.plan import Choices, Entry, ImportPlan, Problem, table_checksum
+from core.exchange.returned import ReturnedPredictions
 from core.exchange.skeletons import Matcher, skeleton_from
-from core.exchange.sources import LabelSource, Sources, find_sources
+from core.exchange.sources import UNKNOWN_KIND, LabelSource, Sources, find_sources
+from core.exchange.strays import may_hold_data
 from core.formats.annotations import Annotations, Clip, LabelFile, NoKeypointsError, NotLabelsError
 from core.formats.recognition import read_labels
 from core.formats.video_table import read_video_table
+from core.media.names import readable
 from core.pose.labels import Origin
 from core.pose.skeleton import Skeleton, name_key
 from core.pose.table import MAX_ANIMALS, MAX_CELLS, PoseTable
@@ -29,6 +34,9 @@ from core.project.project import Project
 from core.project.provenance import CvatLink
 
 _BACKDROP_MARGIN, _BACKDROP_SIDES = 1.05, (64, 8192)
+_MOST_LABELS_OUTSIDE = 0.5
+"""With a greater share of its labels outside their pictures, a file is refused. Any at all are mentioned."""
+_USUAL_PREDICTIONS_OUTSIDE = 0.05
 
 
 def plan_import(
@@ -51,7 +59,10 @@ def plan_import(
     with catalog.probing(sources.videos):
         plan = _Planner(project, sources, catalog, choices or Choices(), report).plan(staging)
     if not plan.entries and not plan.errors:
-        plan.problems.insert(0, Problem("error", f"{listing(paths)}: no labels, videos or images were found."))
+        passed = "".join(f" {sources.reworded(note)}" for note in sources.notes())
+        plan.problems.insert(
+            0, Problem("error", readable(f"{listing(paths)}: no labels, videos or images were found.{passed}"))
+        )
     return plan
 
 
@@ -63,8 +74,9 @@ class _Planner:
         self._catalog = catalog
         self._placer = Placer(self._catalog, sources, self._warn)
         self._models = {model.title: model.videos for model in project.predictors().imported}
+        self._returned = ReturnedPredictions(project)
         self._errors = list(sources.errors)
-        self._warnings: dict[str, dict[str, None]] = defaultdict(dict)
+        self._warnings: dict[str, dict[Path, None]] = defaultdict(dict)
         """By what is said, the files that it is said of."""
 
     def plan(self, staging: TemporaryDirectory[str]) -> ImportPlan:
@@ -84,9 +96,15 @@ class _Planner:
                     self._add_file(source, files[source], kinds, skeleton, matcher, alone)
         self._placer.warn_of_missing()
         self._add_other_files({source.origin for source in files})
+        self._check_linked_labels()
         entries = list(self._catalog.entries.values())
         used = any(len(entry.labels) or entry.predictions for entry in entries)
         notes = [f"Keypoint names: {listing(list(matcher.notes), 20)}."] if matcher and matcher.notes else []
+        if unknown := self._catalog.without_rate:
+            notes.append(
+                f"{listing(unknown, 3)}: the frame rate is unknown. For times and speeds, set it in the analysis."
+            )
+        notes += self._sources.notes()
         said = (f"{listing(list(names), 1)}: {text}" for text, names in self._warnings.items())
         reworded = self._sources.reworded
         problems = [Problem("error", reworded(text)) for text in dict.fromkeys(self._errors)]
@@ -104,14 +122,14 @@ class _Planner:
     def _read_all(self) -> dict[LabelSource, LabelFile]:
         files, bare = {}, []
         for source in self._sources.labels:
-            with self._file(source.origin.name, source):
+            with self._file(source.origin.name):
                 try:
-                    file = read_labels(source.path, self._sources.scratch(source.origin), self._choices.role)
+                    file = self._read(source)
                 except NotLabelsError:
                     if source.named:
                         raise
-                    if source.path.suffix.casefold() != ".xml":  # cameras leave those beside their videos
-                        self._warn(source, "passed over: not labels in a known format.")
+                    if source.path.suffix.casefold() != ".xml" or may_hold_data(source.path):
+                        self._sources.passed_over[UNKNOWN_KIND].append(source.path)
                     continue
                 except NoKeypointsError as error:
                     bare.append((source, str(error)))
@@ -121,10 +139,42 @@ class _Planner:
                     self._warn(source, note)
         for source, message in bare:
             if source.named or not any(file.kinds for file in files.values()):
-                self._errors.append(source.reworded(message))
+                self._errors.append(message)
             else:  # such as the boxes that a COCO data set keeps beside its keypoints
                 self._warn(source, message.removeprefix(f"{source.path}: "))
         return files
+
+    def _read(self, source: LabelSource) -> LabelFile:
+        """Of twins that differ, the CSV file is taken: they are saved together, and only it can be edited by hand."""
+
+        def read(path: Path) -> LabelFile:
+            return read_labels(path, self._sources.scratch(source.origin), self._choices.role)
+
+        if source.twin is None:
+            return read(source.path)
+        try:
+            file = read(source.path)
+        except TleapError:
+            if source.named:
+                raise
+            self._warn(source, "it cannot be read, so the CSV file beside it is taken.")
+            return read(source.twin)
+        try:
+            twin = read(source.twin)
+        except TleapError as error:
+            self._warn(source, f"it is taken, and not the CSV file beside it, which cannot be read. {error}")
+            return file
+        if same_points(file, twin):
+            return file
+        if source.named or not twin.kinds:
+            self._warn(source, f"its points differ from those of {source.twin.name} beside it. The H5 file is taken.")
+            return file
+        self._warn(
+            source,
+            f"its points differ from those of {source.twin.name} beside it. The CSV file is taken, as the one that "
+            "people edit. To take the H5 file, import it by itself.",
+        )
+        return twin
 
     def _wanted_kinds(
         self, files: dict[LabelSource, LabelFile], animals: Counter[str]
@@ -152,21 +202,26 @@ class _Planner:
         models = dict.fromkeys(kind.model for kind in kinds)
         taken = [matcher.best_kind([kind for kind in kinds if kind.model == model]) for model in models]
         # Match and place everything first: a file with an error must add nothing.
-        columns = [matcher.match(kind, source.shown_as) for kind in taken]
+        columns = [matcher.match(kind, str(source.path)) for kind in taken]
+        namesakes = namesakes_among(clip for kind in taken for clip in kind.clips)
         placed = [
             (kind, own, clip, self._fitted(placement, own, skeleton, bool(kind.model), source))
             for kind, own in zip(taken, columns, strict=True)
             for clip in kind.clips
-            for placement in self._placer.place(clip, source, bool(kind.model), alone)
+            for placement in self._placer.place(clip, source, bool(kind.model), alone, namesakes[clip.source])
         ]
-        interpolated, repeated = 0, []
+        self._check_inside(source, [(own.entry, own.poses) for kind, *_, own in placed if not kind.model], False)
+        self._check_inside(source, [(own.entry, own.poses) for kind, *_, own in placed if kind.model], True)
+        interpolated, returned, repeated = 0, 0, []
         for kind, own, clip, (entry, poses, folder) in (found for found in placed if len(found[3].poses)):
             if kind.model:
-                self._add_predictions(entry, self._choices.model or kind.model, poses)
+                self._add_predictions(entry, readable(self._choices.model or kind.model), poses)
             else:
                 keyed = (poses.placed & (poses.origin != Origin.INTERPOLATED)).any(axis=1)
                 interpolated += len(np.setdiff1d(poses.frame, poses.frame[keyed]))
-                entry.labels, differing = merge_tables(entry.labels, stamped(poses))
+                labels, unmoved = self._returned.marked(entry.video, poses)
+                entry.labels, differing = merge_tables(entry.labels, stamped(labels))
+                returned += unmoved
                 repeated += differing
             if file.cvat:
                 entry.links.append((file.cvat, _link(source, kind, clip, own, skeleton, folder)))
@@ -186,13 +241,37 @@ class _Planner:
                 "They are shown, but train only once you accept them.",
             )
 
+        if returned:
+            self._warn(
+                source,
+                f"{counted(returned, 'point')} came from this project's predictions, and nobody has moved them. "
+                "They never count in a test score, and train only beside a moved point or once you accept them.",
+            )
+
+    def _check_inside(self, source: LabelSource, placed: list[tuple[Entry, PoseTable]], predicted: bool) -> None:
+        if (outside := points_outside(placed)) is None:
+            return
+        if not predicted and outside.share > _MOST_LABELS_OUTSIDE:
+            raise TleapError(f"{source.path}: {outside.message}")
+        if not predicted or outside.share > _USUAL_PREDICTIONS_OUTSIDE:
+            self._warn(source, outside.message)
+
+    def _check_linked_labels(self) -> None:
+        """Labels that waited for their media could not be checked against them before."""
+        keypoints = len(self._project.skeleton() or ())
+        for entry in self._catalog.entries.values():
+            if keypoints and entry.path and entry.video.id in self._catalog.awaited:
+                labels = PoseTable.from_frames(self._project.video_labels(entry.video.id), keypoints)
+                if outside := points_outside([(entry, labels)]):
+                    self._catalog.warnings.append(f"{entry.path}: of the labels that waited, {outside.message}")
+
     def _fitted(
         self, placement: Placement, columns: dict[int, int], skeleton: Skeleton, predicted: bool, source: LabelSource
     ) -> Placement:
         poses, frames = placement.poses.in_columns(columns, len(skeleton)), placement.entry.video.info.frames
         if predicted and (poses.animals > MAX_ANIMALS or frames * poses.animals * len(skeleton) > MAX_CELLS):
             raise TleapError(
-                f"{source.shown_as}: it has {counted(poses.animals, 'animal')} over {counted(frames, 'frame')}, "
+                f"{source.path}: it has {counted(poses.animals, 'animal')} over {counted(frames, 'frame')}, "
                 f"and the limits for predictions are {MAX_ANIMALS} animals and {MAX_CELLS:,} points a video."
             )
         return placement._replace(poses=poses if predicted else poses.renumbered())
@@ -217,6 +296,8 @@ class _Planner:
             if self._sources.archive_of(path) not in labelled:
                 with self._file(path.name):
                     self._catalog.folder(path, images)
+            elif not self._catalog.has_probed(path):
+                self._sources.passed_over["pictures in an export whose labels do not use them"].append(path)
         for path in self._sources.tables:
             with self._file(path.name):
                 unknown = []
@@ -228,22 +309,22 @@ class _Planner:
                     self._catalog.warnings.append(f"{path}: no video is called {listing(unknown)}.")
 
     def _warn(self, source: LabelSource, text: str) -> None:
-        self._warnings[text][source.shown_as] = None
+        self._warnings[text][source.path] = None
 
     @contextmanager
-    def _file(self, name: str, source: LabelSource | None = None) -> Iterator[None]:
+    def _file(self, name: str) -> Iterator[None]:
         """Work on one file; a failure is listed, and the others go on."""
-        self._report(f"Reading {name}")
+        self._report(f"Reading {readable(name)}")
         try:
             yield
         except (TleapError, OSError) as error:
-            self._errors.append(source.reworded(describe(error)) if source else describe(error))
+            self._errors.append(describe(error))
 
 
 def _link(
     source: LabelSource, kind: Annotations, clip: Clip, columns: dict[int, int], skeleton: Skeleton, folder: str
 ) -> CvatLink:
-    name = clip.name or clip.task_id or video_name(replace(clip, source=""), source)
+    name = readable(clip.name or clip.task_id or video_name(replace(clip, source=""), source))
     ids = {own: skeleton.ids[columns[n]] if n in columns else None for n, own in enumerate(kind.keypoints)}
     identity = f"{clip.task_id}/{name}/{clip.subset}"
     return CvatLink(identity, name, "", clip.task, kind.animal, kind.style, ids, folder)

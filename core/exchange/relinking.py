@@ -8,8 +8,9 @@ from pathlib import Path
 from natsort import natsorted
 
 from core.errors import TleapError, counted
-from core.media.images import probe_folder
-from core.media.source import VIDEO_SUFFIXES
+from core.media.images import fingerprint_folder
+from core.media.names import readable
+from core.media.source import TIFF_SUFFIXES, VIDEO_SUFFIXES
 from core.media.video import fingerprint_video
 from core.project.project import Project
 from core.project.records import Video
@@ -21,7 +22,9 @@ def relink(project: Project, folder: Path | str, report: Callable[[str], None] =
     if not folder.is_dir():
         raise TleapError(f"{folder}: there is no such folder.")
     missing = [video for video in project.videos() if project.locate(video) is None and not video.trajectory_only]
-    clips = {video.info.fingerprint: video for video in missing if video.info.kind == "video"}
+    clips: dict[str, list[Video]] = defaultdict(list)
+    for video in (video for video in missing if video.info.kind == "video"):
+        clips[video.info.fingerprint].append(video)
     by_image: dict[str, list[Video]] = defaultdict(list)
     for video in (video for video in missing if video.info.images):
         by_image[video.info.images[0]].append(video)
@@ -30,12 +33,12 @@ def relink(project: Project, folder: Path | str, report: Callable[[str], None] =
         if len(found) == len(missing):
             break
         with suppress(TleapError, OSError):  # whatever cannot be read is not what is missing
-            if clips and path.suffix.casefold() in VIDEO_SUFFIXES:
-                report(f"Looking at {path.name}")
-                if same := clips.get(fingerprint_video(path)):
+            if clips and path.suffix.casefold() in VIDEO_SUFFIXES | TIFF_SUFFIXES:
+                report(f"Looking at {readable(path.name)}")
+                for same in clips.get(fingerprint_video(path), ()):
                     found.setdefault(same.id, project.linked(same, path))
-            for video in by_image.get(path.name, ()):
-                if probe_folder(path.parent, natsorted(video.info.images)).fingerprint == video.info.fingerprint:
+            for video in by_image.get(readable(path.name), ()):
+                if fingerprint_folder(path.parent, natsorted(video.info.images)) == video.info.fingerprint:
                     found.setdefault(video.id, project.linked(video, path.parent))
     project.put_videos(f"Relink {counted(len(found), 'video')}", found.values())
     return len(found), len(missing) - len(found)

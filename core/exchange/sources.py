@@ -1,39 +1,43 @@
 """Finding label files, videos and images in whatever the user chose or dropped."""
 
 import os
-import re
 import zlib
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from natsort import natsorted
 
-from core.errors import TleapError, describe
+from core.errors import TleapError, describe, listing
 from core.exchange.archives import MAX_DEPTH, Allowance
+from core.exchange.copies import copies_among, csv_twin
+from core.exchange.strays import may_hold_data
 from core.formats.mouse_folder import looks_like_mouse_labels
 from core.formats.recognition import syntax_of
 from core.formats.tables import begins_with
 from core.formats.tleap_csv import looks_like_sample_list
 from core.formats.video_table import looks_like_video_table
+from core.media.names import readable
 from core.media.source import IMAGE_SUFFIXES, VIDEO_SUFFIXES
+from core.media.stacks import is_stack
 from core.project.project import DATABASE
 
 _TABLES = (".csv", ".tsv")
 _LABEL_SUFFIXES = (*_TABLES, ".xml", ".json", ".yaml", ".yml", ".h5", ".hdf5", ".slp", ".nwb", ".zip")
-_DLC_OUTPUT = re.compile(r"training-datasets|(dlc-models|evaluation-results)(-pytorch)?|.*DLC.*_(labeled|full)\.mp4")
-"""Copies of a DeepLabCut project's labels, and pictures with its points painted in."""
+UNKNOWN_KIND = "not a video, an image, or labels in a known format"
 
 
 @dataclass(frozen=True)
 class LabelSource:
     path: Path
-    shown_as: str
     origin: Path
     """The file that the user has: `path`, or the zip that holds it."""
     named: bool
     """The user chose this very file, rather than a folder with it."""
+    twin: Path | None = None
+    """The same table as CSV, unless somebody has edited one of the two."""
 
     @cached_property
     def checksum(self) -> int:
@@ -43,10 +47,6 @@ class LabelSource:
                 while block := file.read(1 << 20):
                     value = zlib.crc32(block, value)
         return value
-
-    def reworded(self, message: str) -> str:
-        """With the name that the user knows, in place of the unpacked file's."""
-        return message.replace(str(self.path), self.shown_as)
 
 
 @dataclass
@@ -58,6 +58,8 @@ class Sources:
     """Image folders, with their file names in natural order."""
     tables: list[Path] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
+    passed_over: dict[str, list[Path]] = field(default_factory=lambda: defaultdict(list))
+    """By what they are, the files and folders that may hold media or labels and are not imported."""
     unpacked: dict[Path, Path] = field(default_factory=dict)
     """The user's file that each staging folder came from."""
 
@@ -65,10 +67,13 @@ class Sources:
         return next((self.unpacked[folder] for folder in (path, *path.parents) if folder in self.unpacked), None)
 
     def reworded(self, message: str) -> str:
-        """With what was unpacked named by its place in the user's zip."""
+        """With what was unpacked named by its place in the user's zip, and with every name readable."""
         for folder, origin in self.unpacked.items():
             message = message.replace(str(folder / origin.stem), str(origin))
-        return message
+        return readable(message)
+
+    def notes(self) -> list[str]:
+        return [f"{listing(paths, 10)}: passed over: {kind}." for kind, paths in self.passed_over.items() if paths]
 
     def scratch(self, origin: Path) -> Path:
         """A new staging folder's path, for what is taken out of a file."""
@@ -81,16 +86,26 @@ def find_sources(paths: Sequence[Path], staging: Path) -> Sources:
     finder = _Finder(staging)
     for path in paths:
         finder.add(path.resolve())
-    return finder.sources
+    return finder.finish()
 
 
-def list_files(folder: Path, suffixes: frozenset[str]) -> list[str]:
-    """Names in natural order, without hidden files such as the "._" twins that macOS adds."""
+def list_media(folder: Path) -> tuple[list[str], list[Path]]:
+    """A folder's images, by name, and its videos, in natural order. Hidden files, as macOS adds them, are left out."""
     if not folder.is_dir():
-        return []
+        return [], []
     with os.scandir(folder) as entries:
         names = [entry.name for entry in entries if entry.is_file() and not entry.name.startswith(".")]
-    return natsorted(name for name in names if Path(name).suffix.casefold() in suffixes)
+    images, videos = [], []
+    for path in (folder / name for name in natsorted(names, key=readable)):
+        if _is_video(path):
+            videos.append(path)
+        elif path.suffix.casefold() in IMAGE_SUFFIXES:
+            images.append(readable(path.name))
+    return list(dict.fromkeys(images)), videos
+
+
+def _is_video(path: Path) -> bool:
+    return path.suffix.casefold() in VIDEO_SUFFIXES or is_stack(path)
 
 
 class _Finder:
@@ -99,6 +114,13 @@ class _Finder:
         self._seen: set[Path] = set()
         self._zips: list[Allowance] = []
         """One for each zip that the search is inside."""
+        self._texts: list[Path] = []
+        self._yolo: set[Path] = set()
+        """The folders of YOLO data sets, whose text files are read with their `data.yaml`."""
+
+    def finish(self) -> Sources:
+        self._note_strays(path for path in self._texts if self._yolo.isdisjoint(path.parents))
+        return self.sources
 
     def add(self, path: Path, named: bool = True) -> None:
         if path in self._seen:
@@ -112,45 +134,65 @@ class _Finder:
             else:
                 raise TleapError(f"{path}: there is no such file or folder.")
         except (TleapError, OSError) as error:
-            self.sources.errors.append(describe(error).replace(str(path), self._shown(path)))
+            self.sources.errors.append(describe(error))
 
     def _add_folder(self, folder: Path) -> None:
-        if images := list_files(folder, IMAGE_SUFFIXES):
+        images, videos = list_media(folder)
+        if images:
             self.sources.folders[folder] = images
+        listed, stacks = set(images), set(videos)
+        paths = natsorted(path for path in folder.iterdir() if not _is_clutter(path))
+        copies, twins = copies_among(paths), set(map(csv_twin, paths))
+        mouse_labels = looks_like_mouse_labels(folder)
         # Where the same labels are also there as a CVAT export, that is the one to take.
-        if looks_like_mouse_labels(folder) and not (folder.parent / "annotations.xml").exists():
+        if mouse_labels and not (folder.parent / "annotations.xml").exists():
             self._add_labels(folder, named=True)
-            return
-        wanted = (path for path in folder.iterdir() if path.suffix.casefold() not in (*IMAGE_SUFFIXES, ".txt"))
-        for path in natsorted(wanted):
-            if path.exists() and not _passed_over(path):
+        for path in paths:
+            if (name := readable(path.name)) in listed and (name == path.name or not (folder / name).exists()):
+                continue
+            if path in copies:
+                self.sources.passed_over[f"{copies[path]}. To take one all the same, import it by itself"].append(path)
+            elif not path.exists():
+                self.sources.passed_over["a link to something that is not there"].append(path)
+            elif path.suffix.casefold() in IMAGE_SUFFIXES and path not in stacks and path.is_file():
+                self.sources.passed_over["another image has the same name in another encoding"].append(path)
+            elif path.suffix.casefold() == ".txt" and path.is_file():
+                self._texts += [] if mouse_labels else [path]
+            elif path not in twins:
                 self.add(path.resolve() if path.is_dir() else path, named=False)
 
     def _add_file(self, path: Path, named: bool) -> None:
         suffix = path.suffix.casefold()
-        if suffix in VIDEO_SUFFIXES:
+        if _is_video(path):
             self.sources.videos.append(path)
         elif suffix in IMAGE_SUFFIXES:
-            self.sources.folders[path.parent] = list_files(path.parent, IMAGE_SUFFIXES)
+            self.sources.folders[path.parent] = list_media(path.parent)[0]
         elif not named and suffix not in _LABEL_SUFFIXES:
-            pass
+            self._note_strays([path])
         elif ((syntax := syntax_of(path)) == "zip" and suffix != ".xlsx") or suffix == ".zip":
             self._add_zip(path)
         elif syntax not in (None, "zip"):
             self._add_labels(path, named)
-        elif named and (looks_like_sample_list(path) or begins_with(path, "video_sets", "bodyparts")):
-            self.add(path.parent)  # it describes the data set around it
+            if syntax == "yolo":
+                self._yolo.add(path.parent)
+        elif not named and (twin := csv_twin(path)):
+            self._add_labels(twin, named)
+            self.sources.passed_over["empty or damaged, so the CSV file beside it is taken"].append(path)
+        elif looks_like_sample_list(path) or begins_with(path, "video_sets", "bodyparts"):
+            if named:  # it describes the data set around it
+                self.add(path.parent)
         elif suffix in _TABLES and (named or looks_like_video_table(path)):
             self.sources.tables.append(path)
         elif named:
-            raise TleapError(f"{path}: not a video, an image, or labels in a known format.")
+            raise TleapError(f"{path}: {UNKNOWN_KIND}.")
+        elif suffix not in (".yaml", ".yml"):
+            self.sources.passed_over[UNKNOWN_KIND].append(path)
 
     def _add_labels(self, path: Path, named: bool) -> None:
-        self.sources.labels.append(LabelSource(path, self._shown(path), self.sources.archive_of(path) or path, named))
+        self.sources.labels.append(LabelSource(path, self.sources.archive_of(path) or path, named, csv_twin(path)))
 
-    def _shown(self, path: Path) -> str:
-        archive = self.sources.archive_of(path)
-        return f"{archive} ({path.name})" if archive else str(path)
+    def _note_strays(self, paths: Iterable[Path]) -> None:
+        self.sources.passed_over[UNKNOWN_KIND] += filter(may_hold_data, paths)
 
     def _add_zip(self, path: Path) -> None:
         if len(self._zips) == MAX_DEPTH:
@@ -164,15 +206,12 @@ class _Finder:
             self._zips.pop()
 
 
-def _passed_over(path: Path) -> bool:
-    """Within a folder: what is hidden, a project, or says again what the file beside it says."""
+def _is_clutter(path: Path) -> bool:
+    """What is hidden, a project, or a part of a backup that is read with the file beside it."""
     name, beside = path.name, path.with_name
-    return bool(
+    return (
         name.startswith((".", "__MACOSX"))
         or (path / DATABASE).exists()
-        or _DLC_OUTPUT.fullmatch(name)
-        or (name.endswith("_labeled") and path.parent.name == "labeled-data")
-        or (path.suffix == ".csv" and path.with_suffix(".h5").exists() and begins_with(path, "scorer"))
         or (name == "annotations.json" and beside("task.json").exists())
         or (name == "project.json" and beside("task_0").exists())
     )
