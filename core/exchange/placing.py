@@ -141,7 +141,7 @@ class Placer:
         if clip.relative:
             scale = np.array([sizes[frame] for frame in poses.frame.tolist()], np.float32).reshape(-1, 1, 2)
             poses = replace(poses, xy=poses.xy * scale)
-        return poses.renumbered() if len(set(numbers.values())) < len(numbers) else poses
+        return poses
 
     def _sizes(
         self, entry: Entry, images: Sequence[str], numbers: dict[int, int], clip: Clip, source: LabelSource

@@ -123,7 +123,6 @@ def apply_import(project: Project, plan: ImportPlan, split: Split | None = None)
     """
     # Files come first. Until the edit names them, they count for nothing.
     videos = [_link(project, entry) for entry in plan.entries]
-    models = _store_predictions(project, plan)
     copies = {path: keep_original(project, path) for path in {p for entry in plan.entries for p, _ in entry.links}}
     title = f"Import {videos[0].name if len(videos) == 1 else counted(len(videos), 'video')}"
     with project.edit(title):
@@ -137,7 +136,7 @@ def apply_import(project: Project, plan: ImportPlan, split: Split | None = None)
                 project.provenance.add_links(
                     entry.video.id, [replace(own, file=copies[path]) for path, own in entry.links]
                 )
-        for model in models:
+        for model in _store_predictions(project, plan, title):
             project.put_imported_model(title, model)
         for animal, mapping in plan.mappings.items():
             project.provenance.remember_mapping(animal, mapping)
@@ -148,16 +147,17 @@ def apply_import(project: Project, plan: ImportPlan, split: Split | None = None)
 
 
 def table_checksum(table: PoseTable) -> int:
-    return zlib.crc32(b"".join(column.tobytes() for column in (table.frame, table.xy[table.placed])))
+    names = "".join(sorted(table.names.values())).encode()
+    return zlib.crc32(table.frame.tobytes() + table.xy[table.placed].tobytes() + names)
 
 
-def _store_predictions(project: Project, plan: ImportPlan) -> list[ImportedModel]:
+def _store_predictions(project: Project, plan: ImportPlan, edit: str) -> list[ImportedModel]:
     models, store = {model.title: model for model in project.predictors().imported}, project.predictions
     for entry in plan.entries:
         for title, table in entry.predictions.items():
             model = models.setdefault(title, ImportedModel(title, datetime.now(UTC)))
             if entry.video.id not in model.videos or not store.parts(model.id, entry.video):
-                store.write_video(model.id, entry.video, table)
+                store.write_video(model.id, entry.video, project.add_tracks(edit, entry.video.id, table))
                 model.videos[entry.video.id] = table_checksum(table)
     return [models[title] for title in plan.models]
 

@@ -29,13 +29,13 @@ from core.formats.video_table import read_video_table
 from core.media.names import readable
 from core.pose.labels import Origin
 from core.pose.skeleton import Skeleton, name_key
-from core.pose.table import MAX_ANIMALS, MAX_CELLS, PoseTable
+from core.pose.table import MAX_CELLS, PoseTable
 from core.project.project import Project
 from core.project.provenance import CvatLink
 
 _BACKDROP_MARGIN, _BACKDROP_SIDES = 1.05, (64, 8192)
 _MOST_LABELS_OUTSIDE = 0.5
-"""With a greater share of its labels outside their pictures, a file is refused. Any at all are mentioned."""
+"""With a greater share of its labels outside their pictures, a file that states no size is refused."""
 _USUAL_PREDICTIONS_OUTSIDE = 0.05
 
 
@@ -210,8 +210,7 @@ class _Planner:
             for clip in kind.clips
             for placement in self._placer.place(clip, source, bool(kind.model), alone, namesakes[clip.source])
         ]
-        self._check_inside(source, [(own.entry, own.poses) for kind, *_, own in placed if not kind.model], False)
-        self._check_inside(source, [(own.entry, own.poses) for kind, *_, own in placed if kind.model], True)
+        self._check_inside(source, [(kind, clip, placement) for kind, _, clip, placement in placed])
         interpolated, returned, repeated = 0, 0, []
         for kind, own, clip, (entry, poses, folder) in (found for found in placed if len(found[3].poses)):
             if kind.model:
@@ -248,12 +247,14 @@ class _Planner:
                 "They never count in a test score, and train only beside a moved point or once you accept them.",
             )
 
-    def _check_inside(self, source: LabelSource, placed: list[tuple[Entry, PoseTable]], predicted: bool) -> None:
-        if (outside := points_outside(placed)) is None:
-            return
-        if not predicted and outside.share > _MOST_LABELS_OUTSIDE:
-            raise TleapError(f"{source.path}: {outside.message}")
-        if not predicted or outside.share > _USUAL_PREDICTIONS_OUTSIDE:
+    def _check_inside(self, source: LabelSource, placed: list[tuple[Annotations, Clip, Placement]]) -> None:
+        if outside := points_outside((own.entry, own.poses) for kind, _, own in placed if not kind.model):
+            sized = all(clip.size or clip.image_sizes or clip.relative for _, clip, _ in placed)
+            if outside.share > _MOST_LABELS_OUTSIDE and not sized:
+                raise TleapError(f"{source.path}: {outside.message}")
+            self._warn(source, outside.message)
+        outside = points_outside((own.entry, own.poses) for kind, _, own in placed if kind.model)
+        if outside and outside.share > _USUAL_PREDICTIONS_OUTSIDE:
             self._warn(source, outside.message)
 
     def _check_linked_labels(self) -> None:
@@ -269,12 +270,12 @@ class _Planner:
         self, placement: Placement, columns: dict[int, int], skeleton: Skeleton, predicted: bool, source: LabelSource
     ) -> Placement:
         poses, frames = placement.poses.in_columns(columns, len(skeleton)), placement.entry.video.info.frames
-        if predicted and (poses.animals > MAX_ANIMALS or frames * poses.animals * len(skeleton) > MAX_CELLS):
+        if predicted and frames * len(skeleton) > MAX_CELLS:
             raise TleapError(
-                f"{source.path}: it has {counted(poses.animals, 'animal')} over {counted(frames, 'frame')}, "
-                f"and the limits for predictions are {MAX_ANIMALS} animals and {MAX_CELLS:,} points a video."
+                f"{source.path}: it has {counted(len(skeleton), 'keypoint')} over {counted(frames, 'frame')}, "
+                f"and the limit for predictions is {MAX_CELLS:,} points a video."
             )
-        return placement._replace(poses=poses if predicted else poses.renumbered())
+        return placement._replace(poses=poses)
 
     def _add_predictions(self, entry: Entry, model: str, poses: PoseTable) -> None:
         """Stored predictions never change, so other ones of that name for this video get a number."""

@@ -70,9 +70,14 @@ class ReturnedPredictions:
         """Rows, and for each of them one animal that a model found on its frame, as (rows, keypoints, 2)."""
         for model in self._models:
             for part in self._store.parts(model, video):
-                if len(rows := np.flatnonzero((frames >= part.start) & (frames < part.stop))):
-                    xy = self._store.read(model, video, part).xy[frames[rows] - part.start]
-                    yield from ((rows, animal) for animal in xy.swapaxes(0, 1))
+                rows = np.flatnonzero((frames >= part.start) & (frames < part.stop))
+                if not len(rows):
+                    continue
+                found = self._store.read_part(model, video, part).detections
+                first, stop = (np.searchsorted(found.frame, frames[rows], side) for side in ("left", "right"))
+                for animal in range((stop - first).max()):
+                    there = first + animal < stop
+                    yield rows[there], found.xy[first[there] + animal]
 
 
 def _old_position(stem: str, positions: dict[str, int]) -> int:
