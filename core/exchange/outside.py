@@ -10,7 +10,6 @@ from core.errors import TleapError, counted, listing
 from core.exchange.plan import Entry
 from core.media.sizes import image_size
 from core.pose.arrays import Floats
-from core.pose.geometry import within
 from core.pose.labels import State
 from core.pose.table import PoseTable
 
@@ -30,8 +29,8 @@ def points_outside(placed: Iterable[tuple[Entry, PoseTable]]) -> Outside | None:
     for entry, poses in placed:
         size = _picture_sizes(entry, poses)
         judged = poses.placed & (poses.state != State.OCCLUDED) & np.isfinite(size[:, :1])
-        shares = (poses.xy / size[:, None].astype(np.float32) + _SLACK) / (1 + 2 * _SLACK)
-        beyond = judged & ~within(shares, (1, 1))
+        shares = poses.xy / size[:, None]
+        beyond = judged & ((shares < -_SLACK) | (shares > 1 + _SLACK)).any(axis=-1)
         outside, total = outside + int(beyond.sum()), total + int(judged.sum())
         if beyond.any():
             names.append(entry.video.name)
@@ -48,7 +47,7 @@ def points_outside(placed: Iterable[tuple[Entry, PoseTable]]) -> Outside | None:
 def _picture_sizes(entry: Entry, poses: PoseTable) -> Floats:
     """(rows, 2): width and height, or NaN where the picture cannot be found."""
     info, (frames, rows) = entry.video.info, np.unique(poses.frame, return_inverse=True)
-    sizes = np.full((len(frames), 2), np.nan)
+    sizes = np.full((len(frames), 2), np.nan, np.float32)
     if info.fingerprint and not info.images:
         sizes[:] = info.width, info.height
     elif entry.path:

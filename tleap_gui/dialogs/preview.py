@@ -65,5 +65,5 @@ class Preview(QWidget):
     def _arrived(self, picture: Picture) -> None:
         if picture.media is self._media:
             self.view.labels = self._labels.get(picture.frame, FrameLabels())
-            self.view.show_image(picture.image, picture.error)
+            self.view.show_image(picture.image, picture.error, picture.media.info.pixel_aspect)
             self._position.setText(f"Frame {picture.frame}")

@@ -18,6 +18,8 @@ class PictureView(QWidget):
         super().__init__()
         self.setMinimumSize(320, 200)
         self.image: QImage | None = None
+        self.pixel_aspect = 1.0
+        """The picture is shown with its true proportions, while positions stay in its own pixels."""
         self._message = ""
         self._zoom = 1.0
         self._centre: Floats = np.full(2, 0.5)
@@ -25,16 +27,16 @@ class PictureView(QWidget):
         self._grip: QPointF | None = None
         self.panned = False
 
-    def show_image(self, image: QImage | None, message: str = "") -> None:
+    def show_image(self, image: QImage | None, message: str = "", pixel_aspect: float = 1) -> None:
         """`message` stands in for a missing image."""
-        self.image, self._message = image, message
+        self.image, self._message, self.pixel_aspect = image, message, pixel_aspect
         self.update()
 
     def to_screen(self, xy: Floats) -> Floats:
-        return (xy - self._centre * self._extent) * self.scale + self._middle
+        return (xy - self._centre * self._extent) * self._scales + self._middle
 
     def to_picture(self, position: QPointF) -> Floats:
-        return (np.array(position.toTuple()) - self._middle) / self.scale + self._centre * self._extent
+        return (np.array(position.toTuple()) - self._middle) / self._scales + self._centre * self._extent
 
     def fit(self) -> None:
         self._zoom = 1
@@ -49,7 +51,7 @@ class PictureView(QWidget):
     def zoom_to(self, box: Floats) -> None:
         """Fill most of the view with [[left, top], [right, bottom]]."""
         if np.isfinite(box).all():
-            wanted = float((2 * self._middle / np.maximum(1.6 * (box[1] - box[0]), 120)).min())
+            wanted = float((2 * self._middle / np.maximum(1.6 * (box[1] - box[0]) * (self.pixel_aspect, 1), 120)).min())
             self._zoom = max(1, self._zoom * wanted / self.scale)
             self._look_at(box.mean(axis=0) / self._extent)
 
@@ -93,7 +95,7 @@ class PictureView(QWidget):
         self.panned |= moved.manhattanLength() >= QApplication.startDragDistance()
         if self.panned:
             self._grip = event.position()
-            self._look_at(self._centre - np.array(moved.toTuple()) / self.scale / self._extent)
+            self._look_at(self._centre - np.array(moved.toTuple()) / self._scales / self._extent)
 
     def mouseReleaseEvent(self, _: QMouseEvent) -> None:
         self._grip = None
@@ -112,8 +114,13 @@ class PictureView(QWidget):
 
     @property
     def scale(self) -> float:
-        """Screen pixels for one of the picture's."""
-        return self._zoom * float((2 * self._middle / self._extent).min())
+        """Screen pixels for one of the picture's, downwards."""
+        return self._zoom * float((2 * self._middle / self._extent / (self.pixel_aspect, 1)).min())
+
+    @property
+    def _scales(self) -> Floats:
+        """The same across and downwards."""
+        return np.array([self.pixel_aspect, 1]) * self.scale
 
     def _look_at(self, centre: Floats) -> None:
         # Zooming out draws the picture back to the middle.
