@@ -11,7 +11,7 @@ _NEITHER = (
 )
 _TABLES = {".jsonl", ".ndjson"}
 _DLC_SIDECAR = re.compile(r".*(_meta|includingmetadata)\.pickle")
-_ROW_OF_NUMBERS = re.compile(rb"(?:\d[,;\t ]+-?\d[\d.e-]{0,30}[,;\t ]+-?){2}\d")
+_ROW_OF_NUMBERS = re.compile(rb"(?:\d[\d.e+-]{0,30}[,;\t ]+-?){3}\d")
 _XML_LABELS = re.compile(rb"<\w*(annotation|keypoint|point|bndbox|marker)", re.IGNORECASE)
 _HEAD_BYTES = 4096
 

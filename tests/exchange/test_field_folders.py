@@ -50,7 +50,7 @@ def write_slp(path, frames):
 
 
 def write_dlc_labels(folder, xy, suffixes=(".csv", ".h5")):
-    columns = pd.MultiIndex.from_product([["ann"], MOUSE, "xy"], names=["scorer", "bodyparts", "coords"])
+    columns = pd.MultiIndex.from_product([["ann"], list(MOUSE), ["x", "y"]], names=["scorer", "bodyparts", "coords"])
     table = pd.DataFrame([xy.ravel()], [f"labeled-data/{folder.name}/a.png"], columns)
     write_images(folder, ["a.png"])
     if ".csv" in suffixes:

@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from core.errors import TleapError
-from core.learning.data.cropping import Window
+from core.learning.data.cropping import AffineCrop
 from core.media.images import FolderReader
 from core.media.opening import Media
 from core.media.planes import Planes
@@ -136,7 +136,7 @@ def test_rotation_tags_are_applied(tmp_path, degrees, mirrored):
     upright = np.rot90(image, degrees // 90)[:, :: -1 if mirrored else 1]
     with VideoReader(path) as reader:
         assert np.array_equal(reader.read(0) > 127, upright > 127)
-        assert np.array_equal(Window.whole(upright.shape, 64).cut(reader.picture(1)) > 127, upright > 127)
+        assert np.array_equal(AffineCrop.whole(upright.shape, 64).cut(reader.picture(1)) > 127, upright > 127)
 
 
 @pytest.mark.parametrize("pixels", ["yuv420p", "yuvj420p", "yuv444p"])
@@ -153,7 +153,7 @@ def test_cutting_before_colour_conversion_gives_the_same_picture(tmp_path, pixel
         planes, rgb = reader.picture(0), reader.read(0)
     assert isinstance(planes, Planes)
     for scale in (0.2, 0.7, 1.5):
-        window = Window.around(np.array([290.0, 100]), scale, (48, 32), angle=0.5)
+        window = AffineCrop.around(np.array([290.0, 100]), scale, (48, 32), angle=0.5)
         assert np.abs(window.cut(planes).astype(int) - window.cut(rgb)).mean() < 1.5
 
 
