@@ -141,15 +141,14 @@ class _Finder:
         if images:
             self.sources.folders[folder] = images
         listed, stacks = set(images), set(videos)
-        paths = natsorted(path for path in folder.iterdir() if not _is_clutter(path))
+        others = (path for path in folder.iterdir() if not _is_listed(path, listed))
+        paths = natsorted(path for path in others if not _is_clutter(path))
         copies, twins = copies_among(paths), set(map(csv_twin, paths))
         mouse_labels = looks_like_mouse_labels(folder)
         # Where the same labels are also there as a CVAT export, that is the one to take.
         if mouse_labels and not (folder.parent / "annotations.xml").exists():
             self._add_labels(folder, named=True)
         for path in paths:
-            if (name := readable(path.name)) in listed and (name == path.name or not (folder / name).exists()):
-                continue
             if path in copies:
                 self.sources.passed_over[f"{copies[path]}. To take one all the same, import it by itself"].append(path)
             elif not path.exists():
@@ -185,6 +184,10 @@ class _Finder:
             self.sources.tables.append(path)
         elif named:
             raise TleapError(f"{path}: {UNKNOWN_KIND}.")
+        elif suffix in _TABLES:
+            self.sources.passed_over[
+                "not labels in a known format. To take a table of tags, import it by itself"
+            ].append(path)
         elif suffix not in (".yaml", ".yml"):
             self.sources.passed_over[UNKNOWN_KIND].append(path)
 
@@ -204,6 +207,12 @@ class _Finder:
             self._add_folder(folder)
         finally:
             self._zips.pop()
+
+
+def _is_listed(path: Path, images: set[str]) -> bool:
+    """A name in Latin-1 is hidden by the same name in UTF-8."""
+    name = readable(path.name)
+    return name in images and (name == path.name or not path.with_name(name).exists())
 
 
 def _is_clutter(path: Path) -> bool:
