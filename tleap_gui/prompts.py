@@ -28,7 +28,7 @@ _ABOUT = (
 
 def edit_skeleton(window: MainWindow) -> None:
     skeleton = window.session.project.require_skeleton()
-    SkeletonDialog(window, skeleton, window.session.set_skeleton, window.studio.tracks.example).open()
+    SkeletonDialog(window, skeleton, window.session.set_skeleton, window.studio.overview.example).open()
 
 
 def relink(window: MainWindow) -> None:

@@ -37,7 +37,10 @@ class HeldOut:
         self.titles, self.subjects = video_titles(videos), {video.id: video.subject for video in videos}
         self.bars = {video.id: project.bars(video) for video in videos}
         models = project.predictors()
-        for split in (Split.TEST, Split.VALIDATION, *[Split.TRAIN] * bool(models.imported and not models.trained)):
+        splits = [Split.TEST, Split.VALIDATION]
+        if models.imported and not models.trained:
+            splits.append(Split.TRAIN)
+        for split in splits:
             self.split = split
             self.labels: dict[FrameKey, FrameLabels] = {
                 (video.id, frame): behind_bars(found, shapes_on(self.bars[video.id], BarKind.SCENE, frame))
@@ -73,9 +76,8 @@ class HeldOut:
         """Why a model cannot be scored yet; empty if it can."""
         if isinstance(model, ImportedModel):
             lacking = [video.name for video in self.videos if video.id not in model.videos]
-            return f"'{model.title}' cannot be scored until you import its predictions for {listing(lacking)}." * bool(
-                lacking
-            )
+            text = f"'{model.title}' cannot be scored until you import its predictions for {listing(lacking)}."
+            return text if lacking else ""
         return next(
             (f"{video.name}: model {model.id} has not predicted it yet." for video in self.unpredicted(model.id)), ""
         )
@@ -85,9 +87,10 @@ class HeldOut:
             raise TleapError(obstacle)
         predicted: dict[FrameKey, list[Floats]] = {}
         for video in self.videos:
-            for part, found in self.predictions.read_all(model.id, video):
-                wanted = (frame for frame in part if (video.id, frame) in self.labels)
-                predicted |= {(video.id, frame): found.poses(frame - part.start) for frame in wanted}
+            for part in self.predictions.parts(model.id, video):
+                if wanted := [frame for frame in part if (video.id, frame) in self.labels]:
+                    found = self.predictions.read_part(model.id, video, part).table
+                    predicted |= {(video.id, n): list(found.during(range(n, n + 1)).xy) for n in wanted}
         seen = sum(frame in model.trained_on.get(video, ()) for video, frame in self.labels)
         return Score(model, measure_errors(self.labels, predicted, self.lengths), seen)
 

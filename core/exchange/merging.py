@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from core.pose.geometry import has_position, pair_poses, same_animal
+from core.pose.geometry import has_position
+from core.pose.identity import match_poses, same_animal
 from core.pose.labels import FrameLabels, Pose
 from core.pose.table import PoseTable
+from core.pose.tracks import MAIN_TRACK, UNTRACKED, specificity
 
 
 def stamped(table: PoseTable) -> PoseTable:
@@ -30,23 +32,35 @@ def merge(existing: FrameLabels, imported: FrameLabels) -> FrameLabels:
     """Newer imported points replace older ones. What a person did here stays, and nothing is removed."""
     if existing.empty:
         return existing
-    poses, incoming = list(existing.poses), imported.poses
-    sources = {pose.source for pose in incoming}
-    new = [pose for pose in incoming if pose.source not in {old.source for old in poses}]
+    poses, tracks = list(existing.poses), {}
+    sources, places = {pose.source for pose in imported.poses}, {pose.source: n for n, pose in enumerate(poses)}
+    new = [pose for pose in imported.poses if pose.source not in places]
     open_ = [animal for animal, pose in enumerate(poses) if pose.source not in sources]
-    pairs = pair_poses([pose.xy for pose in new], [poses[animal].xy for animal in open_])
-    partner = {number: open_[other] for number, other in pairs}
+    pairs = match_poses(new, [poses[animal] for animal in open_])
+    removed = (animal for animal in open_ if not has_position(poses[animal].xy).any())
     for number, pose in enumerate(new):
-        animal = partner.get(number)
-        if animal is None or not _is_update(poses[animal], pose):
-            poses.append(pose)
+        # Two files may use one track for two animals, so a track alone is no reason to overwrite a label.
+        animal = open_[pairs[number]] if number in pairs else None
+        if animal is None or not same_animal(poses[animal].xy, pose.xy):
+            animal = next(removed, None)
+        if animal is None:
+            tracks[len(poses)] = pose.track
+            poses.append(replace(pose, track=UNTRACKED))
             continue
-        old = poses[animal]
+        old, tracks[animal] = poses[animal], pose.track
         take = pose.labelled & ~old.by_person
         old = old.changed(take, xy=pose.xy[take], state=pose.state[take], origin=pose.origin[take])
         poses[animal] = replace(old, source=pose.source)
-    return FrameLabels(tuple(poses))
+    tracks |= {places[pose.source]: pose.track for pose in imported.poses if pose.source in places}
+    return FrameLabels(_with_tracks(poses, tracks))
 
 
-def _is_update(old: Pose, new: Pose) -> bool:
-    return not has_position(old.xy).any() or same_animal(old.xy, new.xy)
+def _with_tracks(poses: list[Pose], tracks: dict[int, int]) -> tuple[Pose, ...]:
+    """A file's track replaces one that says no more about the animal. No track is in the frame twice."""
+    for animal, track in tracks.items():
+        holders = [n for n, pose in enumerate(poses) if pose.track == track and pose.labelled.any()]
+        if specificity(track) >= specificity(poses[animal].track) and (track > MAIN_TRACK or not holders):
+            for holder in holders:
+                poses[holder] = replace(poses[holder], track=UNTRACKED)
+            poses[animal] = replace(poses[animal], track=track)
+    return tuple(poses)

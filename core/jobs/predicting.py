@@ -129,7 +129,8 @@ def _resumed(job: PredictJob, video: Video, part: range) -> SingleAnimalTracker:
     """A tracker that follows the animal with which the part before ended."""
     store, model = job.predictions, job.model.id
     before = next((other for other in store.parts(model, video) if other.stop == part.start), None)
-    poses = store.read(model, video, before).poses(-1) if before and video.info.consecutive else []
-    return SingleAnimalTracker(
-        job.model.presence, video.info.consecutive, poses[0][: len(job.model.keypoints)] if poses else None
-    )
+    last = None
+    if before and video.info.consecutive:
+        poses = store.read_part(model, video, before).table.during(before[-1:]).xy
+        last = poses[0, : len(job.model.keypoints)] if len(poses) else None
+    return SingleAnimalTracker(job.model.presence, video.info.consecutive, last)

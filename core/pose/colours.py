@@ -5,7 +5,7 @@ from core.pose.skeleton import Skeleton
 LEFT, RIGHT, MIDDLE = "#e69f00", "#56b4e9", "#f5f5f5"
 UNSURE = "#ff5fa8"
 LOW_CONFIDENCE = 0.5
-TRACK_COLOURS = ("#f0e442", "#009e73", "#cc79a7", "#0072b2", "#d55e00", "#56b4e9", "#e69f00")
+TRACK_COLOURS = ("#f0e442", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#e69f00")
 
 
 def keypoint_colours(skeleton: Skeleton, middle: str = MIDDLE) -> list[str]:

@@ -45,10 +45,11 @@ def place(pose: Pose, point: int, xy: tuple[float, float], occluded: bool = Fals
     return pose.changed(point, xy=xy, state=State.OCCLUDED if hidden else State.VISIBLE, origin=Origin.PLACED)
 
 
-def accept(pose: Pose, frame_size: tuple[int, int]) -> Pose:
-    """Make labels of the predicted points inside the frame, and confirm interpolated ones."""
-    pose = pose.changed(~pose.labelled & within(pose.xy, frame_size), state=State.VISIBLE, origin=Origin.ACCEPTED)
-    return pose.changed(pose.positioned & (pose.origin == Origin.INTERPOLATED), origin=Origin.ACCEPTED)
+def accept(pose: Pose, frame_size: tuple[int, int], sure: Mask | bool = True) -> Pose:
+    """Make labels of the predicted points that are `sure` and inside the frame, and confirm derived ones."""
+    predicted = ~pose.labelled & within(pose.xy, frame_size) & sure
+    pose = pose.changed(predicted, state=State.VISIBLE, origin=Origin.ACCEPTED)
+    return pose.changed(pose.positioned & pose.derived, origin=Origin.ACCEPTED)
 
 
 def toggle_occluded(pose: Pose, point: int) -> Pose:
@@ -81,12 +82,12 @@ def remove_all(pose: Pose) -> Pose:
 
 def propose(pose: Pose, points: int | Mask, xy: Floats) -> Pose:
     """Positions that were worked out, not placed: they never score, and train only on a frame that is worked on."""
-    return pose.changed(points, xy=xy, state=State.VISIBLE, origin=Origin.INTERPOLATED)
+    return pose.changed(points, xy=xy, state=State.VISIBLE, origin=Origin.PROPAGATED)
 
 
 def copy_from(pose: Pose, other: Floats) -> Pose:
     """Take another frame's positions for the points that nobody has labelled here."""
-    free = (~pose.labelled | (pose.origin == Origin.INTERPOLATED)) & has_position(other)
+    free = (~pose.labelled | pose.derived) & has_position(other)
     return propose(pose, free, other[free])
 
 
@@ -103,7 +104,7 @@ def move_whole(pose: Pose, shift: Floats | tuple[float, float] = (0, 0), degrees
 def exchange(pose: Pose, pairs: Sequence[tuple[int, int]]) -> Pose:
     """Exchange the points of each pair, with their states. Predicted ones become accepted."""
     points, partners = np.array([*pairs, *(pair[::-1] for pair in pairs)], int).reshape(-1, 2).T
-    chosen = np.isin(np.arange(len(pose.state)), points) & (pose.origin != Origin.INTERPOLATED)
+    chosen = np.isin(np.arange(len(pose.state)), points) & ~pose.derived
     pose = _vouched(pose, chosen & has_position(pose.xy))
     return pose.changed(points, xy=pose.xy[partners], state=pose.state[partners], origin=pose.origin[partners])
 

@@ -100,6 +100,11 @@ class FinalFrame:
         row = self.final.detection[animal] if animal < len(self.poses) else -1
         return (self.detections.xy[row], self.detections.confidence[row]) if row >= 0 else None
 
+    def label(self, animal: int) -> Pose | None:
+        """What is stored for one of `poses`."""
+        number = self.label_position(animal)
+        return self.stored.poses[number] if number < len(self.stored.poses) else None
+
     def label_position(self, animal: int) -> int:
         """Where one of `poses`, or a new one after them, is or will be among the stored poses."""
         number = self.final.label[animal] if animal < len(self.poses) else -1
@@ -111,11 +116,10 @@ class FinalFrame:
         Points that are still predicted keep what label they had. Those without one remember the prediction,
         so that training can find the whole animal around a single corrected point.
         """
-        number = self.label_position(animal)
-        old = self.stored.poses[number] if number < len(self.stored.poses) else Pose.blank(len(edited.state))
+        old = self.label(animal) or Pose.blank(len(edited.state))
         same = edited.origin == Origin.PREDICTED
         xy = np.where(old.labelled[:, None], old.xy, edited.xy)
         pose = edited.changed(same, xy=xy[same], state=old.state[same], origin=old.origin[same])
         predicted = self.predicted(animal)
         anchor = tuple(centres(predicted[0]).tolist()) if predicted else old.anchor
-        return self.stored.with_pose(number, replace(pose, anchor=anchor))
+        return self.stored.with_pose(self.label_position(animal), replace(pose, anchor=anchor))

@@ -1,4 +1,4 @@
-"""The one place that decides whether two poses in a frame are the same animal."""
+"""The one place that decides whether two poses are the same animal."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -84,3 +84,15 @@ def match_poses(first: Sequence[Pose], second: Sequence[Pose]) -> dict[int, int]
         for poses in (first, second)
     )
     return {row: other for row, other in enumerate(match(ours, theirs).tolist()) if other >= 0}
+
+
+def find_again(track: int, xy: Floats, poses: Sequence[Pose]) -> int | None:
+    """Which of another frame's poses is the animal that was at `xy`: the one of its track, else the one in its place.
+
+    A pose of another track is never taken.
+    """
+    tracks = [pose.track for pose in poses]
+    if track != UNTRACKED and track in tracks:
+        return tracks.index(track)
+    apart = {n: float(separation(xy, pose.xy)) for n, pose in enumerate(poses) if UNTRACKED in (track, pose.track)}
+    return min((n for n in apart if apart[n] <= SAME_ANIMAL), key=apart.__getitem__, default=None)

@@ -80,6 +80,8 @@ class Pose:
     def trained(self) -> Mask:
         """Positions to train on. Derived ones count only on a frame that somebody worked on."""
         positioned = self.positioned
+        if self.anchor:  # the person saw the prediction in place of the interpolated points
+            positioned = positioned & (self.origin != Origin.INTERPOLATED)
         return positioned & (positioned & ~self.derived).any()
 
     @property

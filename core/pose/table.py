@@ -94,7 +94,8 @@ class PoseTable:
         numbers, rows = np.unique(self.track, return_inverse=True)
         given = {n: names[n].strip() for n in numbers.tolist() if 0 <= n < len(names) and names[n].strip()}
         # Trackers break a lone animal's path into many tracks, and number them.
-        chosen = {name for name in given.values() if not re.fullmatch(r"track[ _]?[0-9]+", name, re.IGNORECASE)}
+        named = {id_: name for name in given.values() if (id_ := track_id(name)) != UNTRACKED}
+        chosen = {name for name in named.values() if not re.fullmatch(r"track[ _]?[0-9]+", name, re.IGNORECASE)}
         numbered = any(re.fullmatch(r"animal([2-9]|[1-9][0-9]+)", name) for name in chosen)
         if len(chosen) <= 1 and not numbered and np.diff(self.frame).all():
             own = dict.fromkeys([MAIN_TRACK], *chosen) if chosen else {}
@@ -104,12 +105,13 @@ class PoseTable:
             UNTRACKED if n < 0 else track_id(given[n]) if n in given else rank
             for n, rank in zip(numbers.tolist(), count, strict=True)
         ]
-        table = replace(self, track=np.array(ids, np.int64)[rows], names={track_id(n): n for n in given.values()})
+        table = replace(self, track=np.array(ids, np.int64)[rows], names=named)
         return table.without_repeats()
 
     @staticmethod
     def empty(keypoints: int = 0) -> "PoseTable":
-        return PoseTable.of([], np.empty((0, keypoints, 2), np.float32))
+        none, xy = np.empty(0, np.int64), np.empty((0, keypoints, 2), np.float32)
+        return PoseTable.detections(none, none, xy, np.empty((0, keypoints), np.float32), np.empty(0, np.float32))
 
     @staticmethod
     def from_frames(frames: Mapping[int, FrameLabels], keypoints: int) -> "PoseTable":

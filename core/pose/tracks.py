@@ -35,11 +35,16 @@ def default_name(track: int) -> str:
 
 def track_id(name: str) -> int:
     """The id that a track of this name starts with, so that files which share a name agree on the animal."""
-    if not name:
+    if re.fullmatch(r"(untracked[0-9]*)?", name):  # as the exports call them
         return UNTRACKED
     if numbered := re.fullmatch(r"animal([1-9][0-9]{0,8})?", name):
         return int(numbered[1] or MAIN_TRACK)
     return _NAMED_IDS + int.from_bytes(hashlib.sha256(name.encode(errors="replace")).digest()[:6])
+
+
+def specificity(track: int) -> int:
+    """How much a track says about its animal: from 0 for none, through the main and a numbered one, to a named one."""
+    return sum(track >= least for least in (MAIN_TRACK, MAIN_TRACK + 1, _NAMED_IDS))
 
 
 def in_name_order(tracks: Iterable[int], names: Mapping[int, str]) -> list[int]:

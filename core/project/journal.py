@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from core.errors import DISK_FULL, DRIVE_GONE, READ_ONLY, DamagedProjectError, TleapError
+from core.media.names import readable
 from core.project.migrations import MIGRATIONS
 
 FORMAT_VERSION = 2
@@ -99,7 +100,7 @@ class Journal:
             yield
             return
         with self._transaction():
-            self._title, self._edit = title, None
+            self._title, self._edit = readable(title), None
             try:
                 yield
             finally:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from core.pose.bars import BarKind, behind_bars, shapes_on
+from core.pose.detections import Detections, overlap
 from core.pose.final import final_poses
 from core.pose.labels import FrameLabels
 from core.pose.table import PoseTable
 from core.pose.tracks import Track, in_name_order
-from core.project.prediction_store import Part
 from core.project.project import Project
 from core.project.records import Video
 
@@ -26,9 +26,9 @@ class VideoPoses:
         self._project, self.video, self._model, self._labelled = project, video, model, labels
         self._store, self._bars = project.predictions, project.bars(video)
         self._parts = self._store.parts(model, video) if model else []
-        self._last: Part | None = None
-        self._tracks = project.tracks(video.id)
-        self._names = {id_: track.name for id_, track in self._tracks.items()}
+        self._read: dict[range, Detections] = {}
+        self.stored_tracks = project.tracks(video.id)
+        self._names = {id_: track.name for id_, track in self.stored_tracks.items()}
 
     def read(self, frames: range | None = None) -> PoseTable:
         """A row for each animal that has a position, in these frames or in all. `origin` is each point's source."""
@@ -47,7 +47,7 @@ class VideoPoses:
         return [frames[start : start + size] for start in frames[::size]]
 
     def track(self, id_: int) -> Track:
-        return self._tracks.get(id_) or Track.default(id_)
+        return self.stored_tracks.get(id_) or Track.default(id_)
 
     @property
     def tracks(self) -> list[Track]:
@@ -67,13 +67,15 @@ class VideoPoses:
         return {frame: behind_bars(own, shapes_on(self._bars, BarKind.SCENE, frame)) for frame, own in stored.items()}
 
     def detections(self, frames: range) -> PoseTable:
-        tables = [PoseTable.empty(self._store.keypoints)]
-        for part in self._parts:
-            if self._model and part.start < frames.stop and frames.start < part.stop:
-                if self._last is None or self._last.frames != part:
-                    self._last = self._store.read_part(self._model, self.video, part)
-                tables.append(self._last.detections.during(frames))
-        return PoseTable.joined(tables)
+        return self.predicted(frames).table
+
+    def predicted(self, frames: range) -> Detections:
+        """`detections`, and which frames the model has seen."""
+        if self._model:  # the files of the last call are kept, since the next range usually begins in one of them
+            wanted = (part for part in self._parts if overlap(part, frames))
+            read = partial(self._store.read_part, self._model, self.video)
+            self._read = {part: self._read.get(part) or read(part) for part in wanted}
+        return Detections.gather(self._read.values(), frames, self._store.keypoints)
 
     @cached_property
     def _animals(self) -> tuple[set[int], int]:

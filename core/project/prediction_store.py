@@ -9,40 +9,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from core.errors import TleapError
 from core.pose.arrays import Mask
+from core.pose.detections import Detections
 from core.pose.predictions import Predictions
 from core.pose.table import PoseTable
-from core.pose.tracks import MAIN_TRACK
 from core.project.publishing import publishing
 from core.project.records import Video
 
 PREDICTION_FORMAT = 2
 PART_FRAMES = 1000
 _IMPORTED_PART_FRAMES = 20_000
-
-
-class Part(NamedTuple):
-    """What one file holds."""
-
-    frames: range
-    detections: PoseTable
-    others: Mask
-    """(frames,): an animal is in view that has no detection of its own."""
-
-    @staticmethod
-    def of(start: int, predictions: Predictions) -> "Part":
-        """One animal a frame is the main track; several are numbered by their place."""
-        frame, place = np.nonzero(predictions.found)
-        xy, confidence = predictions.xy[frame, place], predictions.confidence[frame, place]
-        track = place + 1 if predictions.xy.shape[1] > 1 else np.full_like(place, MAIN_TRACK)
-        score = np.mean(confidence, axis=1, where=np.isfinite(xy[..., 0]))
-        detections = PoseTable.detections(frame + start, track, xy, confidence, score)
-        return Part(range(start, start + len(predictions)), detections, predictions.others)
 
 
 @dataclass(frozen=True)
@@ -69,9 +50,9 @@ class PredictionStore:
         return video.info.frames - sum(map(len, self.missing(model, video)))
 
     def write(self, model: str, video: Video, start: int, predictions: Predictions) -> None:
-        self.write_part(model, video, Part.of(start, predictions))
+        self.write_part(model, video, Detections.of(start, predictions))
 
-    def write_part(self, model: str, video: Video, part: Part) -> None:
+    def write_part(self, model: str, video: Video, part: Detections) -> None:
         self._write(self._path(model, video, part.frames), part)
 
     def write_video(self, model: str, video: Video, poses: PoseTable) -> None:
@@ -79,9 +60,10 @@ class PredictionStore:
         shutil.rmtree(self.folder / model / video.id, ignore_errors=True)
         for start in range(0, video.info.frames, _IMPORTED_PART_FRAMES):
             frames = range(start, min(start + _IMPORTED_PART_FRAMES, video.info.frames))
-            self.write_part(model, video, Part(frames, poses.during(frames), np.zeros(len(frames), np.bool_)))
+            done = np.ones(len(frames), np.bool_)
+            self.write_part(model, video, Detections(frames, poses.during(frames), ~done, done))
 
-    def read_part(self, model: str, video: Video, frames: range) -> Part:
+    def read_part(self, model: str, video: Video, frames: range) -> Detections:
         """`frames` is one of `parts`."""
         return self._read(self._path(model, video, frames), frames.start)
 
@@ -114,32 +96,32 @@ class PredictionStore:
         return self._trial_path(model, name).exists()
 
     def write_trial(self, model: str, name: str, predictions: Predictions) -> None:
-        self._write(self._trial_path(model, name), Part.of(0, predictions))
+        self._write(self._trial_path(model, name), Detections.of(0, predictions))
 
     def read_trial(self, model: str, name: str) -> Predictions:
         return _dense(self._read(self._trial_path(model, name), 0))
 
-    def _write(self, path: Path, part: Part) -> None:
+    def _write(self, path: Path, part: Detections) -> None:
         import h5py  # slow to load, and most commands never need it
 
         with publishing(path) as draft, h5py.File(draft, "w") as file:
             file.attrs["version"] = PREDICTION_FORMAT
-            file["frame"], file["others"] = part.detections.frame - part.frames.start, part.others
+            file["frame"], file["others"] = part.table.frame - part.frames.start, part.others
             for name in ("track", "score", "xy", "confidence"):
-                file[name] = getattr(part.detections, name)
+                file[name] = getattr(part.table, name)
 
-    def _read(self, path: Path, start: int) -> Part:
+    def _read(self, path: Path, start: int) -> Detections:
         with _opened(path) as file:
             xy, confidence, others = file["xy"][:], file["confidence"][:], file["others"][:]
             if (more := self.keypoints - xy.shape[-2]) > 0:
                 widths = [(0, 0)] * (confidence.ndim - 1) + [(0, more)]
                 xy, confidence = np.pad(xy, [*widths, (0, 0)], constant_values=np.nan), np.pad(confidence, widths)
             if file.attrs["version"] == 1:  # it had a row for each frame, and in it a place for each animal
-                return Part.of(start, Predictions(xy, confidence, others))
+                return Detections.of(start, Predictions(xy, confidence, others))
             detections = PoseTable.detections(
                 file["frame"][:] + start, file["track"][:], xy, confidence, file["score"][:]
             )
-            return Part(range(start, start + len(others)), detections, others)
+            return Detections(range(start, start + len(others)), detections, others, np.ones_like(others))
 
     def _trial_path(self, model: str, name: str) -> Path:
         return self.folder / model / "trials" / f"{name}.h5"
@@ -161,6 +143,6 @@ def _opened(path: Path) -> Iterator[Any]:
         raise TleapError(f"{path}: the predictions are damaged. Delete the file and predict again.") from error
 
 
-def _dense(part: Part) -> Predictions:
-    found = part.detections.dense(part.frames)
+def _dense(part: Detections) -> Predictions:
+    found = part.table.dense(part.frames)
     return Predictions(found.xy, found.confidence, part.others)

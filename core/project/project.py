@@ -13,6 +13,7 @@ import msgspec
 
 from core.errors import DamagedProjectError, TleapError
 from core.media.blank import BlankMedia
+from core.media.names import on_disk, readable
 from core.media.opening import Media
 from core.pose.bars import DrawnBar
 from core.pose.labels import FrameLabels, Labels, Mark
@@ -146,7 +147,7 @@ class Project:
         videos = self.videos()
         titles = video_titles(videos)
         return [video for video in videos if self.locate(video) == Path(name).resolve()] or [
-            video for video in videos if name in (titles[video.id], video.name, Path(video.name).stem)
+            video for video in videos if readable(name) in (titles[video.id], video.name, Path(video.name).stem)
         ]
 
     def put_videos(self, title: str, videos: Iterable[Video]) -> None:
@@ -179,14 +180,14 @@ class Project:
 
     def locate(self, video: Video) -> Path | None:
         """Where the media are now, if they can be found."""
-        places = (self.folder / video.path, Path(video.absolute_path)) if video.path else ()
+        places = map(on_disk, (self.folder / video.path, Path(video.absolute_path))) if video.path else ()
         return next((place.resolve() for place in places if place.exists()), None)
 
     def linked(self, video: Video, path: Path) -> Video:
         """The record, pointing at media in this place."""
         # Windows has no relative path between drives.
         relative = Path(os.path.relpath(path, self.folder)) if path.anchor == self.folder.anchor else path
-        return replace(video, path=relative.as_posix(), absolute_path=str(path))
+        return replace(video, path=readable(relative.as_posix()), absolute_path=readable(str(path)))
 
     def media(self, video: Video) -> Media | None:
         path = self.locate(video)

@@ -1,21 +1,30 @@
 """Scoring each frame of a video for how much is probably wrong in it, with the reason."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from core.evaluation.pck import ReferenceLengths
 from core.media.source import MediaInfo
 from core.pose.arrays import Floats, Ints, Mask
+from core.pose.detections import Detections
+from core.pose.final import final_poses
 from core.pose.geometry import diameter, has_position
-from core.pose.labels import FrameLabels
-from core.pose.predictions import Predictions
+from core.pose.labels import FrameLabels, Labels, Origin, State
 from core.pose.skeleton import Skeleton
-from core.review.motion import find_jumps, find_swaps, runs, unswapped
+from core.pose.table import PoseTable
+from core.pose.tracks import MAIN_TRACK, UNTRACKED, Track
+from core.review.motion import SWAP_FRAMES, find_jumps, find_swaps, runs, unswapped
 from core.review.shape import Shape
 
 CLEAR = 0.5
 """One finding of this weight flags a frame. Its score, the sum of all, is roughly its number of wrong points."""
+CHUNK_FRAMES = 20 * SWAP_FRAMES
+"""A long video is checked this many frames at a time."""
 _LOST_FRAMES = 30
 """A longer run without an animal is taken to be empty."""
 _SURE, _FAR = 0.9, 4
@@ -24,130 +33,202 @@ _DOUBLED = 0.002
 """In animal sizes."""
 
 
+class _Cause(IntEnum):
+    UNSURE, LEAST_SURE, LOST, OTHERS, LONG, SHORT, SWAPPED, JUMP, DOUBLED, ELSEWHERE = range(10)
+
+
+_REASONS = {
+    _Cause.UNSURE: "Low confidence in {a} ({sure:.0%})",
+    _Cause.LEAST_SURE: "Least sure of {a} ({sure:.0%})",
+    _Cause.LOST: "No animal found",
+    _Cause.OTHERS: "Another animal is in view",
+    _Cause.LONG: "{a} to {b} is unusually long",
+    _Cause.SHORT: "{a} to {b} is unusually short",
+    _Cause.SWAPPED: "{a} and {b} look swapped",
+    _Cause.JUMP: "{a} jumps",
+    _Cause.DOUBLED: "{a} and {b} are on one spot",
+    _Cause.ELSEWHERE: "the model is sure {a} is elsewhere",
+}
+_FLAG = np.dtype([("score", "f4"), ("weight", "f4"), ("cause", "u1"), ("points", "i2", 2), ("track", "i8")])
+"""A frame's score, and its strongest finding."""
+
+
+class Reason(NamedTuple):
+    text: str
+    keypoint: int | None
+    """The position in the skeleton of the one to look at."""
+    track: int
+
+
 @dataclass(frozen=True, eq=False)
-class _Sign:
-    """One kind of evidence: a weight for each frame and each of some things, such as points or pairs."""
-
-    weights: Floats
-    explain: Callable[[int, int], tuple[str, int | None]]
-    """From a frame and a thing, the reason and the keypoint to look at."""
-
-
 class Flags:
-    def __init__(self, signs: list[_Sign], frames: int) -> None:
-        self._signs = [sign for sign in signs if sign.weights.size]
-        self.scores: Floats = sum((sign.weights.sum(axis=1) for sign in self._signs), np.zeros(frames, np.float32))
-        self.flagged: Mask = np.zeros(frames, np.bool_)
-        for sign in self._signs:
-            self.flagged |= sign.weights.max(axis=1) >= CLEAR
+    """A row for each frame, of either the labels or the predictions."""
 
-    def reason(self, frame: int) -> tuple[str, int | None]:
-        """The strongest evidence in words, and the keypoint to look at."""
-        sign = max(self._signs, key=lambda sign: sign.weights[frame].max())
-        return sign.explain(frame, int(sign.weights[frame].argmax()))
+    rows: NDArray[Any]
+    of_labels: bool
 
+    @staticmethod
+    def none(frames: int, of_labels: bool) -> "Flags":
+        return Flags(np.zeros(frames, _FLAG), of_labels)
 
-def flag_predictions(predictions: Predictions, done: Mask, info: MediaInfo, skeleton: Skeleton, shape: Shape) -> Flags:
-    """`predictions` has a row for every frame, and `done` says which the model has seen."""
-    xy, confidence, found = predictions.xy[:, 0], predictions.confidence[:, 0], predictions.found[:, 0]
-    lost = done & ~found
-    for run in runs(lost) if info.consecutive else ():
-        between = run.start > 0 and run.stop < len(found) and found[run.start - 1] and found[run.stop]
-        lost[run.start : run.stop] = between and len(run) <= _LOST_FRAMES
+    @property
+    def scores(self) -> Floats:
+        return self.rows["score"]
 
-    def unsure(frame: int, point: int) -> tuple[str, int]:
-        sure = confidence[frame, point]
-        return f"{'Low confidence in' if sure < 0.9 else 'Least sure of'} {skeleton.names[point]} ({sure:.0%})", point
+    @property
+    def flagged(self) -> Mask:
+        return self.rows["weight"] >= CLEAR
 
-    signs = [
-        _Sign(np.where(has_position(xy), 1 - confidence, 0), unsure),
-        _Sign(2.0 * lost[:, None], lambda *_: ("No animal found", None)),
-        _Sign(0.1 * predictions.others[:, None], lambda *_: ("Another animal is in view", None)),
-    ]
-    return Flags([*signs, *_in_frame(xy, info, skeleton, shape, ""), *_in_time(xy, info, skeleton, "")], len(xy))
+    def __getitem__(self, rows: slice) -> "Flags":
+        return Flags(self.rows[rows], self.of_labels)
 
+    def reason(self, row: int, skeleton: Skeleton, tracks: Mapping[int, Track]) -> Reason:
+        _, weight, cause, (a, b), track = self.rows[row].tolist()
+        text = _REASONS[cause].format(a=skeleton.names[a], b=skeleton.names[b], sure=1 - weight)
+        name = (tracks.get(track) or Track.default(track)).name if track > MAIN_TRACK else ""
+        whose = (f"Label of {name}" if name else "Label") if self.of_labels else name
+        return Reason(f"{whose}: {text}" if whose else text, None if a < 0 else int(a), track)
 
-def flag_labels(
-    labels: Mapping[int, FrameLabels],
-    predictions: Predictions | None,
-    info: MediaInfo,
-    skeleton: Skeleton,
-    shape: Shape,
-    tolerance: float,
-) -> Flags:
-    """Labels that are probably wrong. `tolerance` is the PCK threshold in pixels."""
-    frames = max(labels, default=-1) + 1
-    animals = max((len(found.poses) for found in labels.values()), default=0)
-    xy = np.full((animals, frames, len(skeleton), 2), np.nan, np.float32)
-    alone = np.zeros(frames, np.bool_)
-    for frame, found in labels.items():
-        alone[frame] = len(found.poses) == 1
-        for animal, pose in enumerate(found.poses):
-            xy[animal, frame] = pose.only(pose.trained)
-    # Labels do not say which animal is which, so motion and the model are consulted only where there is one.
-    signs = [sign for poses in xy for sign in _in_frame(poses, info, skeleton, shape, "Label: ")]
-    if animals:
-        single = np.where(alone[:, None, None], xy[0], np.nan)
-        signs += [_doubled(single, skeleton), *_in_time(single, info, skeleton, "Label: ")]
-        if predictions:
-            far = np.linalg.norm(predictions.xy[:frames, 0] - single, axis=-1) > _FAR * tolerance
-            doubted = far & (predictions.confidence[:frames, 0] > _SURE) & ~predictions.others[:frames, None]
-            signs.append(
-                _Sign(doubted * 1.0, lambda _, n: (f"Label: the model is sure {skeleton.names[n]} is elsewhere", n))
-            )
-    return Flags([_Sign(np.where(sign.weights >= CLEAR, sign.weights, 0), sign.explain) for sign in signs], frames)
+    def add(self, rows: Ints, track: int, cause: int | Ints, weights: Floats, points: Ints) -> None:
+        """`weights` are (rows, findings), and `points` (findings, 2) or (rows, findings, 2). Rows must not repeat."""
+        if not weights.size:
+            return
+        weights = np.where(weights >= CLEAR, weights, 0) if self.of_labels else weights
+        each = np.arange(len(rows)), weights.argmax(axis=1)
+        found = np.empty(len(rows), _FLAG)
+        found["weight"], found["cause"], found["track"] = weights[each], cause, track
+        found["points"] = np.broadcast_to(points, (*weights.shape, 2))[each]
+        scores, stronger = self.scores[rows] + weights.sum(axis=1), found["weight"] > self.rows["weight"][rows]
+        self.rows[rows[stronger]], self.scores[rows] = found[stronger], scores
 
 
-def _in_frame(xy: Floats, info: MediaInfo, skeleton: Skeleton, shape: Shape, prefix: str) -> list[_Sign]:
-    strain, names = shape.strain(xy, one_animal=info.consecutive), skeleton.names
-    worst: Ints = np.abs(strain).argmax(axis=1) if shape.links else np.zeros(len(xy), int)
+class _Series(NamedTuple):
+    """One track's rows of a table, or untracked ones from different frames."""
 
-    def length(frame: int, _: int) -> tuple[str, int]:
-        (a, b), word = shape.links[worst[frame]], "long" if strain[frame, worst[frame]] > 0 else "short"
-        return f"{prefix}{names[a]} to {names[b]} is unusually {word}", a
-
-    # A length counts for a little as it nears the limit, and for a whole point well past it.
-    weight = np.interp(np.abs(strain).max(axis=1, initial=0), (0.4, 1, 2), (0, CLEAR, 1))
-    return [_Sign(weight[:, None], length), _swapped(shape.mirrored(xy) > 0, list(shape.sides), skeleton, prefix)]
+    track: int
+    table: PoseTable
+    open: Mask
+    """(rows,): those that can be flagged."""
 
 
-def _in_time(xy: Floats, info: MediaInfo, skeleton: Skeleton, prefix: str) -> list[_Sign]:
-    size, pairs = _size(xy), skeleton.columns(skeleton.pairs)
-    if not info.consecutive or not size > 0:
-        return []
-    if info.breaks:  # nothing moves smoothly from one shot into the next
-        xy = xy.copy()
-        xy[[frame + side for frame in info.breaks for side in (-1, 0) if frame < len(xy)]] = np.nan
-    swaps = find_swaps(xy, pairs, size)
-    jumps = find_jumps(unswapped(xy, pairs, swaps), size)
-    jumped = _Sign(jumps * 1.0, lambda _, point: (f"{prefix}{skeleton.names[point]} jumps", point))
-    return [_swapped(swaps, pairs, skeleton, prefix), jumped]
+class Checker:
+    """Finds faults, by what a project's labels say that the animal looks like."""
+
+    def __init__(self, skeleton: Skeleton, labels: Labels) -> None:
+        poses = [p.only(p.trained) for frames in labels.values() for found in frames.values() for p in found.poses]
+        self.skeleton = skeleton
+        self._shape = Shape(skeleton, np.array(poses, np.float32).reshape(-1, len(skeleton), 2))
+        self._tolerance = skeleton.threshold * ReferenceLengths(skeleton, labels).median
+        self._each = np.arange(len(skeleton)).repeat(2).reshape(-1, 2)
+
+    def check(self, labels: Mapping[int, FrameLabels], found: Detections, info: MediaInfo) -> tuple[Flags, Flags]:
+        """The flags of the labels and of the predictions, for `found.frames`. `labels` are of those frames too.
+
+        An animal that has labels to train on is judged by those alone.
+        """
+        final, start = final_poses(labels, found.table), found.frames.start
+        table = replace(final.table, frame=final.table.frame - start)
+        labelled = (table.state == State.VISIBLE) | (table.state == State.OCCLUDED)
+        keyed = (labelled & (table.origin != Origin.INTERPOLATED) & (table.origin != Origin.PROPAGATED)).any(axis=1)
+        breaks = [frame - start for frame in info.breaks if frame in found.frames]
+        of_labels, of_model = (Flags.none(len(found.frames), kind) for kind in (True, False))
+
+        own = replace(table, xy=np.where(labelled[..., None], table.xy, np.nan)).rows(keyed)
+        for series in _series(own, np.ones(len(own), np.bool_)):
+            self._in_frame(of_labels, series, info.consecutive)
+            self._in_time(of_labels, series, info.consecutive, breaks)
+            self._doubled(of_labels, series)
+        self._contradicted(of_labels, own, final.detection[keyed], found)
+
+        predicted = (final.detection >= 0) & ~keyed
+        for series in _series(table, predicted) if predicted.any() else ():
+            self._unsure(of_model, series)
+            self._in_frame(of_model, series, info.consecutive)
+            self._in_time(of_model, series, info.consecutive, breaks)
+        settled = [frame - start for frame, stored in labels.items() if stored.trainable]
+        self._missed(of_model, table, found, settled, info.consecutive)
+        return of_labels, of_model
+
+    def _unsure(self, flags: Flags, series: _Series) -> None:
+        table = series.table.rows(series.open)
+        doubt = np.where(table.origin == Origin.PREDICTED, 1 - table.confidence, 0)
+        cause = np.where(doubt.max(axis=1) > 1 - _SURE, _Cause.UNSURE, _Cause.LEAST_SURE)
+        flags.add(table.frame, series.track, cause, doubt, self._each)
+
+    def _missed(self, flags: Flags, table: PoseTable, found: Detections, settled: list[int], consecutive: bool) -> None:
+        there = np.zeros(len(found.frames), np.bool_)
+        there[table.frame] = True
+        lost, others = found.done & ~there, found.others.copy()
+        for run in runs(lost) if consecutive else ():
+            between = run.start > 0 and run.stop < len(there) and there[run.start - 1] and there[run.stop]
+            lost[run.start : run.stop] = between and len(run) <= _LOST_FRAMES
+        lost[settled] = others[settled] = False
+        for cause, weight, frames in ((_Cause.LOST, 2, lost), (_Cause.OTHERS, 0.1, others)):
+            rows = np.flatnonzero(frames)
+            flags.add(rows, UNTRACKED, cause, np.full((len(rows), 1), weight), np.array([[-1, -1]]))
+
+    def _in_frame(self, flags: Flags, series: _Series, consecutive: bool) -> None:
+        shape, table = self._shape, series.table.rows(series.open)
+        if shape.links:
+            strain = shape.strain(series.table.xy, one_animal=consecutive and series.track != UNTRACKED)[series.open]
+            link = np.abs(strain).argmax(axis=1)[:, None]
+            worst = np.take_along_axis(strain, link, axis=1)
+            # A length counts for a little as it nears the limit, and for a whole point well past it.
+            weight = np.interp(np.abs(worst), (0.4, 1, 2), (0, CLEAR, 1))
+            cause = np.where(worst[:, 0] > 0, _Cause.LONG, _Cause.SHORT)
+            flags.add(table.frame, series.track, cause, weight, np.array(shape.links)[link])
+        mirrored = 2.0 * (shape.mirrored(table.xy) > 0)
+        flags.add(table.frame, series.track, _Cause.SWAPPED, mirrored, np.array(list(shape.sides)))
+
+    def _in_time(self, flags: Flags, series: _Series, consecutive: bool, breaks: list[int]) -> None:
+        table, pairs = series.table, self.skeleton.columns(self.skeleton.pairs)
+        if not consecutive or series.track == UNTRACKED or not (size := _size(table.xy)) > 0:
+            return
+        span = range(table.frame[0], table.frame[-1] + 1)
+        xy = table.spread(table.xy, span, [series.track])[:, 0]
+        # Nothing moves smoothly from one shot into the next.
+        xy[[frame - span.start for cut in breaks for frame in (cut - 1, cut) if frame in span]] = np.nan
+        swaps = find_swaps(xy, pairs, size)
+        jumps, frames = find_jumps(unswapped(xy, pairs, swaps), size), table.frame[series.open]
+        flags.add(frames, series.track, _Cause.SWAPPED, 2.0 * swaps[frames - span.start], np.array(pairs))
+        flags.add(frames, series.track, _Cause.JUMP, 1.0 * jumps[frames - span.start], self._each)
+
+    def _doubled(self, flags: Flags, series: _Series) -> None:
+        """Two points on one spot. A pair may really coincide, seen from the side."""
+        xy, pairs = series.table.xy, {frozenset(pair) for pair in self.skeleton.columns(self.skeleton.pairs)}
+        links, least = np.full((len(xy), 1, 2), -1), _DOUBLED * _size(xy)
+        for b in range(1, xy.shape[1]):
+            close = np.linalg.norm(xy[:, :b] - xy[:, b, None], axis=-1) < least
+            for row, a in np.argwhere(close).tolist():
+                if frozenset((a, b)) not in pairs:
+                    links[row] = a, b
+        flags.add(series.table.frame, series.track, _Cause.DOUBLED, 1.0 * (links[..., 0] >= 0), links)
+
+    def _contradicted(self, flags: Flags, labels: PoseTable, partners: Ints, found: Detections) -> None:
+        usable = (partners >= 0) & ~found.others[labels.frame]
+        labels, theirs = labels.rows(usable), found.table.rows(partners[usable])
+        far = np.linalg.norm(theirs.xy - labels.xy, axis=-1) > _FAR * self._tolerance
+        doubted = replace(labels, confidence=1.0 * (far & (theirs.confidence > _SURE)))
+        for track, table, _ in _series(doubted, np.ones(len(doubted), np.bool_)):
+            flags.add(table.frame, track, _Cause.ELSEWHERE, table.confidence, self._each)
 
 
-def _swapped(swaps: Mask, pairs: list[tuple[int, int]], skeleton: Skeleton, prefix: str) -> _Sign:
-    def explain(_: int, pair: int) -> tuple[str, int]:
-        left, right = pairs[pair]
-        return f"{prefix}{skeleton.names[left]} and {skeleton.names[right]} look swapped", left
-
-    return _Sign(2.0 * swaps, explain)
+def chunks(frames: int) -> list[range]:
+    return [range(start, min(start + CHUNK_FRAMES, frames)) for start in range(0, frames, CHUNK_FRAMES)]
 
 
-def _doubled(xy: Floats, skeleton: Skeleton) -> _Sign:
-    """Two points on one spot. A pair may really coincide, seen from the side."""
-    pairs = {frozenset(pair) for pair in skeleton.columns(skeleton.pairs)}
-    links = [(a, b) for b in range(len(skeleton)) for a in range(b) if frozenset((a, b)) not in pairs]
-    first, second = np.array(links, int).reshape(-1, 2).T
-    rows = np.flatnonzero(has_position(xy).any(axis=1))
-    close = np.linalg.norm(xy[rows][:, first] - xy[rows][:, second], axis=-1) < _DOUBLED * _size(xy)
-    weights, which = np.zeros((len(xy), 1)), {}
-    for row, link in np.argwhere(close).tolist():
-        weights[rows[row]], which[rows[row]] = 1, links[link]
+def with_context(chunk: range, frames: int) -> tuple[range, slice]:
+    """The frames to check for a chunk's sake, since motion needs neighbours, and the chunk's place among them."""
+    wider = range(max(chunk.start - SWAP_FRAMES, 0), min(chunk.stop + SWAP_FRAMES, frames))
+    return wider, slice(chunk.start - wider.start, chunk.stop - wider.start)
 
-    def explain(frame: int, _: int) -> tuple[str, int]:
-        a, b = which[frame]
-        return f"Label: {skeleton.names[a]} and {skeleton.names[b]} are on one spot", a
 
-    return _Sign(weights, explain)
+def _series(table: PoseTable, open_: Mask) -> Iterator[_Series]:
+    tracks, slots = table.tracks, table.slots()
+    order = np.argsort(slots, kind="stable")
+    for slot, rows in enumerate(np.split(order, np.flatnonzero(np.diff(slots[order])) + 1)):
+        if open_[rows].any():
+            yield _Series(tracks[slot] if slot < len(tracks) else UNTRACKED, table.rows(rows), open_[rows])
 
 
 def _size(xy: Floats) -> float:

@@ -14,7 +14,7 @@ _SWITCH_COST, _SWAPPED_COST = 0.14, 0.012
 """In animal sizes: of each start or end of a swap, and of each frame in one."""
 _SNAP = 0.03
 """Models and people keep crossing legs about this far apart until they snap past, so it is taken off."""
-_CHUNK = 512
+SWAP_FRAMES = 512
 """Long videos are worked on in pieces side by side. A swap that fills most of one is taken for the truth."""
 _JUMP = 0.08
 _RETURN = 1.0
@@ -32,7 +32,7 @@ def find_swaps(xy: Floats, pairs: Sequence[tuple[int, int]], size: float) -> Mas
         return np.zeros((len(xy), len(pairs)), np.bool_)
     left, right = np.array(pairs).T
     between = ((xy[:, left] - xy[:, right]) @ np.array([1, 1j], np.complex64)) / size
-    length, apart = min(len(xy), _CHUNK), np.abs(between)
+    length, apart = min(len(xy), SWAP_FRAMES), np.abs(between)
     padded = np.pad(
         between * (1 - _SNAP / apart.clip(min=_SNAP)), ((0, -len(xy) % length), (0, 0)), constant_values=np.nan
     )

@@ -4,17 +4,16 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 import msgspec
-import numpy as np
 
-from core.evaluation.pck import FrameKey, ReferenceLengths
+from core.evaluation.pck import FrameKey
 from core.pose.arrays import Floats
 from core.pose.labels import Labels
-from core.pose.skeleton import Skeleton
 from core.pose.splits import Split
+from core.pose.tracks import UNTRACKED
+from core.project.poses import VideoPoses
 from core.project.project import Project
 from core.project.records import Video, checksum
-from core.review.flags import Flags, flag_labels, flag_predictions
-from core.review.shape import Shape
+from core.review.flags import Checker, Flags, chunks, with_context
 from core.review.varied import varied_frames
 
 DEFAULT_COUNT = 100
@@ -32,6 +31,7 @@ class Entry:
     keypoint: int | None = None
     """The position in the skeleton of the one to look at."""
     done: bool = False
+    track: int = UNTRACKED
 
     @property
     def key(self) -> FrameKey:
@@ -59,15 +59,10 @@ def mark_done(project: Project, key: FrameKey) -> Queue:
     return _saved(project, Queue(tuple(replace(e, done=e.done or e.key == key) for e in queue.entries), passed))
 
 
-def usual_shape(skeleton: Skeleton, labels: Labels) -> Shape:
-    poses = [pose.only(pose.trained) for frames in labels.values() for found in frames.values() for pose in found.poses]
-    return Shape(skeleton, np.array(poses, np.float32).reshape(-1, len(skeleton), 2))
-
-
 def suggest(
     project: Project, count: int = DEFAULT_COUNT, report: Callable[[str], None] = lambda _: None
 ) -> list[Entry]:
-    """Worst first. Held-out frames are left out, since correcting them teaches nothing.
+    """Worst first. Held-out frames are left out, since corrections to them are never trained on.
 
     Without predictions, doubtful labels are followed by varied frames.
     """
@@ -82,7 +77,7 @@ def suggest(
 
     def usable(key: FrameKey) -> bool:
         own = labels[key[0]].get(key[1])
-        return videos[key[0]].membership.of(key[1]) == Split.TRAIN and not (own and own.teaches)
+        return videos[key[0]].membership.of(key[1]) == Split.TRAIN and not (own and own.trainable)
 
     # Doubtful labels must not crowd out the first frames to label.
     varied = varied_frames({id_: media[id_] for id_ in videos}, usable, count - min(len(entries), count // 2), report)
@@ -95,31 +90,34 @@ def _ranked(
     skeleton, models = project.skeleton(), project.predictors()
     if skeleton is None:
         return
-    shape, passed = usual_shape(skeleton, labels), load_queue(project).passed
-    tolerance = skeleton.threshold * ReferenceLengths(skeleton, labels).median
+    checker, passed = Checker(skeleton, labels), load_queue(project).passed
     for number, video in enumerate(videos, 1):
         report(f"Checking {video.name} ({number} of {len(videos)})")
-        found, predictions, model = labels[video.id], None, models.of(video)
-        if model and project.predictions.parts(model.id, video):
-            predictions, done = project.predictions.read_video(model.id, video)
-            flags = flag_predictions(predictions, done, video.info, skeleton, shape)
-            yield from _picks(video, flags, [n for n, own in found.items() if own.teaches], count)
+        found, model, frames = labels[video.id], models.of(video), video.info.frames
+        poses = VideoPoses(project, video, model.id if model else None)
+        of_labels, of_model = Flags.none(frames, of_labels=True), Flags.none(frames, of_labels=False)
+        for chunk in chunks(frames):
+            wider, own = with_context(chunk, frames)
+            checked = checker.check({n: found[n] for n in wider if n in found}, poses.predicted(wider), video.info)
+            for whole, part in zip((of_labels, of_model), checked, strict=True):
+                whole.rows[chunk.start : chunk.stop] = part.rows[own]
         reviewed = [n for n, value in passed.get(video.id, {}).items() if n in found and checksum(found[n]) == value]
-        yield from _picks(
-            video, flag_labels(found, predictions, video.info, skeleton, shape, tolerance), reviewed, count
-        )
+        of_labels.scores[reviewed] = 0
+        for flags in (of_model, of_labels):
+            for weight, frame in _picks(video, flags.scores, count):
+                text, keypoint, track = flags.reason(frame, skeleton, poses.stored_tracks)
+                yield weight, Entry(video.id, frame, text, keypoint, track=track)
 
 
-def _picks(video: Video, flags: Flags, settled: list[int], count: int) -> Iterator[tuple[float, Entry]]:
+def _picks(video: Video, scores: Floats, count: int) -> Iterator[tuple[float, int]]:
     """A video's worst frames, spaced out in time."""
-    info, scores = video.info, _trainable(video, flags.scores)
-    scores[settled] = 0
+    info, scores = video.info, _trainable(video, scores)
     gap = max(round(_GAP_SECONDS * info.fps), _LEAST_GAP) if info.consecutive else 0
     for rank in range(count if len(scores) else 0):
         frame = int(scores.argmax())
         if not scores[frame] > 0:
             return
-        yield float(scores[frame]) * (_FATIGUE**rank if gap else 1), Entry(video.id, frame, *flags.reason(frame))
+        yield float(scores[frame]) * (_FATIGUE**rank if gap else 1), frame
         scores[max(frame - gap, 0) : frame + gap + 1] = 0
 
 

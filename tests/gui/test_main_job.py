@@ -67,7 +67,7 @@ def train(window, hands):
     hands.click(timeline, QPoint(round(timeline.x_of(20.5)), 10))
     hands.at_frame(20)
     hands.wait(lambda: window.session.model and not jobs.busy, 240)
-    hands.wait(lambda: window.editor.predicted_animals == {0: 0})
+    hands.wait(lambda: window.editor.predicted(0) and len(window.editor.poses) == 1)
 
 
 def correct(window, hands):
@@ -145,7 +145,7 @@ def try_bars(window, hands):
     nose = window.editor.pose.xy[NOSE]
     hands.drag(hands.on_screen(nose - (25, 0)), hands.on_screen(nose + (25, 0)))
     hands.wait(lambda: studio.bars.prediction, 120)
-    assert not np.allclose(studio.bars.prediction.xy, window.editor.prediction.xy, atol=0.1)
+    assert not np.allclose(studio.bars.prediction.xy[0], window.editor.prediction.table.xy, atol=0.1)
 
     hands.key(Key.Key_3, CTRL)
     for row in (0, 1, 2):

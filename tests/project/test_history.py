@@ -9,7 +9,10 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
 
 from core.pose import corrections
+from core.pose.detections import Detections
+from core.pose.final import FinalFrame
 from core.pose.labels import FrameLabels, Pose
+from core.pose.predictions import Predictions
 from core.project.project import Project
 from core.review import repairs
 from tests.helpers import MOUSE, image_xml, imported, points_xml, write_numbered, write_xml
@@ -17,6 +20,7 @@ from tests.helpers import MOUSE, image_xml, imported, points_xml, write_numbered
 FRAME, POINT, SHIFT = st.integers(0, 4), st.integers(0, 3), st.integers(0, 3)
 XY = list(MOUSE.values())
 LEFT, RIGHT = 1, 2
+PREDICTED = Predictions(np.array([[XY]], np.float32) + (0, 2), np.ones((1, 1, 4)), np.zeros(1, bool))
 
 
 class History(RuleBasedStateMachine):
@@ -60,13 +64,11 @@ class History(RuleBasedStateMachine):
         """A first correction on a frame has the prediction under it, as in the window."""
         x, y = XY[point]
 
-        def change(pose):
-            (shown,) = corrections.as_shown(FrameLabels((pose,) * bool(pose.origin.any())), np.array([XY], float))[
-                0
-            ].poses[:1]
-            return corrections.place(shown, point, (x + shift, y))
-
-        self.change(frame, change, {(frame, point): (x + shift, True)})
+        before, found = self.project.revision(), Detections.of(frame, PREDICTED).table
+        shown = FinalFrame.of(frame, self.project.frame_labels(self.video.id, frame), found)
+        labels = shown.with_pose(0, corrections.place(shown.poses[0], point, (x + shift, y)))
+        self.project.put_labels("Edit", self.video.id, {frame: labels})
+        self.did(before, {(frame, point): (x + shift, True)})
 
     @rule(frame=FRAME, point=POINT)
     def remove(self, frame, point):
@@ -79,7 +81,9 @@ class History(RuleBasedStateMachine):
         frames, state = range(first, min(first + count, 5)), self.states[self.at]
         if all(state.get((frame, side), (None,))[0] is not None for frame in frames for side in (LEFT, RIGHT)):
             before = self.project.revision()
-            repairs.exchange_sides(self.project, repairs.Stretch(self.video, frames, first, 0, None), [(LEFT, RIGHT)])
+            repairs.exchange_sides(
+                self.project, repairs.RepairRange(self.video, frames, first, 0, None), [(LEFT, RIGHT)]
+            )
             self.did(
                 before, {(n, a): (state[n, b][0], True) for n in frames for a, b in ((LEFT, RIGHT), (RIGHT, LEFT))}
             )

@@ -1,15 +1,19 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from core.media.source import MediaInfo
+from core.pose.detections import Detections
 from core.pose.labels import FrameLabels
 from core.pose.predictions import Predictions
 from core.pose.presets import load_skeleton
-from core.review.flags import flag_labels, flag_predictions
+from core.pose.tracks import MAIN_TRACK, Track
+from core.review.flags import CHUNK_FRAMES, Checker, chunks, with_context
 from core.review.motion import find_jumps, find_swaps
-from core.review.shape import Shape, median
+from core.review.shape import median
 from tests.helpers import pose
 
 MOUSE = load_skeleton("mouse")
@@ -53,16 +57,31 @@ def mice():
     return pose().xy * rng.uniform(0.8, 1.2, (30, 1, 1)) + rng.normal(0, 0.2, (30, 4, 2))
 
 
+def labels_of(xy):
+    return {frame: FrameLabels((replace(pose(own), track=MAIN_TRACK),)) for frame, own in enumerate(xy)}
+
+
+def check(mice, found, labels=None, consecutive=True, frames=None):
+    info, frames = MediaInfo("video", len(found), 64, 48, consecutive=consecutive), frames or range(len(found))
+    found = Detections.gather([Detections.of(0, found)], frames, 4)
+    return Checker(MOUSE, {"v": labels_of(mice)}).check(labels or {}, found, replace(info, frames=len(frames)))
+
+
+def reasons_of(flags, tracks=None):
+    return {frame: flags.reason(frame, MOUSE, tracks or {}).text for frame in np.flatnonzero(flags.flagged).tolist()}
+
+
+def sure_of(xy):
+    return Predictions(xy.copy(), np.ones(xy.shape[:3]), np.zeros(len(xy), bool))
+
+
 def test_stills_are_flagged_with_their_reasons(mice):
-    shape, found = Shape(MOUSE, mice), Predictions(mice[:, None].copy(), np.ones((30, 1, 4)), np.zeros(30, bool))
+    found = sure_of(mice[:, None])
     found.confidence[3, 0, 0] = 0.2
     found.xy[5, 0, [1, 2]] = found.xy[5, 0, [2, 1]]
     found.xy[7, 0, 3] += (0, 60)
-    found.xy[9] = found.xy[29] = np.nan
-    flags = flag_predictions(
-        found, np.arange(30) < 29, MediaInfo("images", 30, 64, 48, consecutive=False), MOUSE, shape
-    )
-    reasons = {frame: flags.reason(frame)[0] for frame in np.flatnonzero(flags.flagged).tolist()}
+    found.xy[9] = np.nan
+    reasons = reasons_of(check(mice, found[:29], consecutive=False, frames=range(30))[1])
     assert reasons.pop(7).endswith("tail_base is unusually long")
     assert reasons == {
         3: "Low confidence in nose (20%)",
@@ -75,26 +94,39 @@ def test_only_a_short_loss_of_the_animal_is_flagged_in_a_video(mice):
     found = Predictions.none(200, 4)
     found.xy[20:50] = found.xy[52:60] = found.xy[150:] = mice[0]
     found.confidence[:] = 1
-    flags = flag_predictions(found, np.ones(200, bool), MediaInfo("video", 200, 64, 48), MOUSE, Shape(MOUSE, mice))
-    assert np.flatnonzero(flags.flagged).tolist() == [50, 51]
+    assert list(reasons_of(check(mice, found)[1])) == [50, 51]
+    assert list(reasons_of(check(mice, found, {50: FrameLabels(empty=True)})[1])) == [51]
 
 
 def test_labels_are_checked_against_each_other_and_a_sure_model(mice):
-    found = Predictions(mice[:, None].copy(), np.ones((30, 1, 4)), np.zeros(30, bool))
+    found = sure_of(mice[:, None])
     mice[2, [1, 2]] = mice[2, [2, 1]]
     mice[4, 0] = mice[4, 1]
     mice[6] += 30
-    labels = {frame: FrameLabels((pose(xy),)) for frame, xy in enumerate(mice)}
-    flags = flag_labels(labels, found, MediaInfo("images", 30, 64, 48, consecutive=False), MOUSE, Shape(MOUSE, mice), 4)
+    flags = check(mice, found, labels_of(mice), consecutive=False)[0]
     assert np.flatnonzero(flags.scores).tolist() == [2, 4, 6]
-    assert "swapped" in flags.reason(2)[0] and "model is sure" in flags.reason(6)[0]
+    assert "swapped" in reasons_of(flags)[2] and "model is sure" in reasons_of(flags)[6]
 
 
 def test_an_animal_that_is_long_throughout_its_video_is_not_flagged(mice):
-    long = Predictions(np.tile(mice[0], (30, 1, 1, 1)), np.ones((30, 1, 4)), np.zeros(30, bool))
+    long = sure_of(np.tile(mice[0], (30, 1, 1, 1)))
     long.xy[:, 0, 3] += (0, 60)
-    infos = (MediaInfo("images", 30, 64, 48, consecutive=consecutive) for consecutive in (True, False))
-    counts = [
-        flag_predictions(long, np.ones(30, bool), info, MOUSE, Shape(MOUSE, mice)).flagged.sum() for info in infos
-    ]
-    assert counts == [0, 30]
+    assert [check(mice, long, consecutive=consecutive)[1].flagged.sum() for consecutive in (True, False)] == [0, 30]
+
+
+def test_each_track_is_checked_and_named_and_a_label_settles_only_its_own(mice):
+    found = sure_of(np.tile(np.stack([mice[0], mice[0] + 200]), (30, 1, 1, 1)))
+    found.xy[10, 1] += 25
+    found.confidence[20, :, 3] = 0.1, 0.3
+    labels = {20: FrameLabels((pose(mice[0]),))}
+    assert reasons_of(check(mice, found, labels)[1], {2: Track(2, "male", "#ffffff")}) == {
+        10: "male: nose jumps",
+        20: "male: Low confidence in tail_base (30%)",
+    }
+
+
+def test_a_jump_at_the_edge_of_a_chunk_is_found(mice):
+    found = sure_of(np.tile(mice[0], (CHUNK_FRAMES + 50, 1, 1, 1)))
+    found.xy[CHUNK_FRAMES] += 25
+    wider, own = with_context(chunks(len(found))[1], len(found))
+    assert reasons_of(check(mice, found, frames=wider)[1][own]) == {0: "nose jumps"}

@@ -107,7 +107,7 @@ class Bars(QObject):
         session = self._session
         before = {id_ for id_, video in session.videos.items() if video.camera.casefold() == camera.casefold()}
         with session.project.edit("Share the bar with a camera"):
-            session.project.set_tags("", {id_: {"camera": camera * (id_ in videos)} for id_ in before | videos})
+            session.project.set_tags("", {id_: {"camera": camera if id_ in videos else ""} for id_ in before | videos})
             self.set_scope(camera=camera)
         session.reload()
 

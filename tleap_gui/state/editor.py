@@ -1,6 +1,7 @@
-"""The frame on screen as the labeler works on it: labels over predictions, a selection, and the edits."""
+"""The frame on screen as the labeler works on it: its final poses, a selection, and the edits."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Literal, NamedTuple
 
@@ -10,10 +11,14 @@ from PySide6.QtCore import QObject, Signal
 from core.pose import corrections
 from core.pose.arrays import Floats
 from core.pose.bars import BarKind, behind_bars, shapes_on
-from core.pose.geometry import has_position, pose_distance
+from core.pose.detections import Detections
+from core.pose.final import FinalFrame, final_poses
+from core.pose.geometry import has_position
+from core.pose.identity import find_again
 from core.pose.labels import FrameLabels, Pose
-from core.pose.predictions import Predictions
 from core.pose.splits import Split
+from core.pose.table import PoseTable
+from core.pose.tracks import MAIN_TRACK, UNTRACKED
 from tleap_gui.state.player import Player
 from tleap_gui.state.predicted import Predicted
 from tleap_gui.state.session import Session
@@ -34,22 +39,23 @@ class Editor(QObject):
         self._session = session
         self._player = player
         self._predicted = predicted
-        self.labels = FrameLabels()
-        """As stored, with the prediction on screen in the unlabelled points."""
-        self.prediction: Predictions | None = None
-        self.predicted_animals: dict[int, int] = {}
-        """By animal, its place in the prediction."""
+        self.frame = FinalFrame.of(0, FrameLabels(), PoseTable.empty())
+        self.prediction: Detections | None = None
         self.show_predictions = True
         self.animal = 0
+        """The place among `poses` of the one being worked on; one past the last for a new one."""
+        self._track = MAIN_TRACK
+        """The last that was worked on. It stays selected from frame to frame."""
         self.selected: int | None = None
         self.focus: int | None = None
         """The keypoint last selected, on whatever frame."""
         self._added: int | None = None
-        """An animal that is being clicked in. The prediction is of another, however near."""
+        """The place among the stored poses of an animal that is being clicked in. The prediction is of another."""
         self.hovered: Spot | None = None
         self._chosen: Literal["list", "picture"] | None = None
         """Where the user chose the selection; None if it is merely the point last edited."""
         player.shown.connect(self._frame_shown)
+        session.video_opened.connect(self._video_opened)
         session.labels_changed.connect(self._refresh)
         predicted.changed.connect(self._refresh)
 
@@ -65,22 +71,33 @@ class Editor(QObject):
         return video.membership.of(picture.frame if picture else 0) if video else Split.TRAIN
 
     @property
+    def poses(self) -> tuple[Pose, ...]:
+        """The final ones."""
+        return self.frame.poses
+
+    @property
+    def empty(self) -> bool:
+        return self.frame.stored.empty
+
+    @property
     def pose(self) -> Pose:
         """The animal being worked on."""
-        if self.animal < len(self.labels.poses):
-            return self.labels.poses[self.animal]
-        return Pose.blank(len(self._session.skeleton or ()))
+        if self.animal < len(self.poses):
+            return self.poses[self.animal]
+        return Pose.blank(len(self._session.skeleton or ()), UNTRACKED if self.poses else self._track)
 
     @property
     def counted_poses(self) -> tuple[Pose, ...]:
         """As they count: labels behind a scene bar are occluded."""
-        return behind_bars(self.labels, shapes_on(self._session.bars, BarKind.SCENE, self._player.frame)).poses
+        return behind_bars(
+            FrameLabels(self.poses), shapes_on(self._session.bars, BarKind.SCENE, self._player.frame)
+        ).poses
 
     @property
     def to_place(self) -> int | None:
         """The keypoint that a click on the picture would place."""
         pose = self.pose
-        if not self.editable or self.labels.empty:
+        if not self.editable or self.empty:
             return None
         if self._chosen == "list":
             return self.selected
@@ -95,31 +112,41 @@ class Editor(QObject):
 
     def predicted(self, animal: int) -> tuple[Floats, Floats] | None:
         """An animal's predicted positions and their confidence."""
-        if self.prediction is None or (own := self.predicted_animals.get(animal)) is None:
-            return None
-        return self.prediction.xy[0, own], self.prediction.confidence[0, own]
+        return self.frame.predicted(animal)
+
+    def around(self, frames: range) -> PoseTable:
+        """The final poses of a few frames of the open video."""
+        session = self._session
+        found = self._predicted.during(frames if self.show_predictions else range(0)).table
+        return final_poses(session.project.video_labels(session.video.id, frames) if session.video else {}, found).table
 
     def select(self, spot: Spot | None, to_place: bool = False) -> None:
         self.animal, self.selected = spot or (self.animal, None)
         self.focus = spot.point if spot else self.focus
         self._chosen = None if spot is None else "list" if to_place else "picture"
-        self.changed.emit()
+        self._announce()
 
     def select_next(self, step: int) -> None:
         start = next((point for point in (self.to_place, self.selected) if point is not None), -1 if step > 0 else 0)
         self.select(Spot(self.animal, (start + step) % len(self.pose.state)), to_place=True)
 
     def select_animal(self, animal: int) -> None:
-        shown = [number for number, pose in enumerate(self.labels.poses) if has_position(pose.xy).any()]
+        shown = [number for number, pose in enumerate(self.poses) if has_position(pose.xy).any()]
         self.animal, self._added = (
             next((number for number in shown if number >= animal), shown[0] if shown else 0),
             None,
         )
         self.select(None)
 
+    def select_track(self, track: int) -> None:
+        """If it is on this frame."""
+        tracks = [pose.track for pose in self.poses]
+        if track != UNTRACKED and track in tracks and track != self.pose.track:
+            self.select_animal(tracks.index(track))
+
     def add_animal(self) -> None:
         """It comes into being with its first point."""
-        self.animal = self._added = len(self.labels.poses)
+        self.animal, self._added = len(self.poses), len(self.frame.stored.poses)
         self.select(None)
 
     def hover(self, spot: Spot | None) -> None:
@@ -146,11 +173,7 @@ class Editor(QObject):
 
     def nudge(self, pixels: tuple[float, float]) -> None:
         spot = self.target
-        if (
-            spot
-            and spot.animal < len(self.labels.poses)
-            and has_position(xy := self.labels.poses[spot.animal].xy[spot.point])
-        ):
+        if spot and spot.animal < len(self.poses) and has_position(xy := self.poses[spot.animal].xy[spot.point]):
             self.place(spot, tuple(xy + pixels))
         else:
             self._session.notice.emit(_NO_POINT)
@@ -165,12 +188,10 @@ class Editor(QObject):
         session, frame = self._session, self._player.frame
         assert session.video is not None
         for earlier in (frame - 1, max((n for n in session.marks if n < frame), default=-1)) if frame else ():
-            predicted = self._predicted.at(earlier) if self.show_predictions and earlier >= 0 else None
-            stored = session.project.frame_labels(session.video.id, earlier)
-            poses = corrections.as_shown(stored, predicted.xy[0] if predicted else None)[0].poses
+            poses = self._final(earlier, session.project.frame_labels(session.video.id, earlier)).poses
             if poses := tuple(pose for pose in poses if has_position(pose.xy).any()):
-                usual = poses[min(self.animal, len(poses) - 1)]
-                source = min(poses, key=lambda pose: (pose_distance(pose.xy, self.pose.xy), pose is not usual)).xy
+                same = find_again(self.pose.track, self.pose.xy, poses)
+                source = poses[min(self.animal, len(poses) - 1) if same is None else same].xy
                 self._change("Copy the previous pose", self.animal, partial(corrections.copy_from, other=source))
                 return
         session.notice.emit("No earlier frame has a pose to copy.")
@@ -209,14 +230,21 @@ class Editor(QObject):
         self._player.pause()
         assert self._player.picture is not None
         with self._session.editing(title, self._player.picture.frame) as labels:
+            self.animal = animal
             self._compose(labels[0])  # from what is on disk now, which a command may have changed
-            self.animal = min(animal, len(self.labels.poses))
-            labels[0] = labels[0].with_pose(self.animal, change(self.pose))
-            self.animal = min(self.animal, len(labels[0].poses) - 1)
-            self._added = self.animal if self._added == animal else self._added
+            position, added = self.frame.label_position(self.animal), self.animal == len(self.poses) > 0
+            labels[0] = self.frame.with_pose(self.animal, change(self.pose))
+            if added:  # which of several animals was clicked in first says nothing about who it is
+                labels[0] = FrameLabels(tuple(map(_without_assumed_track, labels[0].poses)))
+            self._compose(labels[0], position)
+
+    def _video_opened(self) -> None:
+        self._track = MAIN_TRACK
+        self._frame_shown()
 
     def _frame_shown(self) -> None:
-        self.animal, self.selected, self.hovered, self._chosen, self._added = 0, None, None, None, None
+        self.selected, self.hovered, self._chosen, self._added = None, None, None, None
+        self.animal, self.frame = 0, FinalFrame.of(0, FrameLabels(), PoseTable.empty())
         self._refresh()
 
     def _refresh(self) -> None:
@@ -224,20 +252,43 @@ class Editor(QObject):
         self._compose(
             self._session.project.frame_labels(video.id, picture.frame) if video and picture else FrameLabels()
         )
-        poses = self.labels.poses
-        if self.animal != self._added and not has_position(self.pose.xy).any():
-            self.animal = next((n for n, pose in enumerate(poses) if has_position(pose.xy).any()), 0)
+        adding = self._added == self.frame.label_position(self.animal)
+        if not adding and not has_position(self.pose.xy).any():
+            self.animal = next((n for n, pose in enumerate(self.poses) if has_position(pose.xy).any()), 0)
         points = len(self.pose.state)  # undo can take a keypoint away
-        if self.hovered and (self.hovered.animal >= len(poses) or self.hovered.point >= points):
+        if self.hovered and (self.hovered.animal >= len(self.poses) or self.hovered.point >= points):
             self.hovered = None
         self.selected, self.focus = (None if n is None or n >= points else n for n in (self.selected, self.focus))
+        self._announce()
+
+    def _announce(self) -> None:
+        if self.pose.track != UNTRACKED:
+            self._track = self.pose.track
         self.changed.emit()
 
-    def _compose(self, stored: FrameLabels) -> None:
-        picture = self._player.picture
+    def _compose(self, stored: FrameLabels, label: int = -1) -> None:
+        """Show these labels. The same animal stays selected, or the one with this place among them."""
+        picture, before = self._player.picture, self.frame.final
         self.prediction = self._predicted.at(picture.frame) if picture and self.show_predictions else None
-        self.labels, self.predicted_animals = corrections.as_shown(
-            stored, self.prediction.xy[0] if self.prediction else None
-        )
-        if self._added in self.predicted_animals:
-            self.labels, self.predicted_animals = corrections.as_shown(stored, None)
+        detection, track = -1, self._track if self._added is None else UNTRACKED
+        if label < 0 and self.animal < len(self.poses):
+            label, detection, track = before.label[self.animal], before.detection[self.animal], self.pose.track
+        self.frame = self._final(picture.frame if picture else -1, stored)
+        if (self.frame.final.detection[self.frame.final.label == self._added] >= 0).any():
+            self.frame = FinalFrame.of(self._player.frame, stored, self.frame.detections.rows(slice(0)))
+        now = self.frame.final
+        clues = (now.label, label), (now.table.track, track), (now.detection, detection)
+        rows = (row for column, value in clues if value >= 0 for row in np.flatnonzero(column == value).tolist())
+        self.animal = next(rows, 0 if self._added is None else len(self.poses))
+
+    def _final(self, frame: int, stored: FrameLabels) -> FinalFrame:
+        found = self._predicted.at(frame) if self.show_predictions and frame >= 0 else None
+        keypoints = len(stored.poses[0].state if stored.poses else self._session.skeleton or ())
+        # For a moment after the skeleton changes, the predictions are still those for the old one.
+        fits = found is not None and found.table.xy.shape[1] == keypoints
+        return FinalFrame.of(frame, stored, found.table if found and fits else PoseTable.empty(keypoints))
+
+
+def _without_assumed_track(pose: Pose) -> Pose:
+    clicked_in = pose.track == MAIN_TRACK and not pose.source and pose.anchor is None
+    return replace(pose, track=UNTRACKED) if clicked_in else pose

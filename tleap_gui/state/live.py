@@ -64,8 +64,9 @@ class LivePrediction(QObject):
         bars = self._bars
         # In bar mode the clean frame is asked for anyway, so that model and frames are ready for the first bar.
         lacking = session.shown_model == session.model and self._predicted.at(picture.frame) is None
-        wanted = [job] * (lacking or job.heat or (bars.active and not bars.painted))
-        wanted += [replace(job, bars=bars.painted, heat=False)] * (bool(bars.painted) and bars.prediction is None)
+        wanted = [job] if lacking or job.heat or (bars.active and not bars.painted) else []
+        if bars.painted and bars.prediction is None:
+            wanted.append(replace(job, bars=bars.painted, heat=False))
         if todo := next((job for job in wanted if job != self._asked.get(bool(job.bars))), None):
             self._busy, self._asked[bool(todo.bars)] = True, todo
             self._worker.submit(todo)

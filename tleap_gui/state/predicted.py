@@ -1,12 +1,14 @@
 """The shown model's predictions: those of the open video, and how far each video has got."""
 
+from bisect import bisect_left, bisect_right
 from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from core.jobs.messages import FrameReady
-from core.pose.arrays import Mask
+from core.pose.arrays import Ints, Mask
+from core.pose.detections import Detections
 from core.pose.predictions import Predictions
 from core.project.predictors import Predictors
 from core.project.project import Project
@@ -15,24 +17,30 @@ from tleap_gui.state.session import Session
 
 _Key = tuple[str, str, int, int]
 """Model id, video id, and the numbers of frames and keypoints."""
+NOT_FOUND = 255
+"""In place of a confidence."""
+_BATCH_FRAMES = 50_000
+"""A long video's predictions arrive this many frames at a time."""
 
 
 class Predicted(QObject):
     changed = Signal()
-    loaded = Signal()
-    """`whole` has changed, and not merely a single frame's answer."""
+    loaded = Signal(object)
+    """With the range of frames whose stored predictions have changed. A single frame's answer is no such change."""
     progress_changed = Signal()
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
         self._key: _Key | None = None
-        self._parts: set[range] = set()
-        self._single: dict[int, Predictions] = {}
-        self.whole = Predictions.none(0, 0)
-        """A row for each frame of the open video."""
+        self._parts: list[Detections] = []
+        """In order."""
+        self._single: dict[int, Detections] = {}
+        self._reading = self._stale = False
         self.seen: Mask = np.zeros(0, np.bool_)
-        """The rows that the model has filled."""
+        """For each frame of the open video, whether the model has been through it."""
+        self.confidence: Ints = np.zeros((1, 0), np.uint8)
+        """(keypoints + 1, frames), in percent, of each frame's least sure animal. The last row is for whole poses."""
         self.done: dict[str, int] = {}
         """Predicted frames, by video id."""
         for signal in (session.video_opened, session.models_changed, session.project_changed):
@@ -40,13 +48,28 @@ class Predicted(QObject):
         session.models_changed.connect(self._count_all)
         session.project_changed.connect(self._count_all)
 
-    def at(self, frame: int) -> Predictions | None:
-        """One frame's row, if the model has seen that frame."""
-        return self.whole[frame : frame + 1] if self.seen[frame : frame + 1].any() else self._single.get(frame)
+    @property
+    def whole(self) -> Predictions:
+        return Predictions.none(0, 0, max((part.table.animals for part in self._parts[:1]), default=1))
+
+    @property
+    def first_found(self) -> int | None:
+        """The first frame with an animal."""
+        return next((int(part.table.frame[0]) for part in self._parts if len(part.table)), None)
+
+    def at(self, frame: int) -> Detections | None:
+        """If the model has seen that frame."""
+        return self.during(range(frame, frame + 1)) if self.seen[frame : frame + 1].any() else self._single.get(frame)
+
+    def during(self, frames: range) -> Detections:
+        """The stored predictions."""
+        first = bisect_right(self._parts, frames.start, key=lambda part: part.frames.stop)
+        last = bisect_left(self._parts, frames.stop, key=lambda part: part.frames.start)
+        return Detections.gather(self._parts[first:last], frames, len(self.confidence) - 1)
 
     def add_frame(self, event: FrameReady) -> None:
         if self._key and self._key[:2] == (event.model, event.video):
-            self._single[event.frame] = event.predictions.widened(self._key[3])
+            self._single[event.frame] = Detections.of(event.frame, event.predictions.widened(self._key[3]))
             self.changed.emit()
 
     def part_finished(self, model: str, video: str) -> None:
@@ -61,26 +84,36 @@ class Predicted(QObject):
         model, video, points = session.shown_model, session.video, len(session.skeleton or ())
         key = (model.id if model else "", video.id, video.info.frames, points) if video else None
         if key != self._key:
-            self._key, self._parts, self._single = key, set(), {}
-            self.whole, self.seen = (
-                Predictions.none(key[2] if key else 0, points),
-                np.zeros(key[2] if key else 0, np.bool_),
-            )
-            self._announce()
-        if key and model and video:
-            session.tasks.run(partial(_read_parts, model.id, video, set(self._parts)), partial(self._loaded, key))
+            frames = video.info.frames if video else 0
+            self._key, self._parts, self._single = key, [], {}
+            self.seen, self.confidence = np.zeros(frames, np.bool_), np.full((points + 1, frames), NOT_FOUND, np.uint8)
+            self._announce(range(frames))
+        self._stale = True
+        if key and model and video and not self._reading:
+            self._reading, self._stale = True, False
+            read = partial(_read_parts, model.id, video, {part.frames for part in self._parts})
+            session.tasks.run(read, partial(self._loaded, key), self._failed)
 
-    def _loaded(self, key: _Key, parts: dict[range, Predictions]) -> None:
+    def _loaded(self, key: _Key, parts: list[tuple[Detections, Ints]]) -> None:
+        self._reading = False
         if key == self._key and parts:
-            self._parts |= set(parts)
-            self.whole = self.whole.with_parts(parts)
-            for part in parts:
-                self.seen[part.start : part.stop] = True
-            self._announce()
+            self._parts = sorted([*self._parts, *(part for part, _ in parts)], key=lambda part: part.frames.start)
+            for part, confidence in parts:
+                frames = slice(part.frames.start, part.frames.stop)
+                self.seen[frames], self.confidence[:, frames] = True, confidence
+            self._announce(range(parts[0][0].frames.start, parts[-1][0].frames.stop))
+        if parts or self._stale:
+            self._load()
 
-    def _announce(self) -> None:
+    def _failed(self, message: str) -> None:
+        self._reading = False
+        self._session.tasks.failed.emit(message)
+        if self._stale:
+            self._load()
+
+    def _announce(self, frames: range) -> None:
         self.changed.emit()
-        self.loaded.emit()
+        self.loaded.emit(frames)
 
     def _count_all(self) -> None:
         self._count(list(self._session.videos.values()))
@@ -99,6 +132,21 @@ def _count_frames(models: Predictors, videos: list[Video], project: Project) -> 
     return {video.id: store.frames_done(model.id, video) if (model := models.of(video)) else 0 for video in videos}
 
 
-def _read_parts(model: str, video: Video, known: set[range], project: Project) -> dict[range, Predictions]:
-    store = project.predictions
-    return {part: store.read(model, video, part) for part in store.parts(model, video) if part not in known}
+def _read_parts(model: str, video: Video, known: set[range], project: Project) -> list[tuple[Detections, Ints]]:
+    """The next batch of new parts, each with its columns of `Predicted.confidence`."""
+    store, parts, frames = project.predictions, [], 0
+    for part in store.parts(model, video):
+        if part not in known and frames < _BATCH_FRAMES:
+            parts.append(store.read_part(model, video, part))
+            frames += len(part)
+    return [(part, _least_confidence(part)) for part in parts]
+
+
+def _least_confidence(part: Detections) -> Ints:
+    table, there = part.table, ~np.isnan(part.table.xy[..., 0])
+    mean = np.mean(table.confidence, axis=1, where=there)
+    percent = np.column_stack([np.where(there, 100 * table.confidence, NOT_FOUND), 100 * mean]).round().astype(np.uint8)
+    least = np.full((percent.shape[1], len(part.frames)), NOT_FOUND, np.uint8)
+    frames, starts = np.unique(table.frame, return_index=True)
+    least[:, frames - part.frames.start] = np.minimum.reduceat(percent, starts).T
+    return least

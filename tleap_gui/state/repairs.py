@@ -11,7 +11,7 @@ from core.pose.anatomy import limb_pairs
 from core.pose.labels import Mark, Origin
 from core.project.project import Project
 from core.review import repairs
-from core.review.repairs import Stretch
+from core.review.repairs import RepairRange
 from tleap_gui.state.editor import Editor
 from tleap_gui.state.player import Player
 from tleap_gui.state.session import Session
@@ -58,17 +58,21 @@ class Repairs:
         self._run("Carried forward through", work, frames, "The next frame is labelled, or the point was lost at once.")
 
     def accept(self) -> None:
-        self._run("Accepted", repairs.accept_range, range(0), "There is nothing to accept there.")
+        self._run(
+            "Accepted the sure points of", repairs.accept_range, range(0), "There is no sure point to accept there."
+        )
 
-    def _run(self, verb: str, repair: Callable[[Project, Stretch], int], usual: range, hint: str = "") -> None:
+    def _run(self, verb: str, repair: Callable[[Project, RepairRange], int], usual: range, hint: str = "") -> None:
         session, editor = self._session, self._editor
         assert session.video is not None
         self._player.pause()
         model = session.shown_model.id if session.shown_model and editor.show_predictions else None
         animal = editor.target.animal if editor.target else editor.animal
-        stretch = Stretch(session.video, self._player.selection or usual, self._player.frame, animal, model)
+        scope = RepairRange(
+            session.video, self._player.selection or usual, self._player.frame, animal, model, editor.pose.track
+        )
 
         def report(frames: int) -> None:
             session.notice.emit(f"{verb} {counted(frames, 'frame')}." if frames else f"Nothing changed. {hint}")
 
-        session.bulk_edit(lambda project: repair(project, stretch), report)
+        session.bulk_edit(lambda project: repair(project, scope), report)

@@ -91,6 +91,7 @@ class Review(QObject):
     def _point_out(self) -> None:
         if self.position is not None and self._editor.editable and self.here == self.position:
             point = self.entries[self.position].keypoint
+            self._editor.select_track(self.entries[self.position].track)
             if point is not None and point < len(self._editor.pose.state):
                 self._editor.select(Spot(self._editor.animal, point))
 

@@ -15,6 +15,7 @@ from core.pose.labels import FrameLabels, Mark
 from core.pose.models import ModelCard
 from core.pose.skeleton import Skeleton
 from core.pose.splits import Split
+from core.pose.tracks import Track
 from core.project.journal import Edit
 from core.project.predictors import Predictor, Predictors
 from core.project.project import LABELS, Project, video_titles
@@ -56,7 +57,8 @@ class Session(QObject):
         self.marks: dict[int, Mark] = {}
         """Of the open video's labelled frames."""
         self.bars: list[DrawnBar] = []
-        """Of the open video."""
+        self.tracks: dict[int, Track] = {}
+        """Both are of the open video. Tracks without a record are left out."""
 
     @property
     def models(self) -> tuple[ModelCard, ...]:
@@ -71,6 +73,9 @@ class Session(QObject):
     def shown_model(self) -> Predictor | None:
         """Whose predictions the open video shows."""
         return self.predictors.of(self.video) if self.video else None
+
+    def track(self, id_: int) -> Track:
+        return self.tracks.get(id_) or Track.default(id_)
 
     def close(self) -> None:
         self.tasks.close()
@@ -88,6 +93,7 @@ class Session(QObject):
         video = self.videos.get(self.video.id if self.video else first_video, videos[0] if videos else None)
         if video and self.video and video.id == self.video.id and self.project.backdrop(video) == self.media:
             self.video, self.marks, self.bars = video, self.project.marks(video.id), self.project.bars(video)
+            self.tracks = self.project.tracks(video.id)
         else:
             self._open(video)
         self.project_changed.emit()
@@ -210,4 +216,5 @@ class Session(QObject):
         self.media = self.project.backdrop(video) if video else None
         self.marks = self.project.marks(video.id) if video else {}
         self.bars = self.project.bars(video) if video else []
+        self.tracks = self.project.tracks(video.id) if video else {}
         self.video_opened.emit()

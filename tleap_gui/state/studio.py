@@ -11,6 +11,7 @@ from tleap_gui.state.editor import Editor
 from tleap_gui.state.jobs import Jobs
 from tleap_gui.state.live import LivePrediction
 from tleap_gui.state.occlusion import Occlusion
+from tleap_gui.state.overview import Overview
 from tleap_gui.state.place import Place, load_place, save_place
 from tleap_gui.state.player import Player
 from tleap_gui.state.predicted import Predicted
@@ -18,7 +19,6 @@ from tleap_gui.state.repairs import Repairs
 from tleap_gui.state.results import Results
 from tleap_gui.state.review import Review
 from tleap_gui.state.session import Session
-from tleap_gui.state.tracks import Tracks
 from tleap_gui.state.upkeep import Upkeep
 
 _REST_MS = 3000
@@ -34,7 +34,7 @@ class Studio:
         self.display = Display()
         self.player = Player(self.session)
         self.predicted = Predicted(self.session)
-        self.tracks = Tracks(self.session, self.predicted)
+        self.overview = Overview(self.session, self.predicted)
         self.editor = Editor(self.session, self.player, self.predicted)
         self.repairs = Repairs(self.session, self.player, self.editor)
         self.jobs = Jobs(self.session, self.predicted)
@@ -79,9 +79,9 @@ class Studio:
 
     def _skip_lead_in(self) -> None:
         """Before its first points, a trajectory without a video has nothing to show."""
-        video, found = self.session.video, self.predicted.whole.found.any(axis=1)
-        if video and video.trajectory_only and self.player.target == 0 and found.any():
-            self.player.seek(int(found.argmax()))
+        video, found = self.session.video, self.predicted.first_found
+        if video and video.trajectory_only and self.player.target == 0 and found:
+            self.player.seek(found)
 
     def _save_place(self) -> None:
         if (video := self.session.video) and not self.session.writing:

@@ -9,13 +9,15 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from core.pose.arrays import Floats, Mask
 from core.pose.colours import LOW_CONFIDENCE, MIDDLE, UNSURE, edge_colour, keypoint_colours
-from core.pose.geometry import has_position
-from core.pose.labels import Origin, Pose, State
+from core.pose.geometry import bounds, has_position
+from core.pose.labels import Pose, State
 from core.pose.skeleton import Skeleton
+from core.pose.tracks import Track
 from tleap_gui import theme
 
 RADIUS = 4.5
 _DIAMOND = 6.0
+_NAME_PIXELS = 160
 _INK = QColor(10, 10, 12, 210)
 
 
@@ -36,7 +38,7 @@ class Overlay:
             assert confidence is not None
             diamond(self._painter, points[point], self._colours[point], float(confidence[point]))
         for point in np.flatnonzero(pose.positioned).tolist():
-            occluded, small = pose.state[point] == State.OCCLUDED, pose.origin[point] == Origin.INTERPOLATED
+            occluded, small = pose.state[point] == State.OCCLUDED, pose.derived[point]
             disc(self._painter, points[point], self._colours[point], occluded, 0.65 * RADIUS if small else RADIUS)
 
     def overruled(self, pose: Pose, predicted: Floats, confidence: Floats) -> None:
@@ -80,6 +82,16 @@ class Overlay:
             for ink, offset in ((_INK, QPointF(10, 5)), (QColor(colour), QPointF(9, 4))) if known else ():
                 self._painter.setPen(ink)
                 self._painter.drawText(point + offset, name)
+
+    def track(self, xy: Floats, track: Track) -> None:
+        """Its name, above the pose."""
+        if has_position(xy).any():
+            (left, top), (right, bottom) = bounds(self._to_screen(xy)).tolist()
+            if QRectF(self._painter.window()).intersects(QRectF(left, top, right - left + 1, bottom - top + 1)):
+                metrics = self._painter.fontMetrics()
+                name = metrics.elidedText(track.name, Qt.TextElideMode.ElideRight, _NAME_PIXELS)
+                corner = QPointF((left + right - metrics.horizontalAdvance(name)) / 2 - 7, top - metrics.height() - 16)
+                caption(self._painter, corner, name, track.colour)
 
     def barred(self, xy: Floats, clean: Floats | None) -> None:
         """The prediction behind test bars, each point tied to where it was without them."""

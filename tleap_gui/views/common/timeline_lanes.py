@@ -10,7 +10,6 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen
 from core.pose.arrays import Floats, Ints, Mask
 from core.pose.colours import LEFT, RIGHT
 from core.pose.geometry import has_position
-from core.pose.predictions import Predictions
 from core.pose.splits import Membership, Split
 from tleap_gui import theme
 
@@ -73,7 +72,7 @@ def paint_mask(painter: QPainter, area: QRectF, scale: Scale, holds: Mask, colou
         painter,
         area,
         scale,
-        _argb(theme.ui.base, colour)[np.maximum.reduceat(holds[scale.part], scale.starts) * 1][None],
+        _argb(theme.ui.base, colour)[np.maximum.reduceat(holds[scale.part], scale.starts).astype(int)][None],
     )
 
 
@@ -84,14 +83,9 @@ def paint_flags(painter: QPainter, area: QRectF, scale: Scale, flagged: Mask) ->
         painter.fillRect(QRectF(x, area.top() + 2, width, area.height() - 4), QColor(theme.ui.error))
 
 
-def paint_confidence(painter: QPainter, area: QRectF, scale: Scale, found: Predictions, seen: Mask, each: bool) -> None:
-    """A row for each keypoint, or one for their mean. A column shows its worst frame, so that one bad frame shows."""
-    there = ~np.isnan(found.xy[scale.part, 0, :, 0])
-    confidence = found.confidence[scale.part, 0]
-    if not each:
-        count = there.sum(axis=1, keepdims=True)
-        confidence, there = confidence.sum(axis=1, keepdims=True) / count.clip(min=1), count > 0
-    lowest = np.minimum.reduceat(np.where(there, confidence, 2), scale.starts).T
+def paint_confidence(painter: QPainter, area: QRectF, scale: Scale, percent: Ints, seen: Mask) -> None:
+    """`percent` is (rows, frames), above 100 for no animal. A column shows its worst frame, so that a bad one shows."""
+    lowest = np.minimum.reduceat(percent[:, scale.part], scale.starts, axis=1) / 100
     doubt = np.interp(lowest, (0.3, 0.9, 1), (1, 0.25, 0))[..., None]
     sure, unsure = (_argb(colour).view(np.uint8) for colour in (theme.ui.selected, theme.ui.unsure))
     cells = np.ascontiguousarray(sure + doubt * (unsure - sure.astype(float)), np.uint8).view(np.uint32)[..., 0]
@@ -100,15 +94,15 @@ def paint_confidence(painter: QPainter, area: QRectF, scale: Scale, found: Predi
 
 
 def paint_traces(painter: QPainter, area: QRectF, scale: Scale, values: Floats, colours: list[str]) -> None:
-    """`values` are (frames in view, points): one coordinate. Larger ones are lower down, as in the picture."""
-    if not np.isfinite(values).any():
+    """`values` are (points, frames): one coordinate. Larger ones are lower down, as in the picture."""
+    ranges = np.array([reduce.reduceat(values[:, scale.part], scale.starts, axis=1) for reduce in (np.fmin, np.fmax)])
+    if not np.isfinite(ranges).any():
         return
-    low, high = float(np.nanmin(values)), float(np.nanmax(values))
-    y = area.top() + 2 + (values - low) / max(high - low, 1) * (area.height() - 4)
+    low, high = float(np.nanmin(ranges)), float(np.nanmax(ranges))
+    tops, bottoms = area.top() + 2 + (ranges - low) / max(high - low, 1) * (area.height() - 4)
     x = scale.left + (np.arange(len(scale.starts)) + 0.5) * scale.width / len(scale.starts)
-    tops, bottoms = (reduce.reduceat(y, scale.starts) for reduce in (np.fmin, np.fmax))
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, len(scale.frames) < scale.width)
-    for top, bottom, colour in zip(tops.T, bottoms.T, colours, strict=True):
+    for top, bottom, colour in zip(tops, bottoms, colours, strict=True):
         middle = (top + bottom) / 2
         ends = np.concatenate(
             [

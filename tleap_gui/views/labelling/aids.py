@@ -49,7 +49,9 @@ def paint_magnifier(painter: QPainter, view: PictureView, xy: Floats) -> None:
     painter.save()
     painter.setClipRect(lens)
     painter.fillRect(lens, Qt.GlobalColor.black)
-    painter.drawImage(QRectF(middle - QPointF(*xy) * scale, view.image.size().toSizeF() * scale), view.image)
+    painter.translate(middle)
+    painter.scale(scale * view.pixel_aspect, scale)
+    painter.drawImage(-QPointF(*xy), view.image)
     painter.restore()
     hairs = [
         QLineF(middle + way * 6, middle + way * 26)

@@ -1,12 +1,17 @@
 """The video with its overlay. The mouse goes to the point tool or the bar tool."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, Qt
 from PySide6.QtGui import QCursor, QMouseEvent, QPainter, QWheelEvent
 
 from core.pose.colours import MIDDLE
+from core.pose.detections import overlap
 from core.pose.geometry import bounds, has_position
+from core.pose.identity import centres
 from core.pose.labels import Pose
+from core.pose.tracks import MAIN_TRACK, UNTRACKED
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.common.overlay import Overlay, caption
@@ -39,7 +44,7 @@ class Canvas(PictureView):
         studio.player.shown.connect(self._frame_shown)
         studio.editor.changed.connect(self._editor_changed)
         studio.display.changed.connect(self._display_changed)
-        for signal in (studio.bars.changed, studio.live.heat_changed, studio.tracks.changed):
+        for signal in (studio.bars.changed, studio.live.heat_changed, studio.overview.changed):
             signal.connect(self.update)
 
     def zoom_to_animal(self) -> None:
@@ -107,10 +112,14 @@ class Canvas(PictureView):
         studio, frame = self._studio, self._studio.player.frame
         shot = studio.session.video.info.shot(frame) if studio.session.video else range(0)
         if "trails" in self._display.on:
-            overlay.trails(studio.tracks.xy(slice(max(frame - _TRAIL_FRAMES, shot.start), frame + 1)))
-        for other in (frame - 1, frame + 1) if "ghosts" in self._display.on else ():
-            for xy in studio.tracks.xy(slice(other, other + 1)) if other in shot else ():
-                overlay.ghost(xy, earlier=other < frame)
+            table = self._editor.around(frames := range(max(frame - _TRAIL_FRAMES, shot.start), frame + 1))
+            for xy in table.spread(table.xy, frames, table.tracks).swapaxes(0, 1):
+                overlay.trails(xy)
+        if "ghosts" in self._display.on:
+            table = self._editor.around(overlap(range(frame - 1, frame + 2), shot))
+            for other, xy in zip(table.frame.tolist(), table.xy, strict=True):
+                if other != frame:
+                    overlay.ghost(xy, earlier=other < frame)
 
     def _paint_poses(self, painter: QPainter, overlay: Overlay, poses: list[Pose]) -> None:
         editor = self._editor
@@ -121,6 +130,8 @@ class Canvas(PictureView):
                 overlay.pose(pose, predicted[1])
             else:
                 overlay.pose(pose)
+            if pose.track > MAIN_TRACK or (pose.track != UNTRACKED and len(poses) > 1):
+                overlay.track(pose.xy, self._studio.session.track(pose.track))
         painter.setOpacity(1)
         if "names" in self._display.on and editor.animal < len(poses):
             overlay.names(poses[editor.animal].xy)
@@ -136,9 +147,9 @@ class Canvas(PictureView):
         for pose in poses:
             overlay.pose(pose)
         painter.setOpacity(1)
-        xy = clean.xy[0, 0] if clean and clean.found[0, 0] else None
+        xy = clean.table.xy[0] if clean and len(clean.table) else None
         if clean and xy is not None:
-            overlay.pose(Pose.blank(len(xy)).changed(has_position(xy), xy=xy[has_position(xy)]), clean.confidence[0, 0])
+            overlay.pose(replace(Pose.blank(len(xy)), xy=xy), clean.table.confidence[0])
         if barred and barred.found[0, 0]:
             overlay.barred(barred.xy[0, 0], xy)
 
@@ -160,7 +171,8 @@ class Canvas(PictureView):
     def _show_picture(self) -> None:
         video, picture = self._studio.session.video, self._studio.player.picture
         if picture:
-            self.show_image(picture.image and toned(picture.image, self._display.tones), picture.error)
+            image = picture.image and toned(picture.image, self._display.tones)
+            self.show_image(image, picture.error, picture.media.info.pixel_aspect)
         elif video and self._studio.session.media is None:
             self.show_image(
                 None, f"{video.name} cannot be found. Its labels are safe: choose File > Find missing videos."
@@ -182,18 +194,18 @@ class Canvas(PictureView):
         self._centred, centre, frame = True, bounds(xy).mean(axis=0), studio.player.frame
         if not self.zoomed:
             self.zoom_to_animal()
-        if studio.player.playing and self._editor.animal == 0 and frame >= _STEADYING_FRAMES:
-            around = studio.tracks.xy(slice(frame - _STEADYING_FRAMES, frame + _STEADYING_FRAMES + 1))
-            middles = (np.fmin.reduce(around, axis=1) + np.fmax.reduce(around, axis=1)) / 2
+        if studio.player.playing and (track := self._editor.pose.track) != UNTRACKED:
+            table = self._editor.around(frames := range(frame - _STEADYING_FRAMES, frame + _STEADYING_FRAMES + 1))
+            middles = table.spread(centres(table.xy), frames, [track])[:, 0]
             consecutive = studio.session.video is not None and studio.session.video.info.consecutive
             centre = middles.mean(axis=0) if consecutive and np.isfinite(middles).all() else centre
         self.centre_on(centre)
 
     def _editor_changed(self) -> None:
         editor, shape, held = self._editor, Qt.CursorShape, self._points.held
-        if held and held.animal >= len(editor.labels.poses):
+        if held and held.animal >= len(editor.poses):
             self._points.cancel()
-        self._centred |= editor.selected is not None and not editor.predicted_animals
+        self._centred |= editor.selected is not None and not len(editor.frame.detections)
         placing = shape.ArrowCursor if editor.to_place is None else shape.CrossCursor
         if not self._bars.active:
             self.setCursor(shape.PointingHandCursor if editor.hovered else placing)
@@ -204,15 +216,15 @@ class Canvas(PictureView):
         studio, editor, skeleton, notes = self._studio, self._editor, self._studio.session.skeleton, []
         if studio.session.video and studio.session.video.trajectory_only:
             notes.append(("Only the points were imported. Import the video to see it, and to correct them", MIDDLE))
-        if editor.labels.empty:
+        if editor.empty:
             notes.append(("You marked this frame as having no animal", MIDDLE))
-        elif editor.prediction and not editor.prediction.found.any():
+        elif editor.prediction and not len(editor.prediction.table):
             notes.append(("No animal found", theme.DARK.warning))
         if editor.prediction and editor.prediction.others[0]:
             notes.append(("Another animal is in view; the model follows one", theme.DARK.warning))
         if studio.player.playing or self._bars.active:
             return notes
-        if studio.review.here is None and (reason := studio.tracks.reason(studio.player.frame)):
+        if studio.review.here is None and (reason := studio.overview.reason(studio.player.frame)):
             notes.append((reason, theme.DARK.warning))
         if skeleton and editor.to_place is not None:
             notes.append((f"Click to place {skeleton.names[editor.to_place]}   (Shift+click: occluded)", MIDDLE))

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 from core.pose.colours import LOW_CONFIDENCE, keypoint_colours
 from core.pose.geometry import has_position
 from core.pose.splits import Split
+from core.pose.tracks import MAIN_TRACK, UNTRACKED
 from tleap_gui import theme
 from tleap_gui.state.editor import Spot
 from tleap_gui.state.studio import Studio
@@ -36,13 +37,13 @@ class KeypointPanel(QWidget):
         self.picture, self.animals = SkeletonPicture(), Chooser()
         self.animals.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._animals: dict[str, int] = {}
-        self._tracks, self._player = studio.tracks, studio.player
+        self._overview, self._player = studio.overview, studio.player
         animals = row((self.animals, 1), tool_button(actions["add_animal"]), tool_button(actions["remove_pose"]))
         self.setLayout(column(animals, self.picture, (self.table, 1), self.summary))
         self.animals.activated.connect(lambda: self._editor.select_animal(self.animals.value))
         self.picture.clicked.connect(self._choose)
         self._example: object = None
-        self._tracks.changed.connect(self._example_changed)
+        self._overview.changed.connect(self._example_changed)
         self._timer = QTimer(self, singleShot=True, interval=_PLAYING_MS)
         self._timer.timeout.connect(self._update)
         theme.signals.changed.connect(self._fill)
@@ -60,13 +61,13 @@ class KeypointPanel(QWidget):
             self._timer.start()
 
     def _example_changed(self) -> None:
-        if self._example is not self._tracks.example:
-            self._example = self._tracks.example
-            self.picture.show_skeleton(self._session.skeleton, self._tracks.example)
+        if self._example is not self._overview.example:
+            self._example = self._overview.example
+            self.picture.show_skeleton(self._session.skeleton, self._overview.example)
 
     def _fill(self) -> None:
         self.table.clear()
-        self.picture.show_skeleton(self._session.skeleton, self._tracks.example)
+        self.picture.show_skeleton(self._session.skeleton, self._overview.example)
         if skeleton := self._session.skeleton:
             for name, colour in zip(skeleton.names, keypoint_colours(skeleton, theme.ui.muted), strict=True):
                 item = QTreeWidgetItem(self.table, [name])
@@ -78,7 +79,8 @@ class KeypointPanel(QWidget):
         editor, pose = self._editor, self._editor.pose
         if self.table.topLevelItemCount() != len(pose.state):
             return  # the skeleton has just changed, and `_fill` follows
-        trains = (pose.trained | pose.known_absent & pose.trained.any()) & (editor.split == Split.TRAIN)
+        stored = editor.frame.label(editor.animal) or pose
+        trains = (stored.trained | stored.known_absent & stored.trained.any()) & (editor.split == Split.TRAIN)
         current = editor.selected if editor.to_place is None else editor.to_place
         for point in range(len(trains)):
             item, spot = self.table.topLevelItem(point), Spot(editor.animal, point)
@@ -94,15 +96,19 @@ class KeypointPanel(QWidget):
         self.picture.show_state(pose.labelled, current)
         if editor.to_place is not None and (item := self.table.topLevelItem(editor.to_place)):
             self.table.scrollToItem(item)
-        shown = sorted(
-            {editor.animal, *(n for n, other in enumerate(editor.labels.poses) if has_position(other.xy).any())}
-        )
-        animals = {f"Animal {number} of {len(shown)}": animal for number, animal in enumerate(shown, 1)}
+        shown = sorted({editor.animal, *(n for n, other in enumerate(editor.poses) if has_position(other.xy).any())})
+        animals = {self._title(animal, number, len(shown)): animal for number, animal in enumerate(shown, 1)}
         if animals != self._animals:
             self._animals = animals
             self.animals.fill(animals)
         self.animals.choose(editor.animal)
         self.summary.setText(self._summary(int(trains.sum()), len(trains)))
+
+    def _title(self, animal: int, number: int, count: int) -> str:
+        track = (self._editor.pose if animal == self._editor.animal else self._editor.poses[animal]).track
+        if track == UNTRACKED or (track == MAIN_TRACK and track not in self._session.tracks):
+            return f"Animal {number} of {count}"
+        return f"{self._session.track(track).name} ({number} of {count})"
 
     def _summary(self, trained: int, total: int) -> str:
         editor = self._editor
@@ -112,9 +118,9 @@ class KeypointPanel(QWidget):
             return "Without their video, these points are only for viewing and analysis."
         if editor.split != Split.TRAIN:
             return "This frame is held out, so none of its points will be trained on."
-        if editor.labels.empty:
+        if editor.empty:
             return "This frame will be trained on as an example without an animal."
         text = f"{trained} of {total} points will be trained on."
-        if editor.animal in editor.predicted_animals and not editor.pose.labelled.all():
+        if editor.predicted(editor.animal) and not editor.pose.labelled.all():
             text += " Drag or accept a prediction to add it."
         return text

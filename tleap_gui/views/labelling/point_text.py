@@ -10,19 +10,21 @@ def point_confidence(editor: Editor, spot: Spot) -> float | None:
     """The model's confidence, for a point that is only predicted."""
     if (predicted := editor.predicted(spot.animal)) is None:
         return None
-    labelled = editor.labels.poses[spot.animal].labelled[spot.point]
+    labelled = editor.poses[spot.animal].labelled[spot.point]
     return None if labelled or math.isnan(predicted[0][spot.point, 0]) else float(predicted[1][spot.point])
 
 
 def point_status(editor: Editor, spot: Spot) -> str:
     if (confidence := point_confidence(editor, spot)) is not None:
         return f"Predicted {confidence:.0%}"
-    if spot.animal >= len(editor.labels.poses):
+    if spot.animal >= len(editor.poses):
         return "–"
-    pose = editor.labels.poses[spot.animal]
+    pose = editor.poses[spot.animal]
     state = State(pose.state[spot.point])
     if state == State.UNLABELLED:
         return "–"
     if editor.counted_poses[spot.animal].state[spot.point] != state:
         return "Behind a bar"
+    if state == State.VISIBLE and pose.origin[spot.point] == Origin.PROPAGATED:
+        return "Filled in"
     return (Origin(pose.origin[spot.point]) if state == State.VISIBLE else state).name.capitalize()

@@ -80,10 +80,10 @@ class PointTool:
         return corrections.place(pose, self.held.point, tuple(self.dragged_to))
 
     def _start(self, spot: Spot) -> Floats:
-        return self._editor.labels.poses[spot.animal].xy[spot.point]
+        return self._editor.poses[spot.animal].xy[spot.point]
 
     def _spot_at(self, position: QPointF) -> Spot | None:
-        poses = self._editor.labels.poses
+        poses = self._editor.poses
         if not poses or not self._editor.editable:
             return None
         apart = np.linalg.norm(self._view.to_screen(np.array([pose.xy for pose in poses])) - position.toTuple(), axis=2)

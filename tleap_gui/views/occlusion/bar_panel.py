@@ -110,11 +110,11 @@ class BarPanel(QWidget):
             return "Train a model to see what it makes of the hidden points."
         if not (barred and clean and skeleton):
             return "Pause to predict behind the bars." if studio.player.playing else "Predicting behind the bars…"
-        if not (barred.found.any() and clean.found.any()):
+        if not (barred.found.any() and len(clean.table)):
             return f"{'Without' if barred.found.any() else 'Behind'} the bars, the model finds no animal."
-        moved = np.nan_to_num(np.linalg.norm(barred.xy[0, 0] - clean.xy[0, 0], axis=1))
+        moved = np.nan_to_num(np.linalg.norm(barred.xy[0, 0] - clean.table.xy[0], axis=1))
         most = [f"{skeleton.names[point]} {moved[point]:.0f} px" for point in np.argsort(-moved)[:2]]
-        hidden = counted(int(covered(clean.xy[0, 0], self._bars.painted).sum()), "point")
+        hidden = counted(int(covered(clean.table.xy[0], self._bars.painted).sum()), "point")
         return f"The bars hide {hidden}. The pose moved by {moved.mean():.1f} px on average; most: {listing(most)}."
 
 
