@@ -73,7 +73,7 @@ class ReturnedPredictions:
                 rows = np.flatnonzero((frames >= part.start) & (frames < part.stop))
                 if not len(rows):
                     continue
-                found = self._store.read_part(model, video, part).detections
+                found = self._store.read_part(model, video, part).table
                 first, stop = (np.searchsorted(found.frame, frames[rows], side) for side in ("left", "right"))
                 for animal in range((stop - first).max()):
                     there = first + animal < stop
