@@ -7,6 +7,7 @@ from typing import Literal
 import msgspec
 from PySide6.QtCore import QSettings
 
+from core.media.names import on_disk, readable
 from core.project.project import is_project
 
 _RECENT = 8
@@ -33,11 +34,12 @@ def save_preferences(preferences: Preferences) -> None:
 
 def remember_project(folder: Path) -> None:
     preferences = load_preferences()
-    save_preferences(replace(preferences, recent=tuple(dict.fromkeys((str(folder), *preferences.recent)))[:_RECENT]))
+    recent = tuple(dict.fromkeys((readable(str(folder)), *preferences.recent)))
+    save_preferences(replace(preferences, recent=recent[:_RECENT]))
 
 
 def recent_projects() -> list[Path]:
-    return [Path(folder) for folder in load_preferences().recent if is_project(Path(folder))]
+    return [folder for name in load_preferences().recent if is_project(folder := on_disk(Path(name)))]
 
 
 def _store() -> QSettings:

@@ -9,7 +9,7 @@ from natsort import natsorted
 
 from core.errors import TleapError, counted
 from core.media.images import fingerprint_folder
-from core.media.names import readable
+from core.media.names import on_disk, readable
 from core.media.source import TIFF_SUFFIXES, VIDEO_SUFFIXES
 from core.media.video import fingerprint_video
 from core.project.project import Project
@@ -18,7 +18,7 @@ from core.project.records import Video
 
 def relink(project: Project, folder: Path | str, report: Callable[[str], None] = lambda _: None) -> tuple[int, int]:
     """Look in and below a folder, by content and not by name. Returns how many were found, and how many were not."""
-    folder = Path(folder).resolve()
+    folder = on_disk(Path(folder)).resolve()
     if not folder.is_dir():
         raise TleapError(f"{folder}: there is no such folder.")
     missing = [video for video in project.videos() if project.locate(video) is None and not video.trajectory_only]

@@ -19,7 +19,7 @@ from core.formats.recognition import syntax_of
 from core.formats.tables import begins_with
 from core.formats.tleap_csv import looks_like_sample_list
 from core.formats.video_table import looks_like_video_table
-from core.media.names import readable
+from core.media.names import on_disk, readable
 from core.media.source import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from core.media.stacks import is_stack
 from core.project.project import DATABASE
@@ -85,7 +85,7 @@ def find_sources(paths: Sequence[Path], staging: Path) -> Sources:
     """Zips are unpacked under `staging`."""
     finder = _Finder(staging)
     for path in paths:
-        finder.add(path.resolve())
+        finder.add(on_disk(path).resolve())
     return finder.finish()
 
 

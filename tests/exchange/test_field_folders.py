@@ -190,7 +190,7 @@ def test_names_in_latin_1_import_and_are_found_again(project, tmp_path):
     write_numbered(study / "x.mp4").rename(study / latin("bétail.mp4"))
     write_xml(study / latin("tâche.xml"), image_xml(0, name="prés/génisse.png"))
     write_xml(study / "job.xml", image_xml(2), source="bétail.mp4")
-    assert not imported(project, study).problems
+    assert not imported(project, tmp_path / "\N{REPLACEMENT CHARACTER}table").problems  # as Qt names it
     study.rename(tmp_path / latin("déplacé"))
     assert relink(project, tmp_path) == (2, 0)
     shown = {
