@@ -25,14 +25,12 @@ from core.exchange.plan import apply_import
 from core.exchange.planning import plan_import
 from core.exchange.relinking import relink
 from core.formats.cvat_writer import new_task, write_cvat
-from core.formats.outgoing import Outgoing
-from core.formats.tleap_csv import write_tleap_csv
+from core.formats.tables import write_table
 from core.jobs.prepare import prepare_training
 from core.media.source import MediaInfo
 from core.media.writing import write_video
 from core.pose.models import TrainSettings
 from core.pose.presets import load_skeleton
-from core.pose.splits import Membership
 from core.pose.table import PoseTable
 from core.project.backups import back_up
 from core.project.project import Project
@@ -70,9 +68,13 @@ def write_study(folder: Path, videos: int) -> None:
         path = folder / f"cow{number}.mp4"
         path.write_bytes(first.read_bytes() + (8 + number).to_bytes(4) + b"free" + bytes(number))
         xy = trajectory(Gait.random(rng), np.arange(FRAMES) / FPS)
-        labels, predicted = (PoseTable.of(range(FRAMES), own) for own in (xy, xy + rng.normal(0, 2, xy.shape)))
+        labels = PoseTable.of(range(FRAMES), xy)
         write_cvat(path.with_suffix(".xml"), *new_task(cow, path.name, info), labels.frames, range(FRAMES))
-        write_tleap_csv(folder, cow, [Outgoing(path.name, path.stem, info, None, predicted, Membership(), "theirs")])
+        header = ["video", "frame", *(f"{name}_{part}" for name in cow.names for part in ("x", "y", "likelihood"))]
+        predicted = np.dstack([xy + rng.normal(0, 2, xy.shape), np.ones(xy.shape[:2])]).reshape(FRAMES, -1).round(4)
+        write_table(
+            path.with_suffix(".csv"), header, ([path.stem, n, *row] for n, row in enumerate(predicted.tolist()))
+        )
 
 
 @contextmanager

@@ -91,7 +91,10 @@ def export(
     out: Annotated[Path, typer.Argument(help="The file or folder to write.")],
     format_: Annotated[str, typer.Option("--format", metavar="|".join(FORMATS))] = "csv",
     predictions: Annotated[
-        bool, typer.Option("--predictions", help="The current model's predictions instead of the labels.")
+        bool, typer.Option("--predictions", help="The predictions with your corrections, instead of the labels alone.")
+    ] = False,
+    uncorrected: Annotated[
+        bool, typer.Option("--uncorrected", help="The model's own predictions, without any label.")
     ] = False,
     model: Annotated[str | None, typer.Option(metavar="MODEL", help="This model's predictions, or report.")] = None,
     videos: Annotated[
@@ -116,7 +119,9 @@ def export(
         chosen = known_videos(project, videos) if videos else None
         if name == "html":
             scored_models(project, [model or (project.predictors().shown or project.require_model()).id], show.event)
-        wanted = exporting.Export(name, predictions, model, chosen, frame_range(frames), all_keyframes, overwrite)
+        wanted = exporting.Export(
+            name, predictions, model, chosen, frame_range(frames), all_keyframes, overwrite, uncorrected
+        )
         done = exporting.export(project, out, wanted, show.status)
     for note in done.notes:
         say(f"Note: {note}")

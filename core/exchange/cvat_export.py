@@ -1,7 +1,8 @@
 """Sending labels back to the CVAT tasks that they came from, and to new tasks where they came from none."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,72 +10,76 @@ import numpy as np
 from core.errors import counted, listing
 from core.exchange.matching import find_image, image_positions, video_stem
 from core.exchange.originals import load_originals
-from core.exchange.selection import Selection
+from core.exchange.selection import FinishedLabels, Selection
 from core.formats.annotations import frame_name
+from core.formats.cvat_labels import labels_json
 from core.formats.cvat_original import Original
-from core.formats.cvat_revision import Scheme
-from core.formats.cvat_writer import new_task, write_cvat
+from core.formats.cvat_revision import LabelMapping
+from core.formats.cvat_writer import LabelLookup, new_task, write_cvat
+from core.media.names import on_disk
 from core.media.sizes import image_size
-from core.pose.corrections import as_shown
-from core.pose.geometry import has_position
+from core.pose.arrays import Floats, Mask
+from core.pose.final import final_poses
 from core.pose.labels import FrameLabels, Origin, State
-from core.pose.predictions import Predictions
+from core.project.poses import CHUNK_FRAMES, VideoPoses
 from core.project.provenance import CvatLink
 from core.project.records import Video
 
 UPLOAD_WARNING = "An upload replaces all of a task's annotations, so work done in CVAT since the import would be lost."
+LABELS_FILE = "labels.json"
 
 
-def write_tasks(folder: Path, selection: Selection, predictions: bool, all_keyframes: bool) -> int:
-    """Returns the number of points. With `predictions`, those fill the points that have no label."""
-    return _Export(folder, selection, predictions, all_keyframes).write()
+def write_tasks(folder: Path, selection: Selection) -> int:
+    """Returns the number of points."""
+    return _CvatExport(folder, selection).write()
 
 
-class _Poses(Mapping[int, FrameLabels]):
-    """A video's labels over its predictions, on some frames, under a task's numbers for those."""
+class _FrameReader:
+    """A video's final poses by frame. It holds one range of frames, so ask in order."""
 
-    def __init__(
-        self, labels: Mapping[int, FrameLabels], predicted: Predictions | None, numbers: dict[int, int]
-    ) -> None:
-        self._labels, self._predicted = labels, predicted
-        found = set(np.nonzero(predicted.found)[0].tolist() if predicted is not None else ())
-        self.numbers = {own: n for own, n in numbers.items() if n in labels or n in found}
+    def __init__(self, poses: VideoPoses, selection: Selection, skipped: Mask | None = None) -> None:
+        self._poses, self._selection, self._skipped = poses, selection, skipped
+        self._frames = range(0)
+        self._stored: Mapping[int, FrameLabels] = {}
+        self._final: Mapping[int, FrameLabels] = {}
 
-    def __getitem__(self, frame: int) -> FrameLabels:
-        labels = self._labels.get(number := self.numbers[frame], FrameLabels())
-        if self._predicted is None or labels.empty:
-            return labels
-        poses = as_shown(labels, self._predicted.xy[number])[0].poses
-        return FrameLabels(
-            tuple(
-                own.changed(~own.labelled & has_position(own.xy), state=State.VISIBLE, origin=Origin.NONE)
-                for own in poses
-            )
-        )
+    def get(self, frame: int) -> FrameLabels | None:
+        if self._skipped is not None and self._skipped[frame]:
+            return None
+        if frame not in self._frames:
+            self._read(range(start := frame - frame % CHUNK_FRAMES, start + CHUNK_FRAMES))
+        final, stored = self._final.get(frame), self._stored.get(frame)
+        if stored is None:
+            return final
+        removed = (pose for pose in stored.poses if not pose.labelled.any())  # their shapes must go too
+        return FrameLabels((*(final.poses if final else ()), *removed), stored.empty)
 
-    def __iter__(self) -> Iterator[int]:
-        return iter(self.numbers)
+    def _read(self, frames: range) -> None:
+        video = self._poses.video
+        self._selection.report(f"Exporting {video.name}: {frames.start * 100 // video.info.frames}%")
+        self._frames, self._stored = frames, self._poses.labels(frames)
+        table = final_poses(self._stored, self._poses.detections(frames)).table
+        predicted = table.origin == Origin.PREDICTED
+        self._final = replace(table, state=np.where(predicted, np.uint8(State.VISIBLE), table.state)).frames
 
-    def __len__(self) -> int:
-        return len(self.numbers)
 
-
-class _Export:
-    def __init__(self, folder: Path, selection: Selection, predictions: bool, all_keyframes: bool) -> None:
-        self._folder, self._selection, self._all_keyframes = folder, selection, all_keyframes
-        self._predictions: Callable[[Video], Predictions | None] = (
-            selection.predictions if predictions else lambda _: None
-        )
+class _CvatExport:
+    def __init__(self, folder: Path, selection: Selection) -> None:
+        self._folder, self._selection = folder, selection
         linked = [video for video in selection.videos if selection.project.provenance.links(video.id)]
-        self._wanted = selection.predicted() if predictions else selection.labelled(also=linked)
-        self._covered: dict[str, set[int]] = defaultdict(set)
+        self._wanted = selection.predicted() if selection.predictions else selection.labelled(also=linked)
+        self._covered: dict[str, Mask] = {}
         """By video id, the frames that belong to a task."""
+        self._labels: dict[str, FinishedLabels] = {}
         self._lacking: set[str] = set()
+        self._new_tasks = 0
+        self._example: Floats | None = None
 
     def write(self) -> int:
         selection, project, points = self._selection, self._selection.project, 0
         files: dict[str, dict[str, list[tuple[Video, CvatLink]]]] = defaultdict(lambda: defaultdict(list))
         for video in project.videos():  # also those not chosen: a task with several folders must go back whole
+            self._covered[video.id] = np.zeros(video.info.frames, np.bool_)
             for link in project.provenance.links(video.id):
                 files[link.file][link.task].append((video, link))
         wanted = {video.id for video in self._wanted}
@@ -84,73 +89,116 @@ class _Export:
             originals = load_originals(project, file, edited) if tasks else {}
             points += sum(self._write_task(originals[key], parts) for key, parts in tasks.items())
         points += sum(map(self._write_rest, self._wanted))
+        if self._new_tasks:
+            (self._folder / LABELS_FILE).write_text(labels_json(selection.skeleton, self._example), "utf-8")
+            selection.notes.append(f'For a new task, first paste {LABELS_FILE} into the "Raw" tab of its labels.')
         if self._lacking:
-            selection.notes.append(
-                f"The tasks have no place for {listing(sorted(self._lacking))}, so those are left out."
-            )
+            lacking = listing(sorted(self._lacking))
+            selection.notes.append(f"The tasks have no place for {lacking}, so those are left out.")
+        selection.note_left_out(list(self._labels.values()))
         selection.notes.append(UPLOAD_WARNING)
         return points
 
+    def _poses(self, video: Video, predictions: bool) -> VideoPoses:
+        if predictions and (video.id in self._selection.models or self._selection.wanted.uncorrected):
+            return self._selection.final_poses(video)
+        return self._labels.setdefault(video.id, FinishedLabels(self._selection.project, video, keep_interpolated=True))
+
     def _write_task(self, original: Original, parts: Sequence[tuple[Video, CvatLink]]) -> int:
         (first, link), selection = parts[0], self._selection
-        selection.report(f"Exporting {first.name}")
-        whole_video = first.info.kind == "video"
-        frames = original.frames(first.info.frames if whole_video else 0)
-        poses: dict[int, FrameLabels] = {}
         places = {(video.id, own.folder): (video, own) for video, own in parts}.values()
-        for video, own in places:
-            numbers = {n: n for n in frames} if whole_video else _image_numbers(original, frames, video, own.folder)
-            self._covered[video.id] |= set(numbers.values())
-            poses |= _Poses(selection.labels(video), self._predictions(video), numbers)
-        if original.images and whole_video:  # an export lists no deleted frames, and an edited one may list few
-            size = first.info.width, first.info.height
-            original.images |= {n: (frame_name(n), size) for n in poses if n not in original.images}
+        labels: LabelLookup
+        if first.info.kind == "video":
+            frames = original.frames(first.info.frames)
+            numbers = np.fromiter(frames, int)
+            self._covered[first.id][numbers[numbers < first.info.frames]] = True
+            labels = _FrameReader(self._poses(first, selection.predictions), selection)
+            original.task = replace(original.task, size=original.task.size or _size(first))
+        else:
+            frames, by_image = original.frames(0), dict[int, FrameLabels]()
+            for video, own in places:
+                images = _image_numbers(original, frames, video, own.folder)
+                self._covered[video.id][list(images.values())] = True
+                by_image |= _renumbered(_FrameReader(self._poses(video, selection.predictions), selection), images)
+            labels = by_image
+        if selection.wanted.uncorrected:
+            original.shapes.clear()
         shared = len({own.identity for own in selection.project.provenance.links(first.id)}) > 1
         name = link.name if len(places) > 1 else f"{video_stem(first.name)} {link.name}" if shared else first.name
-        schemes = [self._scheme(original, own) for own in {own.animal: own for _, own in parts}.values()]
-        return self._write(name, original, schemes, poses, frames)
+        mappings = [self._mapping(original, own) for own in {own.animal: own for _, own in parts}.values()]
+        return self._write(name, original, mappings, labels, frames)
 
     def _write_rest(self, video: Video) -> int:
         """What belongs to no task. Of a video, a task leaves frames out on purpose, so those get no predictions."""
         covered, selection = self._covered[video.id], self._selection
-        predicted = None if covered and video.info.kind == "video" else self._predictions(video)
-        if len(covered) == video.info.frames:
+        if covered.all():
             return 0
-        labels = {n: own for n, own in selection.labels(video).items() if own.mark and not own.empty}
-        poses = _Poses(labels, predicted, {n: n for n in range(video.info.frames) if n not in covered})
-        if not poses:
+        poses = self._poses(video, selection.predictions and not (covered.any() and video.info.kind == "video"))
+        if selection.wanted.uncorrected and isinstance(poses, FinishedLabels):
             return 0
-        original, schemes = new_task(selection.skeleton, video.name, video.info)
-        if place := selection.project.locate(video):
-            there = ((n, name) for n, name in enumerate(video.info.images) if (place / name).is_file())
-            original.images |= {n: (name, image_size(place / name)) for n, name in there}
-        name = f"{video_stem(video.name)} outside its task" if covered else video.name
-        if covered:
-            selection.notes.append(
-                f"{video.name}: {counted(len(poses), 'frame')} outside its task went to '{name}.xml'."
-            )
-        return self._write(name, original, schemes, poses, range(video.info.frames))
+        wanted = np.zeros_like(covered)
+        for table in poses.chunks():
+            wanted[table.frame] = ~covered[table.frame]
+            if self._example is None:
+                self._example = next(iter(table.xy[table.placed.all(axis=1)]), None)
+        if not wanted.any():
+            return 0
+        self._new_tasks += 1
+        name = f"{video_stem(video.name)} outside its task" if covered.any() else video.name
+        if covered.any():
+            frames = counted(int(wanted.sum()), "frame")
+            selection.notes.append(f"{video.name}: {frames} outside its task went to '{name}.xml'.")
+        original, mappings = new_task(selection.skeleton, video.name, video.info)
+        reader = _FrameReader(poses, selection, skipped=~wanted)
+        if not video.info.images:
+            return self._write(name, original, mappings, reader, range(video.info.frames))
+        images = self._upload_order(original, video, wanted)
+        return self._write(name, original, mappings, _renumbered(reader, images), range(len(images)))
 
-    def _scheme(self, original: Original, link: CvatLink) -> Scheme:
-        skeleton, names = self._selection.skeleton, list(link.keypoints)
-        dots = [str(number) for number in range(len(names))] if link.style == "numbered" else names
-        columns = {
-            dot: skeleton.column[id_] for dot, id_ in zip(dots, link.keypoints.values(), strict=True) if id_ is not None
+    def _upload_order(self, original: Original, video: Video, posed: Mask) -> dict[int, int]:
+        """List the images as a new task of their folder has them. Returns, by the task's frame, the project's.
+
+        CVAT looks for each name. If its own have a folder in front, as from a zip, it goes by the number instead,
+        and it sorts the names letter by letter: 10.png comes before 2.png.
+        """
+        place, names = self._selection.project.locate(video), video.info.images
+        paths = {n: path for n, name in enumerate(names) if place and (path := on_disk(place / name)).is_file()}
+        gone = [n for n in range(len(names)) if n not in paths and (place is None or posed[n])]
+        order = [*sorted(paths, key=names.__getitem__), *sorted(gone, key=names.__getitem__)]
+        original.task = replace(original.task, frames=range(len(order)))
+        original.images = {
+            own: (names[n], image_size(paths[n]) if n in paths else (0, 0)) for own, n in enumerate(order)
         }
+        if twins := [stem for stem, count in Counter(Path(names[n]).stem for n in order).items() if count > 1]:
+            self._selection.notes.append(
+                f"{video.name}: CVAT cannot tell images apart that differ only in their extension: {listing(twins)}."
+            )
+        return dict(enumerate(order))
+
+    def _mapping(self, original: Original, link: CvatLink) -> LabelMapping:
+        skeleton, names = self._selection.skeleton, list(link.keypoints)
+        points = [str(number) for number in range(len(names))] if link.style == "numbered" else names
+        ids = zip(points, link.keypoints.values(), strict=True)
+        columns = {point: skeleton.column[id_] for point, id_ in ids if id_ is not None}
         self._lacking |= set(np.delete(skeleton.names, list(columns.values())).tolist())
-        tracked = any(figure.track is not None for figures in original.figures.values() for figure in figures)
-        return Scheme(link.style, link.animal, columns, dots, tracked or not original.images)
+        tracked = any(shape.track is not None for shapes in original.shapes.values() for shape in shapes)
+        return LabelMapping(link.style, link.animal, columns, points, tracked or not original.images)
 
     def _write(
-        self,
-        name: str,
-        original: Original,
-        schemes: list[Scheme],
-        poses: Mapping[int, FrameLabels],
-        frames: Sequence[int],
+        self, name: str, original: Original, mappings: list[LabelMapping], labels: LabelLookup, frames: Sequence[int]
     ) -> int:
         path = self._folder / f"{self._selection.stem(name)}.xml"
-        return write_cvat(path, original, schemes, poses, frames, self._all_keyframes)
+        return write_cvat(path, original, mappings, labels, frames, self._selection.wanted.all_keyframes)
+
+
+def _size(video: Video) -> tuple[int, int] | None:
+    return (video.info.width, video.info.height) if video.info.width else None
+
+
+def _renumbered(reader: _FrameReader, numbers: Mapping[int, int]) -> dict[int, FrameLabels]:
+    """The poses of images, under a task's own numbers for them."""
+    in_order = sorted(numbers.items(), key=lambda item: item[1])
+    return {own: labels for own, frame in in_order if (labels := reader.get(frame))}
 
 
 def _edited(link: CvatLink) -> list[str]:

@@ -1,14 +1,15 @@
 """Painting poses into a frame, as the window shows them: labels as discs, predictions as diamonds."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
 from core.pose import colours
 from core.pose.arrays import Floats, Image
-from core.pose.corrections import as_shown
+from core.pose.final import FinalFrame
 from core.pose.geometry import has_position
-from core.pose.labels import FrameLabels, Pose, State
-from core.pose.predictions import Predictions
+from core.pose.labels import Pose, State
 from core.pose.skeleton import Skeleton
 
 _INK = (10, 10, 12)
@@ -21,14 +22,11 @@ class Painter:
     def __init__(self, skeleton: Skeleton) -> None:
         self._edges, self._colours = skeleton.columns(skeleton.edges), colours.keypoint_colours(skeleton)
 
-    def paint(self, image: Image, labels: FrameLabels, predicted: Predictions | None) -> Image:
-        """In place. `predicted` is this frame's row. Where a label overrules it, both are drawn."""
-        shown, own = as_shown(labels, None if predicted is None else predicted.xy[0])
-        for animal, pose in enumerate(shown.poses):
-            if predicted is not None and animal in own:
-                self._pose(image, pose, predicted.xy[0, own[animal]], predicted.confidence[0, own[animal]])
-            else:
-                self._pose(image, pose, np.full_like(pose.xy, np.nan), np.zeros(len(pose.xy)))
+    def paint(self, image: Image, frame: FinalFrame, scale: float = 1, shift: Floats | float = 0) -> Image:
+        """In place, with each point at `scale * xy + shift`. Where a label overrules a prediction, both are drawn."""
+        for animal, pose in enumerate(frame.poses):
+            xy, confidence = frame.predicted(animal) or (np.full_like(pose.xy, np.nan), np.zeros(len(pose.xy)))
+            self._pose(image, replace(pose, xy=scale * pose.xy + shift), scale * xy + shift, confidence)
         return image
 
     def _pose(self, image: Image, pose: Pose, predicted: Floats, confidence: Floats) -> None:

@@ -1,6 +1,10 @@
-"""What can be exported. It loads nothing heavy, since the command's help lists it."""
+"""The formats that can be exported. To add one, write its module and give it a line in `FORMATS`.
+
+Nothing heavy is loaded here, since the command's help lists them.
+"""
 
 from dataclasses import dataclass
+from typing import Literal
 
 from core.errors import TleapError
 
@@ -10,40 +14,56 @@ class ExportFormat:
     name: str
     title: str
     about: str
+    writer: str
+    """As `module:function` within `core`, loaded when it is needed.
+
+    One in `formats` takes a path, the skeleton and `ExportVideo`s, and may return notes for the user.
+    One in `exchange` needs more of the project: it takes a path and the `Selection`, and returns how much it wrote.
+    """
     suffix: str = ""
     """Of the one file that it writes; empty for a folder."""
     each_video: bool = False
     """Given a name without that suffix, it writes a folder with a file for each video."""
-    picture: bool = False
-    """It shows labels and predictions together."""
+    pictures: Literal["never", "labels", "always"] = "never"
+    """When it writes the frames too. With "always", the files make one data set."""
+    names_media: bool = False
+    """It holds the paths of the media."""
+    trains: bool = True
+    """Other tools train on its labels, so it gets only those that are fit for that."""
+    unit: Literal["point", "frame", "report"] = "point"
+
+    @property
+    def picture(self) -> bool:
+        """It is for looking at, and shows labels and predictions together."""
+        return self.unit != "point"
 
 
-FORMATS = {
-    own.name: own
-    for own in (
-        ExportFormat("csv", "Table (CSV)", "A row for each point, for spreadsheets, R and Python.", ".csv"),
-        ExportFormat(
-            "cvat", "CVAT XML", "A file for each task, to upload as CVAT 1.1. Its other shapes and attributes are kept."
-        ),
-        ExportFormat("dlc", "DeepLabCut", "Labels as a project with their pictures; predictions as H5 and CSV."),
-        ExportFormat("sleap", "SLEAP", "One file that refers to the videos where they are.", ".slp"),
-        ExportFormat("nwb", "NWB (ndx-pose)", "For archives such as DANDI, and for analysis.", ".nwb", each_video=True),
-        ExportFormat("coco", "COCO Keypoints", "One JSON file, with the frames as pictures."),
-        ExportFormat("yolo", "YOLO Pose", "A data set for Ultralytics, with pictures, in this project's split."),
-        ExportFormat(
-            "t-leap", "T-LEAP CSV", "The authors' layout: a table for each video, and for labels their frames."
-        ),
-        ExportFormat("mp4", "Video with the points (MP4)", "To show people.", ".mp4", each_video=True, picture=True),
-        ExportFormat("png", "Still with the points (PNG)", "One frame, at its full size.", ".png", picture=True),
-        ExportFormat(
-            "html",
-            "Report of a model (HTML)",
-            "One page: data, split, settings, charts and worst frames.",
-            ".html",
-            picture=True,
-        ),
-    )
-}
+# fmt: off
+FORMATS = {own.name: own for own in (
+    ExportFormat("csv", "Table (CSV)", "A row for each point, for spreadsheets, R and Python.",
+                 "formats.points_csv:write_points", ".csv", trains=False),
+    ExportFormat("cvat", "CVAT XML", "A file for each task, to upload as CVAT 1.1. Its other shapes are kept.",
+                 "exchange.cvat_export:write_tasks"),
+    ExportFormat("dlc", "DeepLabCut", "Labels as a project with their pictures; predictions as H5 and CSV.",
+                 "formats.deeplabcut_writer:write_dlc", pictures="labels"),
+    ExportFormat("sleap", "SLEAP", "One file that refers to the videos where they are.",
+                 "formats.sleap_writer:write_slp", ".slp", names_media=True),
+    ExportFormat("nwb", "NWB (ndx-pose)", "For archives such as DANDI, and for analysis.",
+                 "formats.nwb_writer:write_nwb", ".nwb", each_video=True, names_media=True),
+    ExportFormat("coco", "COCO Keypoints", "One JSON file, with the frames as pictures.",
+                 "formats.coco_writer:write_coco", pictures="always"),
+    ExportFormat("yolo", "YOLO Pose", "A data set for Ultralytics, with pictures, in this project's split.",
+                 "formats.yolo_writer:write_yolo", pictures="always"),
+    ExportFormat("t-leap", "T-LEAP CSV", "The authors' layout: a table for each video, and for labels their frames.",
+                 "formats.tleap_csv_writer:write_tleap_csv", pictures="labels"),
+    ExportFormat("mp4", "Video with the points (MP4)", "To show people.",
+                 "exchange.overlay:write_movies", ".mp4", each_video=True, unit="frame"),
+    ExportFormat("png", "Still with the points (PNG)", "One frame, at its full size.",
+                 "exchange.overlay:write_still", ".png", unit="frame"),
+    ExportFormat("html", "Report of a model (HTML)", "One page: data, split, settings, charts and worst frames.",
+                 "exchange.model_report:write_model_report", ".html", unit="report"),
+)}
+# fmt: on
 
 
 def export_format(name: str) -> ExportFormat:

@@ -1,7 +1,7 @@
 """A model's report: one HTML page that holds its own charts and pictures."""
 
 from collections import Counter
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from math import isfinite
 from pathlib import Path
 
@@ -12,15 +12,16 @@ from core.errors import TleapError, counted
 from core.evaluation.breakdown import KEYPOINT, Breakdown, Part, ways
 from core.evaluation.scoring import HeldOut, Score
 from core.exchange.drawing import Painter
+from core.exchange.selection import Selection
 from core.formats import page
 from core.formats.charts import Table, draw_chart
 from core.media.writing import encode_image
-from core.pose.arrays import Floats, Image
+from core.pose.arrays import Image
+from core.pose.final import FinalFrame
 from core.pose.geometry import bounds
-from core.pose.labels import FrameLabels
 from core.pose.models import MODEL_OPTIONS, ModelCard
-from core.pose.predictions import Predictions
 from core.pose.splits import Split
+from core.project.poses import VideoPoses
 from core.project.predictors import Predictor
 from core.project.project import Project, video_titles
 
@@ -31,8 +32,9 @@ _LEGEND = (
 )
 
 
-def write_model_report(path: Path, project: Project, model: Predictor) -> None:
+def write_model_report(path: Path, selection: Selection) -> int:
     """The model must have predicted the held-out frames."""
+    project, model = selection.project, selection.shown or selection.project.require_model()
     held = HeldOut(project)
     score = held.score(model)
     sections = {
@@ -44,16 +46,17 @@ def write_model_report(path: Path, project: Project, model: Predictor) -> None:
     pieces = (piece for title, own in sections.items() for piece in (page.text("h2", title), *own))
     name = model.id if isinstance(model, ModelCard) else model.title
     path.write_text(page.document(f"{project.folder.name}: model {name}", pieces), "utf-8")
+    return 1
 
 
 def _score(held: HeldOut, score: Score) -> list[str]:
     threshold = held.skeleton.threshold
     parts = Breakdown(held, score, threshold)
     whole = parts.whole()
+    interval = f"; 95% interval {whole.low:.1f} to {whole.high:.1f}" if isfinite(whole.low) else ""
     texts = [
-        f"{whole.pck:.1f}% of keypoints are correct (PCK@{threshold:g}"
-        + f"; 95% interval {whole.low:.1f} to {whole.high:.1f}" * isfinite(whole.low)
-        + f"), measured on {counted(whole.points, 'point')} in {held.description}.",
+        f"{whole.pck:.1f}% of keypoints are correct (PCK@{threshold:g}{interval}), "
+        f"measured on {counted(whole.points, 'point')} in {held.description}.",
         f"Correct means within {threshold:g} × {held.lengths.text}, "
         f"about {threshold * held.lengths.median:.0f} pixels. A point without a prediction is wrong.",
     ]
@@ -77,8 +80,8 @@ def _score(held: HeldOut, score: Score) -> list[str]:
 
 
 def _figures(part: Part) -> tuple[str, ...]:
-    interval = f"{part.low:.1f} to {part.high:.1f}" * isfinite(part.low)
-    return f"{part.points:,}", f"{part.pck:.1f}", interval, f"{part.pixels:.1f}" * isfinite(part.pixels)
+    interval = f"{part.low:.1f} to {part.high:.1f}" if isfinite(part.low) else ""
+    return f"{part.points:,}", f"{part.pck:.1f}", interval, f"{part.pixels:.1f}" if isfinite(part.pixels) else ""
 
 
 def _worst(project: Project, held: HeldOut, score: Score) -> list[str]:
@@ -91,11 +94,12 @@ def _worst(project: Project, held: HeldOut, score: Score) -> list[str]:
         video, picture = videos[id_], ""
         miss = f"is off by {error:.2f} reference lengths" if isfinite(error) else "has no prediction"
         caption = f"{held.titles[id_]}, frame {frame}: {held.skeleton.names[point]} {miss}."
-        predicted = held.predictions.read_video(score.model.id, video, range(frame, frame + 1))[0][frame : frame + 1]
+        detections = VideoPoses(project, video, score.model.id).detections(range(frame, frame + 1))
+        final = FinalFrame.of(frame, held.labels[id_, frame], detections)
         try:
             if media := project.backdrop(video):
                 with media.open() as reader:
-                    image = painter.paint(*_close_up(reader.read(frame), held.labels[id_, frame], predicted))
+                    image = _close_up(painter, reader.read(frame), final)
                 picture = page.picture(encode_image(image, ".jpg"), "jpeg", caption)
         except TleapError:
             caption += " Its picture cannot be read."
@@ -103,18 +107,13 @@ def _worst(project: Project, held: HeldOut, score: Score) -> list[str]:
     return pieces
 
 
-def _close_up(image: Image, labels: FrameLabels, predicted: Predictions) -> tuple[Image, FrameLabels, Predictions]:
-    """All three, around the points."""
-    low, high = bounds(np.concatenate([*(pose.only(pose.positioned) for pose in labels.poses), *predicted.xy[0]]))
+def _close_up(painter: Painter, image: Image, frame: FinalFrame) -> Image:
+    """The part around the points, with those painted in."""
+    low, high = bounds(np.concatenate([*frame.final.table.xy, *frame.detections.xy]))
     scale = float((np.array(_PICTURE) / np.maximum(1.3 * (high - low), 40)).min())
     shift = np.array(_PICTURE) / 2 - scale * (low + high) / 2
-
-    def moved(xy: Floats) -> Floats:
-        return xy * scale + shift
-
     matrix = np.column_stack([scale * np.eye(2), shift + (scale - 1) / 2])
-    poses = tuple(replace(pose, xy=moved(pose.xy)) for pose in labels.poses)
-    return cv2.warpAffine(image, matrix, _PICTURE), FrameLabels(poses), replace(predicted, xy=moved(predicted.xy))
+    return painter.paint(cv2.warpAffine(image, matrix, _PICTURE), frame, scale, shift)
 
 
 def _model(model: Predictor) -> list[str]:

@@ -7,23 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from core.errors import counted
 from core.formats import cvat_text
 from core.formats.annotations import LabelFile, NoKeypointsError, numbered_keypoints
 from core.formats.cvat import read_cvat
 from core.formats.cvat_meta import Task
-from core.formats.outgoing import Videos
-from core.pose.arrays import Floats, Ints
-from core.pose.geometry import bounds
-from core.pose.labels import State
-from core.pose.skeleton import Skeleton
 
 ABSENT, OCCLUDED, VISIBLE = 0, 1, 2
 """The values of `v`, here and in the YOLO and Datumaro formats."""
 _CVATS_OWN = ("occluded", "outside", "keyframe", "track_id", "rotation")
-_BOX_MARGIN = 0.05
 
 
 class _Category(msgspec.Struct):
@@ -141,44 +134,3 @@ def skeleton_xml(
         children.append(cvat_text.child_point(name, x, y, v <= ABSENT, v == OCCLUDED, key, inner))
     properties = {"label": label, "score": score, "group_id": group or None}
     return cvat_text.element("skeleton", properties, "".join(children) + custom_attributes(attributes))
-
-
-def triples(xy: Floats, state: Ints) -> Floats:
-    """(keypoints, 3): x, y and v, with zeros for no position."""
-    v = np.select([state == State.VISIBLE, state == State.OCCLUDED], [VISIBLE, OCCLUDED], ABSENT)
-    return np.column_stack([np.where(v[:, None] > ABSENT, xy, 0), v]).astype(float)
-
-
-def box(xy: Floats, size: tuple[int, int]) -> Floats:
-    """[[left, top], [right, bottom]], a little around the points and inside the picture."""
-    low, high = bounds(xy).astype(float)
-    margin = max(_BOX_MARGIN * (high - low).max(), 1)
-    return np.stack([low - margin, high + margin]).clip(0, size)
-
-
-def write_coco(folder: Path, skeleton: Skeleton, videos: Videos) -> None:
-    images: list[dict[str, object]] = []
-    annotations: list[dict[str, object]] = []
-    for video in videos:
-        names = {frame: f"{video.stem}/{stem}.jpg" for frame, stem in video.image_stems().items()}
-        sizes = video.save_images({frame: folder / "images" / "default" / name for frame, name in names.items()})
-        ids, poses = {frame: id_ for id_, frame in enumerate(names, len(images) + 1)}, video.poses
-        images += [
-            {"id": ids[frame], "file_name": name, "width": sizes[frame][0], "height": sizes[frame][1]}
-            for frame, name in names.items()
-        ]
-        for row, frame in enumerate(poses.frame.tolist()):
-            low, high = box(poses.xy[row], sizes[frame])
-            points = triples(poses.xy[row], poses.state[row]).round(3).tolist()
-            annotations.append(
-                {"id": len(annotations) + 1, "image_id": ids[frame], "category_id": 1, "iscrowd": 0, "segmentation": []}
-                | {"bbox": np.r_[low, high - low].round(2).tolist(), "area": round(float((high - low).prod()), 2)}
-                | {"keypoints": [value for x, y, v in points for value in (x, y, int(v))]}
-                | {"num_keypoints": int(poses.placed[row].sum())}
-                | ({"score": round(float(poses.confidence[row, poses.placed[row]].mean()), 4)} if video.model else {})
-            )
-    links = [(a + 1, b + 1) for a, b in skeleton.columns(skeleton.edges)]
-    category = {"id": 1, "name": skeleton.name, "supercategory": "", "keypoints": skeleton.names, "skeleton": links}
-    document = {"info": {}, "licenses": [], "categories": [category], "images": images, "annotations": annotations}
-    (folder / "annotations").mkdir()
-    (folder / "annotations" / "person_keypoints_default.json").write_bytes(msgspec.json.encode(document))

@@ -13,9 +13,10 @@ from core.formats.cvat import video_frame
 from core.formats.cvat_meta import Meta, Task
 from core.formats.cvat_points import position
 from core.formats.cvat_stream import Owner, is_set, label_of, walk
+from core.pose.tracks import UNTRACKED
 
 
-class Dot(NamedTuple):
+class CvatPoint(NamedTuple):
     x: float = 0
     y: float = 0
     outside: bool = True
@@ -25,11 +26,11 @@ class Dot(NamedTuple):
     """As XML."""
 
 
-class Figure(NamedTuple):
+class CvatShape(NamedTuple):
     """A <skeleton> or a stand-alone <points> on one frame."""
 
     label: str
-    dots: dict[str, Dot]
+    points: dict[str, CvatPoint]
     """A skeleton's by name; otherwise by their numbers, as text."""
     skeleton: bool
     track: Hashable = None
@@ -37,6 +38,8 @@ class Figure(NamedTuple):
     source: str = "file"
     z_order: str = "0"
     attributes: str = ""
+    animal: int = UNTRACKED
+    """The project's track, once a pose has been put into it. `track` is CVAT's."""
 
 
 @dataclass
@@ -48,7 +51,7 @@ class Original:
     """Each skeleton's keypoints."""
     images: dict[int, tuple[str, tuple[int, int]]] = field(default_factory=dict)
     """By frame, as the export names them."""
-    figures: dict[int, list[Figure]] = field(default_factory=lambda: defaultdict(list))
+    shapes: dict[int, list[CvatShape]] = field(default_factory=lambda: defaultdict(list))
     other_shapes: dict[int, list[str]] = field(default_factory=lambda: defaultdict(list))
     other_tracks: list[tuple[dict[str, str], list[str]]] = field(default_factory=list)
 
@@ -57,7 +60,7 @@ class Original:
         if self.images and not length:
             return sorted(self.images)
         own = self.task.frames or range(length)
-        beyond = {frame for frame in (*self.images, *self.figures) if frame not in own}  # in a file that was edited
+        beyond = {frame for frame in (*self.images, *self.shapes) if frame not in own}  # in a file that was edited
         return sorted({*own, *beyond}) if beyond else own
 
     def upload_name(self, frame: int) -> str:
@@ -73,38 +76,38 @@ def read_originals(path: Path, edited: Collection[str]) -> dict[str, Original]:
         if isinstance(item, Meta):
             meta = item
         elif isinstance(item, Owner):
-            owner, track, shapes = item, number if item.is_track else None, list[str]()
+            owner, track, others = item, number if item.is_track else None, list[str]()
             original = originals.setdefault(owner.task, Original(meta.task(owner.task), meta.labels, meta.keypoints))
             if not owner.is_track:
                 original.images[owner.frame()] = owner.image
         elif item.tag in ("skeleton", "points") and label_of(owner.describing(item)) in edited:
-            figure = _figure(item, owner.describing(item), track)
-            if not is_set(item.get("outside")) and not all(dot.outside for dot in figure.dots.values()):
-                original.figures[owner.frame(item)].append(figure)
+            shape = _shape(item, owner.describing(item), track)
+            if not is_set(item.get("outside")) and not all(point.outside for point in shape.points.values()):
+                original.shapes[owner.frame(item)].append(shape)
         elif owner.is_track:
-            if not shapes:
+            if not others:
                 kept = {name: text for name, text in owner.element.items() if name not in ("id", "task_id", "subset")}
-                original.other_tracks.append((kept, shapes))
+                original.other_tracks.append((kept, others))
             item.set("frame", str(owner.frame(item)))
-            shapes.append(_text(item))
+            others.append(_text(item))
         else:
             original.other_shapes[owner.frame()].append(_text(item))
     return originals
 
 
-def _figure(shape: Element, about: Element, track: int | None) -> Figure:
-    if skeleton := shape.tag == "skeleton":
-        dots = {label_of(child): _dots(child, _attributes(child))[0] for child in shape.iterfind("points")}
+def _shape(element: Element, about: Element, track: int | None) -> CvatShape:
+    if skeleton := element.tag == "skeleton":
+        points = {label_of(child): _points(child, _attributes(child))[0] for child in element.iterfind("points")}
     else:
-        dots = {str(number): dot for number, dot in enumerate(_dots(shape, ""))}
-    look = about.get("source", "file"), shape.get("z_order", "0"), _attributes(shape)
-    return Figure(label_of(about), dots, skeleton, track, about.get("group_id"), *look)
+        points = {str(number): point for number, point in enumerate(_points(element, ""))}
+    look = about.get("source", "file"), element.get("z_order", "0"), _attributes(element)
+    return CvatShape(label_of(about), points, skeleton, track, about.get("group_id"), *look)
 
 
-def _dots(shape: Element, attributes: str) -> list[Dot]:
+def _points(shape: Element, attributes: str) -> list[CvatPoint]:
     flags = is_set(shape.get("outside")), is_set(shape.get("occluded")), not is_set(shape.get("keyframe", "1"))
     places = (position(pair) for pair in shape.get("points", "").strip("; ").split(";"))
-    return [Dot(*xy, *flags, attributes) if xy else Dot(attributes=attributes) for xy in places]
+    return [CvatPoint(*xy, *flags, attributes) if xy else CvatPoint(attributes=attributes) for xy in places]
 
 
 def _attributes(shape: Element) -> str:

@@ -5,8 +5,11 @@ from functools import lru_cache
 from pathlib import Path
 from xml.sax import saxutils
 
+import numpy as np
+
 from core.formats.cvat import video_frame
 from core.formats.cvat_meta import Task
+from core.pose.arrays import Floats
 
 _ILLEGAL = dict.fromkeys({*range(32), 0xFFFE, 0xFFFF} - {9, 10, 13})
 """XML 1.0 cannot hold these characters at all."""
@@ -31,13 +34,17 @@ def write_document(path: Path, task: Task, labels: str, pieces: Iterable[str]) -
 
 
 def element(tag: str, properties: Mapping[str, object], inner: str = "") -> str:
+    return f"{start_tag(tag, properties)}{inner}</{tag}>\n"
+
+
+def start_tag(tag: str, properties: Mapping[str, object]) -> str:
     """A property that is None is left out, and flags become 1 or 0."""
     text = "".join(
         f" {name}={_quoted(value)}" if isinstance(value, str) else f' {name}="{value + 0}"'  # type: ignore[operator]
         for name, value in properties.items()
         if value is not None
     )
-    return f"<{tag}{text}>\n{inner}</{tag}>\n"
+    return f"<{tag}{text}>\n"
 
 
 def child_point(
@@ -76,7 +83,8 @@ def plain_label(name: str, kind: str = "any") -> str:
 
 def skeleton_label(animal: str, names: Sequence[str], edges: Iterable[tuple[str, str]] = (), svg: str = "") -> str:
     children = (f"<label>{_fields(name=name, type='points', parent=animal)}</label>\n" for name in names)
-    return f"<label>{_fields(name=animal, type='skeleton', svg=svg or _svg(names, edges))}</label>\n{''.join(children)}"
+    fields = _fields(name=animal, type="skeleton", svg=svg or skeleton_svg(names, edges))
+    return f"<label>{fields}</label>\n{''.join(children)}"
 
 
 def _meta(task: Task, labels: str) -> str:
@@ -92,20 +100,27 @@ def _meta(task: Task, labels: str) -> str:
     return f"<meta><{kind}>\n{text}\n<labels>\n{labels}</labels>\n</{kind}></meta>\n"
 
 
-def _svg(names: Sequence[str], edges: Iterable[tuple[str, str]]) -> str:
-    node = {name: number for number, name in enumerate(names, 1)}
+def skeleton_svg(names: Sequence[str], edges: Iterable[tuple[str, str]], example: Floats | None = None) -> str:
+    """CVAT's template of a skeleton, on a grid of 100. Without an `example` (keypoints, 2), the points form a ring."""
+    if example is None:
+        angles = np.linspace(0, 2 * np.pi, len(names), endpoint=False)
+        example = np.column_stack([np.sin(angles), -np.cos(angles)])
+    low, high = example.min(axis=0), example.max(axis=0)
+    xy = (50 + 80 * (example - (low + high) / 2) / ((high - low).max() or 1)).astype(float).round(1)
+    place, node = dict(zip(names, xy.tolist(), strict=True)), {name: number for number, name in enumerate(names, 1)}
     lines = (
-        element("line", {"data-type": "edge", "data-node-from": node[a], "data-node-to": node[b]}) for a, b in edges
+        dict(zip(("x1", "y1", "x2", "y2"), (*place[a], *place[b]), strict=True))
+        | {"stroke": "black", "stroke-width": 0.5, "data-type": "edge"}
+        | {"data-node-from": node[a], "data-node-to": node[b]}
+        for a, b in edges
     )
     circles = (
-        element(
-            "circle",
-            {"r": 1.5, "cx": round(100 * number / (len(node) + 1), 1), "cy": 50}
-            | {"data-type": "element node", "data-node-id": number, "data-label-name": name},
-        )
+        {"r": 1.5, "cx": place[name][0], "cy": place[name][1], "data-type": "element node"}
+        | {"data-element-id": number, "data-node-id": number, "data-label-name": name}
         for name, number in node.items()
     )
-    return "".join([*lines, *circles])
+    shapes = [*(element("line", line) for line in lines), *(element("circle", circle) for circle in circles)]
+    return "".join(shapes).replace(">\n</", "></")
 
 
 def _fields(**fields: object) -> str:

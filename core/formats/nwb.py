@@ -1,54 +1,89 @@
-"""NWB files with the ndx-pose extension: `PoseEstimation` for predictions, `PoseTraining` for labels."""
+"""Reading NWB files with the ndx-pose extension: `PoseEstimation` for predictions, `PoseTraining` for labels."""
 
 import re
-import uuid
 from collections import defaultdict
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
 import h5py
 import numpy as np
 
-from core.errors import TleapError
 from core.formats.annotations import ANIMAL, PIXEL_CENTRE, Annotations, Clip, LabelFile, NoKeypointsError
 from core.formats.hdf5 import text
-from core.formats.outgoing import Outgoing, Videos
+from core.media.source import IMAGE_SUFFIXES
 from core.pose.arrays import Floats, Ints
-from core.pose.skeleton import Skeleton
 from core.pose.table import PoseTable
+from core.pose.tracks import UNTRACKED
 
-_SOFTWARE = "T-LEAP Studio"
-_REFERENCE_FRAME = "(0, 0) is the middle of the top-left pixel; x runs to the right and y down."
+SOFTWARE = "T-LEAP Studio"
+_UNTRACKED = re.compile(r"untracked[0-9]*")
 
 
 def read_nwb(path: Path, file: h5py.File) -> LabelFile:
-    """sleap-io finds only the estimates that SLEAP wrote, and numbers their frames by counting, so these are ours."""
+    """sleap-io finds only SLEAP's own estimates, numbers their frames by counting, and drops labels' tracks."""
     typed: dict[str, list[Any]] = defaultdict(list)
     file.visititems(lambda _, item: typed[text(item.attrs.get("neurodata_type"))].append(item))
-    kinds, notes = list[Annotations](), list[str]()
-    if typed["TrainingFrame"]:
-        from sleap_io.io.nwb_annotations import load_labels
-
-        from core.formats.sleap import from_sleap
-
-        if any("://" in text(name) for series in typed["ImageSeries"] for name in series.get("external_file", ())):
-            raise TleapError(f"{path}: it names its videos by web addresses, which are never opened.")
-        kinds += from_sleap(load_labels(path), "", "").kinds
-    grouped: dict[tuple[str, tuple[str, ...]], dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
+    kinds, notes = _labels(file, typed["TrainingFrame"]), list[str]()
+    grouped: dict[tuple[str, tuple[str, ...]], dict[Any, list[Any]]] = defaultdict(lambda: defaultdict(list))
     for group in typed["PoseEstimation"]:
-        grouped[_model(group), tuple(_series(group))][(*_files(group), path.stem)[0]].append(group)
+        video = (*_files(group), path.stem)[0], group.get("source_video")  # two videos may have one name
+        grouped[_model(group), tuple(_series(group))][video].append(group)
     for (model, keypoints), videos in grouped.items():
-        clips = [_clip(video, groups, notes) for video, groups in videos.items()]
-        skeleton = _skeleton(next(iter(videos.values()))[0])
-        ends = skeleton["edges"][:].tolist() if "edges" in skeleton else []
-        nodes = [text(name) for name in skeleton["nodes"]] if "nodes" in skeleton else []
-        edges = tuple((nodes[a], nodes[b]) for a, b in ends if {nodes[a], nodes[b]} <= set(keypoints))
+        clips = [_clip(video, groups, notes) for (video, _), groups in videos.items()]
+        edges = _edges(_skeleton(next(iter(videos.values()))[0]), keypoints)
         kinds.append(Annotations(ANIMAL, keypoints, edges, tuple(clip for clip in clips if len(clip.poses)), model))
     if not kinds:
         raise NoKeypointsError(f"{path}: this NWB file holds no poses (ndx-pose).")
     return LabelFile("NWB", tuple(kinds), tuple(dict.fromkeys(notes)))
+
+
+def _labels(file: h5py.File, frames: list[Any]) -> list[Annotations]:
+    """One for each skeleton."""
+    ours = SOFTWARE in text(file["session_description"][()])
+    subjects = [text(name) for name in file.get("general/SubjectsTable/subject_id", ())]
+    found: dict[Any, dict[Any, list[tuple[int, str, Floats]]]] = defaultdict(lambda: defaultdict(list))
+    for frame in frames:
+        for name, instance in frame["skeleton_instances"].items():
+            xy = instance["node_locations"][:] + PIXEL_CENTRE
+            if "node_visibility" in instance:
+                xy[~instance["node_visibility"][:].astype(bool)] = np.nan
+            track = name if ours else subjects[instance.attrs["id"]] if subjects else ""
+            number = int(frame.attrs.get("source_video_frame_index", 0))
+            found[_skeleton(instance)][frame["source_video"]].append((number, track, xy))
+    kinds = []
+    for skeleton, videos in found.items():
+        keypoints, name = tuple(text(node) for node in skeleton["nodes"]), skeleton.name.rpartition("/")[2]
+        clips = (_labelled_clip(video, rows) for video, rows in videos.items())
+        animal = ANIMAL if name.casefold().startswith("skeleton") else name
+        kinds.append(
+            Annotations(animal, keypoints, _edges(skeleton, keypoints), tuple(c for c in clips if len(c.poses)))
+        )
+    return kinds
+
+
+def _labelled_clip(video: Any, rows: list[tuple[int, str, Floats]]) -> Clip:
+    frames, names, xy = zip(*rows, strict=True)
+    numbers = {name: n for n, name in enumerate(dict.fromkeys(names))}
+    track = [numbers[name] if name and not _UNTRACKED.fullmatch(name) else UNTRACKED for name in names]
+    poses = PoseTable.of(frames, np.array(xy), track=track, names=list(numbers))
+    files = [PureWindowsPath(text(name)).as_posix() for name in video["external_file"][:]]
+    if len(files) > 1 or Path(files[0]).suffix.casefold() in IMAGE_SUFFIXES:
+        return Clip("", poses, from_video=False, images={frame: files[frame] for frame in poses.frames})
+    return Clip("", poses, source=files[0])
+
+
+def _track_name(group: Any) -> str:
+    """As we write it, else as SLEAP does. Empty if the estimate has none."""
+    description = text(group["description"][()]) if "description" in group else ""
+    found = re.match(r'Track "(.*?)" in ', description) or re.search(r"/track=([^/]*)$", group.name)
+    return found[1] if found else ""
+
+
+def _edges(skeleton: Any, keypoints: tuple[str, ...]) -> tuple[tuple[str, str], ...]:
+    ends = skeleton["edges"][:].tolist() if "edges" in skeleton else []
+    nodes = [text(name) for name in skeleton.get("nodes", ())]
+    return tuple((nodes[a], nodes[b]) for a, b in ends if {nodes[a], nodes[b]} <= set(keypoints))
 
 
 def _model(group: Any) -> str:
@@ -71,33 +106,46 @@ def _series(group: Any) -> dict[str, Any]:
     """By keypoint, in the skeleton's order."""
     found = {name: item for name, item in group.items() if item.attrs.get("neurodata_type") == "PoseEstimationSeries"}
     nodes = [text(name) for name in _skeleton(group).get("nodes", ())]
-    ordered = {node: found.pop(_legal(node)) for node in nodes if _legal(node) in found}
+    ordered = {node: found.pop(legal_name(node)) for node in nodes if legal_name(node) in found}
     return ordered | found
 
 
 def _clip(video: str, groups: list[Any], notes: list[str]) -> Clip:
-    every = [(animal, point, s) for animal, g in enumerate(groups) for point, s in enumerate(_series(g).values())]
-    times = [_times(series) for *_, series in every]
-    known = np.unique(np.concatenate(times))
-    frames, fps = _frames(known, complete=all(len(own) == len(known) for own in times), model=_model(groups[0]))
+    """Each of `groups` is one track."""
+    known, lengths, model = np.empty(0), set(), _model(groups[0])
+    for series in (series for group in groups for series in _series(group).values()):
+        if not np.array_equal(times := _times(series), known):
+            known = np.union1d(known, times)
+        lengths.add(len(times))
+    frames, fps = _frames(known, complete=lengths == {len(known)}, model=model)
     if len(known) and frames[0] == 0 and known[0] > 0:
         notes.append(f"its first sample, at {known[0]:g} s, is taken for the video's first frame.")
-    points = np.full((len(known), len(groups), len(every) // len(groups), 3), np.nan, np.float32)
-    for (animal, point, series), own in zip(every, times, strict=True):
-        data, unit = series["data"], text(series["data"].attrs.get("unit", "pixels"))
-        if data.shape[1:] != (2,) or not unit.casefold().startswith(("pix", "px")):
-            raise ValueError(f"{series.name} is not x and y in pixels")
-        corner = "corner" in text(series["reference_frame"][()]).split(".")[0] and "SLEAP" not in _model(groups[0])
-        rows = np.searchsorted(known, own)
-        points[rows, animal, point, :2] = data[:] + PIXEL_CENTRE * (not corner)
-        points[rows, animal, point, 2] = series["confidence"][:] if "confidence" in series else 1
-    flat, animals = points.reshape(-1, *points.shape[2:]), np.tile(np.arange(len(groups)), len(known))
-    poses = PoseTable.of(np.repeat(frames, len(groups)), flat[..., :2], confidence=flat[..., 2], animal=animals)
+    rows, points = zip(*(_points(group, known, model) for group in groups), strict=True)
+    names, flat = [_track_name(group) for group in groups], np.concatenate(points)
+    tracks = [UNTRACKED if _UNTRACKED.fullmatch(name) else number for number, name in enumerate(names)]
+    track = np.repeat(tracks, [len(own) for own in rows])
+    poses = PoseTable.of(frames[np.concatenate(rows)], flat[..., :2], confidence=flat[..., 2], track=track, names=names)
     clip, files = Clip("", poses, source=video, fps=fps), _files(groups[0])
     if len(files) == len(known) > 1:  # a folder of images
         images = {frame: PureWindowsPath(name).as_posix() for frame, name in enumerate(files)}
         return replace(clip, source="", from_video=False, images=images)
     return clip
+
+
+def _points(group: Any, times: Floats, model: str) -> tuple[Ints, Floats]:
+    """The rows of `times` that have the animal, and for those (rows, keypoints, 3): x, y and confidence."""
+    every = _series(group)
+    points = np.full((len(times), len(every), 3), np.nan, np.float32)
+    for point, series in enumerate(every.values()):
+        data, unit = series["data"], text(series["data"].attrs.get("unit", "pixels"))
+        if data.shape[1:] != (2,) or not unit.casefold().startswith(("pix", "px")):
+            raise ValueError(f"{series.name} is not x and y in pixels")
+        corner = "corner" in text(series["reference_frame"][()]).split(".")[0] and "SLEAP" not in model
+        rows = np.searchsorted(times, _times(series))
+        points[rows, point, :2] = data[:] + (0 if corner else PIXEL_CENTRE)
+        points[rows, point, 2] = series["confidence"][:] if "confidence" in series else 1
+    found = np.flatnonzero(np.isfinite(points[..., 0]).any(axis=1))
+    return found, points[found]
 
 
 def _times(series: Any) -> Floats:
@@ -122,74 +170,6 @@ def _frames(times: Floats, complete: bool, model: str) -> tuple[Ints, float]:
     return np.cumsum(np.round(np.r_[times[0], steps] / period)).astype(int), round(1 / period, 3)
 
 
-def write_nwb(path: Path, skeleton: Skeleton, videos: Videos) -> None:
-    every = list(videos)
-    if every[0].model:
-        _write_estimates(path, skeleton, every)
-        return
-    from sleap_io import save_nwb
-
-    from core.formats.sleap import to_sleap
-
-    if lost := [video.name for video in every if video.media is None]:
-        raise TleapError(f"{lost[0]} cannot be found, and NWB labels must name their video.")
-    save_nwb(to_sleap(skeleton, every, open_videos=True), path, "annotations")
-
-
-def _write_estimates(path: Path, skeleton: Skeleton, videos: list[Outgoing]) -> None:
-    """sleap-io would drop the frames without an animal, and their times."""
-    import ndx_pose
-    import pynwb
-    from pynwb.image import ImageSeries
-
-    about = f"Keypoints predicted with {_SOFTWARE}. The time of recording is not known: this is the time of export."
-    file = pynwb.NWBFile(about, str(uuid.uuid4()), datetime.now().astimezone())
-    module = file.create_processing_module("behavior", "Pose estimates")
-    edges = np.array(skeleton.columns(skeleton.edges), np.uint16).reshape(-1, 2)
-    body = ndx_pose.Skeleton(name=_legal(skeleton.name), nodes=list(skeleton.names), edges=edges)
-    module.add(ndx_pose.Skeletons(skeletons=[body]))
-    for video in videos:
-        points, times = video.every_frame(), _timestamps(video)
-        files = [str(video.path / image) for image in video.info.images] or [str(video.path)]
-        starts = list(range(len(files)))
-        source = ImageSeries(
-            name=_legal(video.stem), external_file=files, format="external", starting_frame=starts, timestamps=times
-        )
-        file.add_acquisition(source)
-        for animal in range(points.shape[1]):
-            series = [
-                ndx_pose.PoseEstimationSeries(
-                    name=_legal(name),
-                    data=points[:, animal, point, :2] - PIXEL_CENTRE,
-                    confidence=points[:, animal, point, 2],
-                    reference_frame=_REFERENCE_FRAME,
-                    timestamps=times,
-                )
-                for point, name in enumerate(skeleton.names)
-            ]
-            number = len(module.data_interfaces)
-            module.add(
-                ndx_pose.PoseEstimation(
-                    name="PoseEstimation" + f"_{number:03d}" * (number > 1),
-                    pose_estimation_series=series,
-                    description=f"Animal {animal + 1} in {video.name}",
-                    source_video=source,
-                    scorer=video.model,
-                    source_software=_SOFTWARE,
-                    skeleton=body,
-                )
-            )
-    with pynwb.NWBHDF5IO(path, "w") as writer:
-        writer.write(file)
-
-
-def _timestamps(video: Outgoing) -> Floats:
-    """Seconds; frame numbers where there is no rate."""
-    if video.media is None or video.info.images:
-        return np.arange(video.info.frames) / (video.info.fps or 1)
-    with video.media.open() as reader:
-        return np.array([reader.time(frame) for frame in range(video.info.frames)], float)
-
-
-def _legal(name: str) -> str:
-    return re.sub("[/:]", "_", name)
+def legal_name(name: str) -> str:
+    """For a group in an NWB file."""
+    return re.sub(r"[/:]|^\.$", "_", name)

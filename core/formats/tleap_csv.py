@@ -12,12 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
-from core.errors import TleapError, counted
+from core.errors import TleapError
 from core.formats.annotations import ANIMAL, Annotations, Clip, LabelFile, Role
-from core.formats.outgoing import Videos, as_rows
-from core.formats.tables import begins_with, from_text, numbers, read_table, without_totals, write_table
+from core.formats.tables import begins_with, from_text, numbers, read_table, without_totals
 from core.pose.arrays import Floats
-from core.pose.skeleton import Skeleton
 from core.pose.table import PoseTable
 
 _MODEL = "T-LEAP"
@@ -123,32 +121,3 @@ def _read_starts(path: Path, _modified: int) -> dict[str, list[int]]:
     except (ValueError, IndexError, OverflowError) as error:
         raise TleapError(f"{path}: a row is cut short, or its start_frame is not a number.") from error
     return starts
-
-
-def write_tleap_csv(folder: Path, skeleton: Skeleton, videos: Videos) -> list[str]:
-    """Labels go under `labels_csv`, beside their frames. Predictions have a row for every frame."""
-    header, others = ["video", "frame", *(f"{name}_{part}" for name in _names(skeleton) for part in _PARTS)], 0
-    for video in videos:
-        first = video.poses.rows(video.poses.animal == 0)
-        others += len(video.poses) - len(first)
-        if video.model:
-            path, frames, points = folder, list(range(video.info.frames)), video.every_frame()[:, 0]
-        else:
-            path, frames = folder / "labels_csv", first.frame.tolist()
-            points = np.concatenate([first.xy, first.placed[..., None]], axis=-1)
-            video.save_images({frame: folder / video.stem / f"{frame}.png" for frame in frames})
-        path.mkdir(exist_ok=True)
-        rows = ([video.stem, frame, *row] for frame, row in zip(frames, as_rows(points), strict=True))
-        write_table(path / f"{video.stem}.csv", header, rows)
-    return [f"The T-LEAP CSV holds one animal a frame, so {counted(others, 'other pose')} were left out."] * bool(
-        others
-    )
-
-
-def _names(skeleton: Skeleton) -> tuple[str, ...]:
-    """The cow preset's first aliases are the names in the authors' files."""
-    from core.pose.presets import load_skeleton
-
-    theirs = {point.name: point.aliases[0] for point in load_skeleton("cow").keypoints if point.aliases}
-    found = (theirs.get(name, name) for name in skeleton.names)
-    return tuple(new if skeleton.find(new) == n else skeleton.names[n] for n, new in enumerate(found))

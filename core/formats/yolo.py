@@ -7,26 +7,20 @@ from typing import Any
 
 import msgspec
 import numpy as np
-import yaml
 
 from core.errors import counted, listing
 from core.formats import coco
 from core.formats.annotations import Annotations, Clip, LabelFile, NoKeypointsError, numbered_keypoints
 from core.formats.cvat import video_frame
 from core.formats.cvat_text import image_ids
-from core.formats.outgoing import Videos
 from core.formats.tables import numbers
 from core.pose.arrays import Floats
-from core.pose.geometry import has_position, within
+from core.pose.geometry import has_position
 from core.pose.labels import State
-from core.pose.naming import mirror_order
-from core.pose.skeleton import Skeleton
-from core.pose.splits import Split
 from core.pose.table import MAX_KEYPOINTS, PoseTable
 
 _BOX_FIELDS = 5
 _LISTS = ("classes.txt", "train.txt", "val.txt", "test.txt")
-_SUBSETS = {Split.TRAIN: "train", Split.VALIDATION: "val", Split.TEST: "test", Split.GAP: "unused"}
 
 
 class _Config(msgspec.Struct):
@@ -111,39 +105,3 @@ def _kind(animal: str, clips: list[Clip], count: int, names: list[str | int] | N
     kept = {point: point for point in range(len(keypoints))}
     trimmed = (replace(clip, poses=clip.poses.in_columns(kept, len(kept))) for clip in clips)
     return Annotations(animal, keypoints, (), tuple(trimmed))
-
-
-def write_yolo(folder: Path, skeleton: Skeleton, videos: Videos) -> list[str]:
-    subsets, outside = set(), 0
-    for video in videos:
-        names = {
-            frame: Path(_SUBSETS[video.membership.of(frame)], f"{video.stem}_{stem}")
-            for frame, stem in video.image_stems().items()
-        }
-        sizes = video.save_images({frame: folder / "images" / f"{name}.jpg" for frame, name in names.items()})
-        for frame, labels in video.poses.frames.items():
-            lines, size = [], sizes[frame]
-            for pose in labels.poses:
-                inside = within(pose.xy, size)  # Ultralytics drops an image with others
-                outside += int((pose.positioned & ~inside).sum())
-                if inside.any():
-                    low, high = coco.box(pose.only(inside), size) / size
-                    points = coco.triples(pose.xy / size, pose.state * inside)
-                    words = [f"{value:.6f}" for value in (*(low + high) / 2, *(high - low))]
-                    lines.append(" ".join(["0", *words, *(f"{x:.6f} {y:.6f} {v:.0f}" for x, y, v in points)]) + "\n")
-            path = folder / "labels" / f"{names[frame]}.txt"
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text("".join(lines), "utf-8")
-        subsets |= {name.parent.name for name in names.values()}
-    config: dict[str, object] = {name: f"images/{name}" for name in ("train", "val", "test") if name in subsets}
-    notes = [f"YOLO cannot hold {counted(outside, 'point')} outside the picture; they are marked absent."] * bool(
-        outside
-    )
-    if "train" in config and "val" not in config:
-        config["val"] = config["train"]
-        notes.append("The project has no validation frames yet, so data.yaml validates on the training images.")
-    config |= {"names": {0: skeleton.name}, "kpt_shape": [len(skeleton), 3], "kpt_names": {0: list(skeleton.names)}}
-    if order := mirror_order(skeleton):
-        config["flip_idx"] = list(order)
-    (folder / "data.yaml").write_text(yaml.safe_dump(config, allow_unicode=True, sort_keys=False), "utf-8")
-    return notes

@@ -1,3 +1,5 @@
+import json
+from itertools import product
 from xml.etree import ElementTree
 
 import numpy as np
@@ -7,8 +9,10 @@ from hypothesis import strategies as st
 
 from core.errors import TleapError
 from core.exchange.exporting import Export, export
+from core.formats import cvat_writer
 from core.pose import corrections
 from core.pose.labels import FrameLabels, Origin, State
+from core.pose.presets import load_skeleton
 from core.project.project import Project
 from tests.helpers import (
     MOUSE,
@@ -51,7 +55,7 @@ def task(project, tmp_path):
 
 def exported(project, folder, **options):
     export(project, folder, Export("cvat", **options))
-    return {path.name: ElementTree.parse(path).getroot() for path in folder.iterdir()}
+    return {path.name: ElementTree.parse(path).getroot() for path in folder.glob("*.xml")}
 
 
 def summary(project):
@@ -147,6 +151,49 @@ def test_an_export_replaces_its_own_files_but_nobody_elses(project, task, tmp_pa
     assert exported(project, tmp_path / "out", overwrite=True)["clip.xml"].tag == "annotations"
     with pytest.raises(TleapError, match="needs this file"):
         export(project, project.locate(task), Export("mp4", overwrite=True))
+
+
+def test_new_images_are_numbered_as_cvat_sorts_them_and_get_a_skeleton_to_paste(project, tmp_path):
+    project.set_skeleton(load_skeleton("mouse"))
+    imported(project, write_images(tmp_path / "stills", ["1.png", "2.png", "10.png"]))
+    project.put_labels("Label", project.videos()[0].id, {1: FrameLabels((pose(origin=Origin.PLACED),))})
+    (root,) = exported(project, tmp_path / "out").values()
+    images = [(image.get("id"), image.get("name"), len(image)) for image in root.iter("image")]
+    assert images == [("0", "1.png", 0), ("1", "10.png", 0), ("2", "2.png", 1)]
+
+    (label,) = json.loads((tmp_path / "out" / "labels.json").read_text())
+    assert (label["name"], label["type"], label["attributes"]) == (
+        root.find("image/skeleton").get("label"),
+        "skeleton",
+        [],
+    )
+    assert [(own["name"], own["type"], own["attributes"]) for own in label["sublabels"]] == [
+        (n, "points", []) for n in MOUSE
+    ]
+    svg = ElementTree.fromstring(f"<svg>{label['svg']}</svg>")
+    nodes = {own.get("data-node-id"): (own.get("cx"), own.get("cy")) for own in svg.iter("circle")}
+    assert [(own.get("data-element-id"), own.get("data-label-name")) for own in svg.iter("circle")] == [
+        *zip("1234", MOUSE, strict=True)
+    ]
+    assert nodes["1"] == ("50.0", "10.0") and len(svg.findall("line")) == 4
+    assert all(nodes[line.get("data-node-to")] == (line.get("x2"), line.get("y2")) for line in svg.iter("line"))
+
+    with Project.create(tmp_path / "again") as again:
+        imported(again, tmp_path / "out", tmp_path / "stills")
+        assert summary(again) == summary(project)
+
+
+def test_a_track_that_is_written_in_parts_is_the_same(project, task, tmp_path, monkeypatch):
+    project.put_labels("Label", task.id, {n: FrameLabels((pose(origin=Origin.PLACED, shift=n),)) for n in (0, 1, 11)})
+    write_dlc_predictions(tmp_path / "in" / "runDLC_net.csv", np.array([list(MOUSE.values())] * 9) + 1)
+    imported(project, tmp_path / "in" / "runDLC_net.csv")
+    for held, options in product((200, 1), ({}, {"predictions": True})):
+        monkeypatch.setattr(cvat_writer, "_HELD_SHAPES", held)
+        export(project, tmp_path / str(held) / str(len(options)), Export("cvat", **options))
+    whole, parts = (
+        {p.relative_to(own): p.read_text() for p in own.rglob("*.xml")} for own in (tmp_path / "200", tmp_path / "1")
+    )
+    assert len(whole) == 5 and whole == parts
 
 
 EDIT = st.tuples(

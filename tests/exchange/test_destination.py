@@ -1,13 +1,18 @@
-"""An output replaces nothing that matters."""
+"""An output replaces nothing that matters, is whole or absent, and does not tell where the user's files are."""
 
+import errno
 import os
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 from core.errors import TleapError
 from core.exchange.destination import WouldOverwriteError, export_file, export_folder
+from core.exchange.export_formats import FORMATS
+from core.exchange.exporting import Export, export
 from core.project.project import Project
-from tests.helpers import imported, write_images, write_numbered
+from tests.helpers import MOUSE, image_xml, imported, write_dlc_predictions, write_images, write_numbered, write_xml
 
 
 def write(project, path, text="new", overwrite=False):
@@ -61,3 +66,49 @@ def test_an_output_that_was_imported_since_is_media(project, tmp_path):
     with export_folder(project, tmp_path / "out", whole=True) as draft:
         (draft / "other.txt").touch()
     assert (tmp_path / "out" / "1.png").exists()
+
+
+@pytest.fixture
+def study(tmp_path, monkeypatch):
+    """A project and its media in a user's home folder."""
+    home = tmp_path / "users" / "jdoe"
+    monkeypatch.setattr(Path, "home", lambda: home)
+    write_numbered(home / "in" / "clip.mp4", 40)
+    write_xml(home / "in" / "task.xml", image_xml(1), source="clip.mp4")
+    write_dlc_predictions(home / "in" / "clipDLC_net.csv", np.array([list(MOUSE.values())] * 40) + 1)
+    with Project.create(home / "project") as project:
+        imported(project, home / "in")
+        yield project
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+EXPORTS = [(name, both) for name, kind in FORMATS.items() for both in (False, True) if both or not kind.picture]
+
+
+@pytest.mark.parametrize(("name", "predictions"), EXPORTS)
+def test_no_export_holds_the_home_folder_or_an_absolute_path(study, tmp_path, name, predictions):
+    for folder in (Path.home() / "out", tmp_path / "shared"):
+        export(study, folder / f"a{FORMATS[name].suffix}", Export(name, predictions))
+        data = b"".join(contents(folder).values())
+        assert data and b"jdoe" not in data and tmp_path.name.encode() not in data
+        if FORMATS[name].names_media:
+            assert (b"../in/clip.mp4" in data) == (folder.name == "out") and b"clip.mp4" in data
+
+
+@pytest.mark.parametrize(("name", "predictions"), EXPORTS)
+def test_a_disk_that_fills_up_gives_an_error_and_leaves_the_earlier_export(study, tmp_path, name, predictions):
+    resource = pytest.importorskip("resource")
+    path, wanted = tmp_path / "out" / f"a{FORMATS[name].suffix}", Export(name, predictions)
+    export(study, path, wanted)
+    before, limits = contents(path.parent), resource.getrlimit(resource.RLIMIT_FSIZE)
+    for share in (0, 0.5, 0.95):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (int(share * max(map(len, before.values()))), limits[1]))
+        try:
+            with pytest.raises(OSError) as caught:
+                export(study, path, wanted)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        assert caught.value.errno == errno.EFBIG and contents(path.parent) == before

@@ -3,6 +3,7 @@
 import pickle
 import re
 import shutil
+from types import SimpleNamespace
 
 import av
 import cv2
@@ -19,6 +20,7 @@ from core.exchange.exporting import Export, export
 from core.exchange.planning import plan_import
 from core.pose.labels import FrameLabels, State
 from core.pose.presets import load_skeleton
+from core.project.poses import VideoPoses
 from core.project.project import Project
 from tests.helpers import (
     MOUSE,
@@ -51,7 +53,9 @@ def study(project, tmp_path):
 
 def predictions_of(project):
     (video,) = project.videos()
-    return project.predictions.read_video(project.predictors().of(video).id, video)[0]
+    table = VideoPoses(project, video, project.predictors().of(video).id, labels=False).read()
+    xy, confidence = (table.spread(own, range(video.info.frames), table.tracks) for own in (table.xy, table.confidence))
+    return SimpleNamespace(xy=xy, confidence=np.nan_to_num(confidence), found=np.isfinite(xy).any(axis=(2, 3)))
 
 
 def test_imported_predictions_stay_predictions_and_can_be_scored(study):
@@ -125,7 +129,7 @@ def test_labels_come_back_the_same_on_the_same_pictures(study, tmp_path, name, o
     ("name", "out"), [("dlc", "o"), ("sleap", "o.slp"), ("nwb", "o.nwb"), ("nwb", "o"), ("t-leap", "o")]
 )
 def test_predictions_come_back_the_same(study, tmp_path, name, out):
-    export(study, tmp_path / out, Export(name, predictions=True))
+    export(study, tmp_path / out, Export(name, uncorrected=True))
     with Project.create(tmp_path / "again") as again:
         imported(again, tmp_path / out, tmp_path / "in" / "é clip.mp4")
         found, expected = predictions_of(again), predictions_of(study)
@@ -135,7 +139,7 @@ def test_predictions_come_back_the_same(study, tmp_path, name, out):
 
 def test_each_tools_own_reader_finds_a_row_for_every_frame_in_its_own_coordinates(study, tmp_path):
     for name, out in (("dlc", "dlc"), ("sleap", "a.slp"), ("nwb", "a.nwb")):
-        export(study, tmp_path / out, Export(name, predictions=True))
+        export(study, tmp_path / out, Export(name, uncorrected=True))
     table = pd.read_hdf(next((tmp_path / "dlc").glob("*.h5")))
     with pynwb.NWBHDF5IO(tmp_path / "a.nwb") as file:
         series = file.read().processing["behavior"]["PoseEstimation"].pose_estimation_series["nose"]
@@ -152,7 +156,8 @@ def test_pycocotools_reads_the_coco_export(study, tmp_path):
     assert coco.cats[1]["keypoints"] == list(MOUSE)
 
 
-def test_a_sleap_package_brings_its_pictures(study, tmp_path):
+def test_a_sleap_package_brings_its_pictures(study, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # sleap-io takes relative paths from here
     export(study, tmp_path / "a.slp", Export("sleap"))
     sleap_io.save_slp(
         sleap_io.load_slp(str(tmp_path / "a.slp")), str(tmp_path / "a.pkg.slp"), embed=True, verbose=False

@@ -1,5 +1,6 @@
 import numpy as np
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QMessageBox
 
 from core.exchange.export_formats import FORMATS
 from tests.helpers import MOUSE, image_xml, imported, write_dlc_predictions, write_numbered, write_xml
@@ -43,3 +44,19 @@ def test_a_trajectory_without_video_opens_at_its_first_points_and_takes_no_label
     window.open_project(project.folder)
     hands.at_frame(2)
     assert window.editor.predicted(0) and window.player.picture.image and not window.commands["accept"].isEnabled()
+
+
+def test_the_export_asks_before_it_replaces_somebody_elses_file(hands, window, project, tmp_path):
+    write_numbered(tmp_path / "in" / "clip.mp4", 6)
+    imported(project, write_xml(tmp_path / "in" / "task.xml", image_xml(3), source="clip.mp4"))
+    (path := tmp_path / "notes.csv").write_text("mine")
+    window.open_project(project.folder)
+    window.export("csv")
+    dialog = hands.dialog(ExportDialog)
+    dialog.path.setText(str(path))
+    hands.click(dialog.export_button)
+    box = hands.dialog(QMessageBox)
+    assert "notes.csv" in box.text() and path.read_text() == "mine"
+    hands.answer(box, "Replace")
+    hands.wait(lambda: dialog.status.text().startswith("Wrote 4 points"))
+    assert path.read_text().startswith("video,frame")
