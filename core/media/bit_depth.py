@@ -1,11 +1,13 @@
 """Showing images of more than 8 bits, with one scale for a whole recording so that it does not flicker."""
 
-from collections.abc import Callable
+from abc import abstractmethod
 from contextlib import suppress
+from functools import cached_property
 
 import numpy as np
 
 from core.errors import TleapError
+from core.media.source import Reader
 from core.pose.arrays import Image
 
 _SAMPLES = 12
@@ -14,22 +16,38 @@ _CAMERA_BITS = (8, 10, *range(12, 65))
 _USUAL_WHITE = 4095
 
 
-def measure_white_level(decode: Callable[[int], Image], frames: int) -> float:
-    """From frames spread over a recording; 0 if none of them has more than 8 bits.
+class ScalingReader(Reader):
+    """Cameras store 10 to 14 bits in 16-bit files, which would be all but black if taken at their word."""
 
-    Cameras store 10 to 14 bits in 16-bit files, which would be all but black if taken at their word.
-    """
-    levels = [0.0]
-    for frame in np.unique(np.linspace(0, frames - 1, _SAMPLES).astype(int)).tolist():
-        with suppress(TleapError):  # a damaged frame is reported when it is asked for
-            if (image := decode(frame)).dtype != np.uint8:
-                levels.append(_white_level(image))
-    return max(levels)
+    def __init__(self, frames: int, white_level: float) -> None:
+        """A `white_level` of 0 is measured when it is needed."""
+        self.frames, self._stored_level = frames, white_level
 
+    @abstractmethod
+    def decode(self, frame: int) -> Image:
+        """RGB, with as many bits as the file has."""
 
-def eight_bits(image: Image, white_level: float) -> Image:
-    scaled = np.nan_to_num(image * np.float32(255 / (white_level or _white_level(image))))
-    return (scaled.clip(0, 255) + 0.5).astype(np.uint8)
+    def read(self, frame: int) -> Image:
+        image = self.decode(frame)
+        if image.dtype == np.uint8:
+            return image
+        scaled = np.nan_to_num(image * np.float32(255 / (self.white_level or _white_level(image))))
+        return (scaled.clip(0, 255) + 0.5).astype(np.uint8)
+
+    def cheap_frames(self) -> range:
+        return range(self.frames)
+
+    @cached_property
+    def white_level(self) -> float:
+        """From frames spread over the recording; 0 if none of them has more than 8 bits."""
+        if self._stored_level:
+            return self._stored_level
+        levels = [0.0]
+        for frame in np.unique(np.linspace(0, self.frames - 1, _SAMPLES).astype(int)).tolist():
+            with suppress(TleapError):  # a damaged frame is reported when it is asked for
+                if (image := self.decode(frame)).dtype != np.uint8:
+                    levels.append(_white_level(image))
+        return max(levels)
 
 
 def _white_level(image: Image) -> float:

@@ -4,7 +4,6 @@ import hashlib
 import io
 import zlib
 from collections.abc import Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,9 +11,9 @@ import cv2
 import numpy as np
 
 from core.errors import TleapError, describe
-from core.media.bit_depth import eight_bits, measure_white_level
+from core.media.bit_depth import ScalingReader
 from core.media.names import on_disk, readable
-from core.media.source import MediaInfo, Reader
+from core.media.source import MediaInfo
 from core.pose.arrays import Image
 
 DECODING = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_ANYDEPTH
@@ -22,22 +21,14 @@ _FINGERPRINT_BYTES = 1 << 16
 _CHECKSUM_BLOCKS, _BLOCK_BYTES = 16, 4096
 
 
-class FolderReader(Reader):
+class FolderReader(ScalingReader):
     def __init__(
         self, folder: Path, images: Sequence[str], checksums: Sequence[int] = (), white_level: float = 0
     ) -> None:
-        self._folder, self._images, self._checksums, self._stored_level = folder, images, checksums, white_level
-
-    @cached_property
-    def white_level(self) -> float:
-        return self._stored_level or measure_white_level(self.decode, len(self._images))
-
-    def read(self, frame: int) -> Image:
-        image = self.decode(frame)
-        return image if image.dtype == np.uint8 else eight_bits(image, self.white_level)
+        super().__init__(len(images), white_level)
+        self._folder, self._images, self._checksums = folder, images, checksums
 
     def decode(self, frame: int) -> Image:
-        """RGB, with as many bits as the file has."""
         path = on_disk(self._folder / self._images[frame])
         try:
             data = path.read_bytes()  # cv2.imread cannot open accented paths on Windows
@@ -57,9 +48,6 @@ class FolderReader(Reader):
 
     def time(self, frame: int) -> None:
         return None
-
-    def cheap_frames(self) -> range:
-        return range(len(self._images))
 
 
 def probe_folder(folder: Path, images: Sequence[str]) -> MediaInfo:

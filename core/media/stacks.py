@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from itertools import count
 from pathlib import Path
 
@@ -13,10 +12,10 @@ from PIL import Image as Pillow
 from PIL.TiffImagePlugin import BITSPERSAMPLE, IMAGEDESCRIPTION, TiffImageFile
 
 from core.errors import TleapError, counted
-from core.media.bit_depth import eight_bits, measure_white_level
+from core.media.bit_depth import ScalingReader
 from core.media.images import DECODING
 from core.media.index import DEFAULT_FPS
-from core.media.source import TIFF_SUFFIXES, MediaInfo, Reader
+from core.media.source import TIFF_SUFFIXES, MediaInfo
 from core.media.video import fingerprint_video
 from core.pose.arrays import Image
 
@@ -24,25 +23,16 @@ _FAILURES = (OSError, ValueError, TypeError, LookupError, SyntaxError, EOFError,
 """The ways in which Pillow reports a damaged TIFF."""
 
 
-class StackReader(Reader):
+class StackReader(ScalingReader):
     def __init__(self, path: Path, pages: int = 0, white_level: float = 0) -> None:
         """Without `pages`, they are counted."""
-        self._path, self._stored_level = path, white_level
+        self._path = path
         with self._named_errors("it"):
             self._file = TiffImageFile(path)
         self.promised = _promised_pages(self._file)
-        self.pages = pages or sum(1 for _ in _like_pages(self._file))
-
-    @cached_property
-    def white_level(self) -> float:
-        return self._stored_level or measure_white_level(self.decode, self.pages)
-
-    def read(self, frame: int) -> Image:
-        image = self.decode(frame)
-        return image if image.dtype == np.uint8 else eight_bits(image, self.white_level)
+        super().__init__(pages or sum(1 for _ in _like_pages(self._file)), white_level)
 
     def decode(self, frame: int) -> Image:
-        """RGB, with as many bits as the file has."""
         with self._named_errors(f"frame {frame}"):
             page = self._file
             page.seek(frame)
@@ -55,9 +45,6 @@ class StackReader(Reader):
 
     def time(self, frame: int) -> float:
         return frame / DEFAULT_FPS
-
-    def cheap_frames(self) -> range:
-        return range(self.pages)
 
     def close(self) -> None:
         self._file.close()
@@ -80,7 +67,7 @@ def is_stack(path: Path) -> bool:
 
 def probe_stack(path: Path) -> MediaInfo:
     with StackReader(path) as reader:
-        first, pages = reader.decode(0), reader.pages
+        first, pages = reader.decode(0), reader.frames
         warning = f"Only {counted(pages, 'page')} of {reader.promised:,} can be read. Save it as BigTIFF or as AVI."
         return MediaInfo(
             "video",
