@@ -45,7 +45,7 @@ def test_labels_go_in_and_come_out(tleap, tmp_path):
     tleap("export", "p", "out.csv", "--format", "csv")
     assert (tmp_path / "out.csv").read_text().splitlines()[:2] == [
         "video,frame,image,animal,keypoint,x,y,state,confidence",
-        "photos,1,b.png,0,nose,10.00,5.00,occluded,",
+        "photos,1,b.png,animal,nose,10.00,5.00,occluded,",
     ]
 
 

@@ -18,6 +18,7 @@ from core.exchange.exporting import Export, export
 from core.pose import corrections
 from core.pose.final import FinalFrame
 from core.pose.labels import FrameLabels, Origin
+from core.pose.naming import guess_skeleton
 from core.pose.presets import load_skeleton
 from core.pose.table import PoseTable
 from core.pose.tracks import UNTRACKED
@@ -224,3 +225,13 @@ def test_sleaps_own_tracks_go_in_and_out(project, data, tmp_path, file):
     theirs, ours = paths(path), paths(tmp_path / "out.slp")
     assert len(theirs) > 1 and theirs.keys() == ours.keys()
     assert all(np.allclose(ours[track], theirs[track], atol=1e-3) for track in theirs)
+
+
+def test_names_stay_text_in_a_spreadsheet(project, tmp_path):
+    project.set_skeleton(guess_skeleton("m", ['a,"b"'], []))
+    imported(project, write_numbered(tmp_path / "=1+1.mp4"))
+    table = PoseTable.of([3], np.array([[[-1.5, 2]]]), track=[0], names=["@cow"])
+    project.add_labels("Label", project.videos()[0].id, table, lambda _, new: new)
+    export(project, tmp_path / "p.csv", Export())
+    _, row = csv.reader((tmp_path / "p.csv").read_text().splitlines())
+    assert row == ["'=1+1.mp4", "3", "", "'@cow", 'a,"b"', "-1.50", "2.00", "visible", ""]
