@@ -32,7 +32,7 @@ DATA = Path(os.environ.get("TLEAP_DATA", Path(__file__).resolve().parents[2] / "
 class Run:
     """One run of a benchmark, which has a scratch folder and counts its missed targets."""
 
-    def __init__(self, folder: Path, minutes: float) -> None:
+    def __init__(self, folder: Path, minutes: float | None) -> None:
         self.folder = folder
         self.minutes = minutes
         self.options = argparse.Namespace()
@@ -59,7 +59,9 @@ class Run:
 
 @contextmanager
 def benchmark(
-    description: str | None, minutes: float, add_options: Callable[[argparse.ArgumentParser], None] = lambda _: None
+    description: str | None,
+    minutes: float | None,
+    add_options: Callable[[argparse.ArgumentParser], None] = lambda _: None,
 ) -> Iterator[Run]:
     """Exits with 1 if a target was missed."""
     parser = argparse.ArgumentParser(description=description)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from benchmarks.common import add, benchmark, errors_of, share_without_animal
-from core.exchange.demo import DEMO_MINUTES, fill_demo
+from core.exchange.demo import DEMO_SETTINGS, fill_demo
 from core.jobs import local
 from core.pose.geometry import pose_distance
 from core.pose.splits import Split
@@ -21,9 +21,9 @@ UNSEEN = 1000
 
 def main() -> None:
     began = time.perf_counter()
-    with benchmark(__doc__, DEMO_MINUTES) as run, run.project() as project:
+    with benchmark(__doc__, None) as run, run.project() as project:
         fill_demo(project)
-        model = run.train(project)
+        model = run.train(project, DEMO_SETTINGS)
         local.predict(project, project.videos()[:1])
         run.report("Seconds from nothing to the first clip's predictions", time.perf_counter() - began, most=120)
         run.report("PCKh@0.2 on unseen cows", errors_of(project, model).pck(0.2))

@@ -39,6 +39,14 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def duration(seconds: float) -> str:
+    """'40 s', '3 min 5 s', '2 h 10 min'."""
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60} h {minutes % 60} min"
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+
+
 def describe(error: BaseException) -> str:
     """One line for any failure, with the file's name where the system gave one."""
     if isinstance(error, OSError) and (error.filename or error.errno in _ADVICE):

@@ -44,5 +44,5 @@ def trained(tmp_path_factory, cows):
     """The folder of a project with the cows and one model. Copy it before changing it."""
     with Project.create(tmp_path_factory.mktemp("trained")) as project:
         imported(project, cows)
-        local.train(project, TrainSettings(minutes=0.75))
+        local.train(project, TrainSettings(schedule=0.35))
         return project.folder

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog
 from core.errors import counted
 from core.exchange import relinking
 from core.logs import log_path
-from core.pose.models import DEFAULT_MINUTES, TrainSettings
+from core.pose.models import TrainSettings
 from tleap_gui.dialogs.experiments import open_page
 from tleap_gui.dialogs.skeleton import SkeletonDialog
 from tleap_gui.dialogs.train import TrainDialog
@@ -50,7 +50,7 @@ def go_to_frame(window: MainWindow) -> None:
 
 
 def train_new(window: MainWindow) -> None:
-    TrainDialog(window, DEFAULT_MINUTES, partial(window.studio.jobs.train, fresh=True)).open()
+    TrainDialog(window, partial(window.studio.jobs.train, fresh=True)).open()
 
 
 def show_about(window: MainWindow) -> None:

@@ -12,9 +12,8 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QMessageBox
 
 from core.errors import DamagedProjectError, TleapError
-from core.exchange.demo import DEMO_MINUTES, fill_demo
+from core.exchange.demo import DEMO_SETTINGS, fill_demo
 from core.logs import explain
-from core.pose.models import TrainSettings
 from core.project.backups import Backup, restore
 from core.project.project import Project, is_project
 from tleap_gui import prompts, theme
@@ -219,7 +218,7 @@ class MainWindow(QMainWindow):
         def train(_: None = None) -> None:
             session.reload()
             if session.model is None:
-                jobs.train(TrainSettings(minutes=DEMO_MINUTES))
+                jobs.train(DEMO_SETTINGS)
 
         if session.videos:
             train()

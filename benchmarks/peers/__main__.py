@@ -85,7 +85,7 @@ def task_for(run: Run, project: Project, held: HeldOut) -> dict[str, Any]:
     with media.open() as reader:
         test = write_lossless(run.folder / "test.mp4", (reader.read(frame) for _, frame in held.labels))
     return {
-        "seconds": 60 * run.minutes,
+        "seconds": 60 * (run.minutes or 0),
         "names": held.skeleton.names,
         "images": [str(media.path / video.info.images[frame]) for frame in frames],
         "points": [(labels[frame].poses[0].xy - 0.5).tolist() for frame in frames],

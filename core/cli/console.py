@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn
 
+from core.errors import duration
 from core.jobs import messages
 
 
@@ -38,7 +39,7 @@ class Display:
             case messages.Warned(message) if self._warnings:
                 say(f"Warning: {message}")
             case messages.TrainProgress(seconds, left, loss, pck):
-                text = f"loss {loss:.3f}, {left:.0f} s left"
+                text = f"loss {loss:.3f}, {duration(left)} left"
                 self._bar.update(self._task, description=text, completed=seconds, total=seconds + left)
                 if pck is not None:
                     say(f"Validation PCK {pck:.1f}%, {text}")

@@ -1,6 +1,8 @@
 """The commands that train: a project's model, and the papers' experiments."""
 
 import re
+import shlex
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +11,8 @@ import typer
 from core.cli.common import Folder, open_project
 from core.errors import TleapError
 from core.experiments.names import EXPERIMENTS
-from core.pose.models import DEFAULT_MINUTES, MODEL_NAMES, TrainSettings
+from core.pose.models import ModelCard, TrainSettings
+from core.pose.networks import NETWORKS
 
 _USUAL = TrainSettings()
 AsPublished = Annotated[
@@ -20,8 +23,13 @@ Seed = Annotated[int, typer.Option(min=0)]
 
 def train(
     folder: Folder,
-    model: Annotated[str, typer.Option(help=f"One of: {', '.join(MODEL_NAMES)}.")] = _USUAL.model,
-    minutes: Annotated[float, typer.Option(help="The whole wait, start-up included.")] = DEFAULT_MINUTES,
+    model: Annotated[str, typer.Option(help=f"One of: {', '.join(NETWORKS)}.")] = _USUAL.model,
+    minutes: Annotated[
+        float | None, typer.Option(help="A limit on the whole wait. Without it, training goes on until it is good.")
+    ] = None,
+    start: Annotated[
+        str | None, typer.Option("--from", metavar="MODEL", help="Go on from this model, with its network.")
+    ] = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Do not start from the current model.")] = False,
     weights: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Pretrained weights, instead of the download.")
@@ -44,7 +52,7 @@ def train(
     skips: Annotated[bool, typer.Option(help="aspp-unet: fuse deep and shallow features.")] = True,
     width: Annotated[float, typer.Option(help="The papers' networks: a share of the published channels.")] = 1,
     schedule: Annotated[
-        float | None, typer.Option(help="The papers' networks: a share of the published steps, instead of --minutes.")
+        float | None, typer.Option(help="A share of the usual or published steps, instead of --minutes.")
     ] = None,
     as_published: AsPublished = False,
 ) -> None:
@@ -71,9 +79,25 @@ def train(
         as_published=as_published,
     )
     with open_project(folder) as project, progress() as show, interruption() as interrupted:
-        card = local.train(project, settings, fresh or from_scratch, show.event, interrupted)
+        parent = project.predictors().named(start) if start else None
+        if parent and (fresh or from_scratch or not isinstance(parent, ModelCard)):
+            raise TleapError("--from takes a model that was trained here, and neither --fresh nor --from-scratch.")
+        assert parent is None or isinstance(parent, ModelCard)
+        if parent:
+            settings = replace(parent.settings, minutes=minutes, seed=seed, schedule=schedule)
+        card = local.train(project, settings, fresh or from_scratch, show.event, interrupted, parent)
+    _print_outcome(card, shlex.quote(str(folder)))
+
+
+def _print_outcome(card: ModelCard, folder: str) -> None:
     score = "" if card.validation_pck is None else f", validation PCK {card.validation_pck:.1f}%"
-    print(f"Model {card.id}{score}. It is now the current model.")
+    if card.worse_than:
+        print(f"Model {card.id}{score}. {card.worse_than.text} So the current model stays.")
+        print(f"To use the new one anyway: tleap info {folder} --current {card.id}")
+    else:
+        print(f"Model {card.id}{score}. It is now the current model.")
+    if card.steps_left:
+        print(f"{card.unfinished_text} To go on: tleap train {folder} --from {card.id}")
 
 
 def experiment(

@@ -5,11 +5,13 @@ from collections.abc import Callable
 from core.errors import TleapError
 from core.exchange.plan import apply_import
 from core.exchange.planning import plan_import
+from core.pose.models import TrainSettings
 from core.project.project import Project
 from core.project.publishing import publishing
 from core.synthetic.clips import Walk, write_walk
 
-DEMO_MINUTES = 1.0
+DEMO_SETTINGS = TrainSettings(schedule=0.3)
+"""Drawn cows are easy to learn. The length is in steps, so that a slow or busy machine gets as good a model."""
 _CLIPS = 14
 _UNLABELLED = 2
 

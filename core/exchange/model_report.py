@@ -19,7 +19,7 @@ from core.media.writing import encode_image
 from core.pose.arrays import Image
 from core.pose.final import FinalFrame
 from core.pose.geometry import bounds
-from core.pose.models import MODEL_OPTIONS, ModelCard
+from core.pose.models import ModelCard
 from core.pose.splits import Split
 from core.project.poses import VideoPoses
 from core.project.predictors import Predictor
@@ -133,8 +133,8 @@ def _model(model: Predictor) -> list[str]:
         "Validation PCK": "none" if model.validation_pck is None else f"{model.validation_pck:.1f}%",
         "Crop": "{} × {} pixels".format(*model.framing.crop),
     }
-    for name in ("minutes", "seed", *MODEL_OPTIONS[model.settings.model]):
-        facts[f"Setting: {name.replace('_', ' ')}"] = str(settings[name])
+    for name in ("minutes", "seed", "schedule", *model.settings.spec.options):
+        facts[f"Setting: {name.replace('_', ' ')}"] = "none" if settings[name] is None else str(settings[name])
     return [page.table((), facts.items())]
 
 

@@ -14,7 +14,7 @@ from core.evaluation.pck import FrameKey, PointErrors, ReferenceLengths, measure
 from core.evaluation.trials import Trial, make_trials, trial_poses
 from core.pose.geometry import Square
 from core.pose.labels import FrameLabels, Labels
-from core.pose.models import MODEL_OPTIONS, ModelCard, TrainSettings
+from core.pose.models import ModelCard, TrainSettings
 from core.project.model_store import ModelStore
 from core.project.prediction_store import PredictionStore
 from core.project.records import checksum
@@ -22,7 +22,8 @@ from core.project.snapshot import Snapshot
 
 FOLDER = "experiments"
 CPU_WIDTH = 0.125
-CPU_STEPS = {"leap": 1000, "t-leap": 1000, "aspp-unet": 4000}
+CPU_STEPS = {"square": 1000, "frame": 4000}
+"""For the cow paper's crops, and for the mouse paper's whole frames."""
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,10 @@ class Size:
     seed: int = 0
 
     def apply(self, settings: TrainSettings, samples: int) -> TrainSettings:
-        published = settings.published_steps(samples)
-        steps = self.steps or (published if self.full else CPU_STEPS[settings.model])
+        published = settings.spec.usual_steps(samples)
+        steps = self.steps or (published if self.full else CPU_STEPS[settings.spec.cut])
         width = (1 if self.full else CPU_WIDTH) if self.width is None else self.width
-        as_published = (self.as_published or self.full) and "as_published" in MODEL_OPTIONS[settings.model]
+        as_published = (self.as_published or self.full) and "as_published" in settings.spec.options
         return replace(settings, width=width, schedule=steps / published, as_published=as_published, seed=self.seed)
 
 

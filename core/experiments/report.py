@@ -47,7 +47,7 @@ def _scaled_down(run: Run) -> str:
     changes = {
         f"the networks have {settings.width:g} of the published width": settings.width != 1,
         "the schedule is not of the published length (see Runs)": settings.schedule != 1,
-        "the learning rate is held until the last fifth of the run": "leap" in settings.model
+        "the learning rate is held until the last fifth of the run": "as_published" in settings.spec.options
         and not settings.as_published,
     }
     made = [text for text, holds in changes.items() if holds]
@@ -57,7 +57,7 @@ def _scaled_down(run: Run) -> str:
 def _facts(run: Run) -> tuple[str, ...]:
     card = run.model()
     assert card is not None
-    steps = str(card.steps), str(run.settings.published_steps(run.samples))
+    steps = str(card.steps), str(run.settings.spec.usual_steps(run.samples))
     return run.settings.title, str(run.samples), *steps, f"{card.seconds / 60:.1f}", card.device
 
 

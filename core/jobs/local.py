@@ -8,7 +8,7 @@ from core.evaluation.bar_sets import BarSet
 from core.evaluation.occlusion import BarScore, OcclusionTest
 from core.evaluation.scoring import HeldOut, Score
 from core.experiments.protocol import Size
-from core.jobs.cluster import predict_on_cluster
+from core.jobs.cluster import Scheduler, predict_on_cluster
 from core.jobs.messages import Event, Job, ModelReady, PredictJob, ReportReady, Warned
 from core.jobs.prepare import not_found, prepare_experiments, prepare_prediction, prepare_training, prepare_trials
 from core.pose.models import ModelCard, TrainSettings
@@ -24,12 +24,17 @@ def train(
     fresh: bool = False,
     listen: Listener | None = None,
     should_stop: Callable[[], bool] = lambda: False,
+    parent: ModelCard | None = None,
 ) -> ModelCard:
-    """Train a model and make it current. It starts from the current one unless `fresh`."""
-    job = prepare_training(project, settings or TrainSettings(), fresh)
+    """Train a model. Unless `fresh`, it starts from `parent` or the current one.
+
+    It becomes current, unless it is clearly worse than the current one: see `ModelCard.worse_than`.
+    """
+    job = prepare_training(project, settings or TrainSettings(), fresh, parent)
     for event in _run(job, listen, should_stop):
         if isinstance(event, ModelReady):
-            project.set_current_model(event.card.id)
+            worse = event.card.worse_than
+            project.set_current_model(worse.model if worse else event.card.id)
             return event.card
     raise TleapError("Stopped before training began, so there is no new model.")
 
@@ -39,7 +44,7 @@ def predict(
     videos: Sequence[Video] | None = None,
     model: ModelCard | None = None,
     listen: Listener | None = None,
-    scheduler: str | None = None,
+    scheduler: Scheduler | None = None,
 ) -> list[str]:
     """Predict what a model has not done yet; by default, the current model and every video.
 
@@ -101,7 +106,7 @@ def experiment(
 
 
 def _run(
-    job: Job, listen: Listener | None, should_stop: Callable[[], bool], scheduler: str | None = None
+    job: Job, listen: Listener | None, should_stop: Callable[[], bool], scheduler: Scheduler | None = None
 ) -> list[Event]:
     """Returns the job's results and warnings."""
     kept: list[Event] = []

@@ -22,7 +22,11 @@ class TrainJob:
     models: ModelStore
     parent: ModelCard | None
     asked: float
-    """When the user asked, in seconds since the epoch: the budget counts from here."""
+    """When the user asked, in seconds since the epoch: a time limit counts from here."""
+    current: ModelCard | None = None
+    """The model that the new one would replace."""
+    restarted: bool = False
+    """A retraining was asked for, but the model has trained on what is now the test set."""
     checkpoint: Path | None = None
     """With this, stopping stores no model but where the run has got to."""
 

@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 
 from core.errors import TleapError, counted, listing
 from core.evaluation.occlusion import OcclusionTest
-from core.evaluation.splitting import frames_in, make_split
+from core.evaluation.splitting import frames_in, has_seen_test_set, make_split
 from core.experiments.planning import plan_experiment
 from core.experiments.protocol import Size
 from core.jobs.messages import ExperimentJob, PredictJob, ReadJob, TrainJob, TrialJob
@@ -19,26 +20,32 @@ from core.project.snapshot import Snapshot
 MIN_FRAMES = 5
 
 
-def prepare_training(project: Project, settings: TrainSettings, fresh: bool = False) -> TrainJob:
-    """Settle the split and take a snapshot. Training goes on from the current model unless `fresh`."""
-    asked = time.time()
-    parent = None if fresh else project.current_model()
+def prepare_training(
+    project: Project, settings: TrainSettings, fresh: bool = False, parent: ModelCard | None = None
+) -> TrainJob:
+    """Settle the split and take a snapshot. Unless `fresh`, training goes on from `parent` or the current model."""
+    asked, current = time.time(), project.current_model()
+    parent = None if fresh else parent or current
     if parent and parent.settings.network != settings.network:
         parent = None
-    snapshot, moved = _snapshot(project, retraining=parent is not None)
+    snapshot, moved = _snapshot(project, parent)
     project.freeze_split(moved)
-    return TrainJob(snapshot, settings, project.models, parent, asked)
+    restarted = parent is not None and has_seen_test_set(project.videos(), parent.trained_on)
+    if parent and restarted:
+        settings, parent = replace(settings, pretrained=parent.settings.pretrained), None
+    return TrainJob(snapshot, settings, project.models, parent, asked, current, restarted)
 
 
 def prepare_reading(project: Project) -> ReadJob | None:
     """None where there is nothing to retrain. The split stays open."""
     try:
-        return ReadJob(_snapshot(project, retraining=True)[0], project.models, project.require_model())
+        model = project.require_model()
+        return ReadJob(_snapshot(project, model)[0], project.models, model)
     except TleapError:
         return None
 
 
-def _snapshot(project: Project, retraining: bool) -> tuple[Snapshot, list[Video]]:
+def _snapshot(project: Project, parent: ModelCard | None) -> tuple[Snapshot, list[Video]]:
     """With the videos whose part in the split it has changed."""
     skeleton, videos = project.require_skeleton(), project.videos()
     media = project.found_media(videos)
@@ -51,7 +58,7 @@ def _snapshot(project: Project, retraining: bool) -> tuple[Snapshot, list[Video]
             f"{project.folder}: too few labels to train: {counted(usable, 'frame')} outside the test set, "
             f"and at least {MIN_FRAMES} are needed." + (f" Missing media: {listing(missing, 3)}." if missing else "")
         )
-    split = make_split(videos, labels, retraining)
+    split = make_split(videos, labels, parent.trained_on if parent else None)
     if not any(_animal_frames(split, labels, Split.TRAIN)):
         raise TleapError(
             f"{project.folder}: too few labels to train: they lie so close together that none is left "

@@ -11,6 +11,10 @@ from core.learning.backends.memory import is_out_of_memory
 from core.learning.data.samples import SampleCache
 from core.pose.models import ModelCard
 
+_RESTARTED = (
+    "There are now labels enough for a test set. The current model has trained on some of its frames, "
+    "so this one starts afresh to get a fair score."
+)
 _NO_MEMORY = "Memory ran out. Your labels and all finished work are safe. Close other programs and try again."
 
 
@@ -58,14 +62,16 @@ class Runner:
 
     def _train(self, job: TrainJob) -> ModelCard | None:
         from core.learning.backends.device import choose_device
-        from core.learning.training.loop import TrainingProgress
+        from core.learning.training.loop import FitProgress
         from core.learning.training.run import train_model
         from core.learning.training.trainer import Callbacks
 
         self._emit(messages.DeviceChosen(choose_device().description))
+        if job.restarted:
+            self._emit(messages.Warned(_RESTARTED))
         started = time.monotonic() - max(time.time() - job.asked, 0)
 
-        def report(progress: TrainingProgress) -> None:
+        def report(progress: FitProgress) -> None:
             self._emit(messages.TrainProgress(time.monotonic() - started, *progress))
 
         callbacks = Callbacks(
@@ -75,7 +81,15 @@ class Runner:
             should_stop=self._should_stop,
         )
         return train_model(
-            job.snapshot, job.settings, job.models, job.parent, started, callbacks, job.checkpoint, self._sample_cache
+            job.snapshot,
+            job.settings,
+            job.models,
+            job.parent,
+            job.current,
+            started,
+            callbacks,
+            job.checkpoint,
+            self._sample_cache,
         )
 
     def _experiments(self, job: ExperimentJob) -> None:
@@ -88,7 +102,7 @@ class Runner:
                 self._emit(messages.RunBegan(f"{experiment.name}: {title}", number, total))
                 checkpoint = run.folder / "checkpoint.safetensors"
                 card = run.model() or self._train(
-                    TrainJob(run.snapshot, run.settings, run.models, None, time.time(), checkpoint)
+                    TrainJob(run.snapshot, run.settings, run.models, None, time.time(), checkpoint=checkpoint)
                 )
                 if card:
                     trials = tuple(trial for test in run.tests.values() for trial in test.trials)

@@ -3,7 +3,6 @@
 import multiprocessing
 import os
 import queue
-import signal
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,8 +14,11 @@ import psutil
 from core.errors import WeightsUnavailableError
 from core.jobs.messages import Event, Finished, Job, ReadJob
 from core.logs import explain
+from core.processes import follow_parent
 
 _Listener = Callable[[Job, Event], None]
+_NICENESS = 3
+"""Enough to let the window go first. At 10, a busy program beside it would leave training a tenth of a core."""
 _CRASHED = "The worker stopped unexpectedly, perhaps for lack of memory. Your labels are safe. Try again."
 
 
@@ -97,11 +99,11 @@ class Worker:
 
 
 def _serve(pipe: Connection, stop: Any, needed: Any, background: bool) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C in a terminal is for the parent
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    follow_parent()
+    multiprocessing.current_process().daemon = False  # or it could not start a GPU's loaders
     if background:
         with suppress(psutil.AccessDenied):
-            psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+            psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", _NICENESS))
     else:
         os.environ["OMP_NUM_THREADS"] = "1"
     from core.jobs.run import Runner
@@ -118,10 +120,3 @@ def _serve(pipe: Connection, stop: Any, needed: Any, background: bool) -> None:
                 pipe.send(Finished())
             except Exception as error:
                 pipe.send(Finished(explain(error), isinstance(error, WeightsUnavailableError)))
-
-
-def _exit_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(1)

@@ -1,12 +1,18 @@
 """The mouse paper's network: a residual encoder with ASPP in one block, and a decoder with skip fusion."""
 
+import math
+from bisect import bisect_right
 from collections.abc import Sequence
+from typing import Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from core.nets.interface import Network, Peaks, Targets, cell_centres, scaled
+from core.nets.interface import Peaks, PoseNetwork, Targets, cell_centres, scaled
+from core.nets.recipe import Augmentation, Recipe, RecipeInputs
+from core.pose.models import TrainSettings
+from core.pose.networks import ASPP_STEPS
 
 STRIDE = 8
 UNITS = (3, 4, 6, 3)
@@ -21,12 +27,14 @@ _OFFSET_UNIT = 4.0
 _LOSS_WEIGHT = 0.3
 """Makes the published learning rates fit."""
 _PRIOR_LOGIT = -7.0
+_RATE_CHANGES, _RATES = (10_000, 430_000, 730_000), (0.005, 0.02, 0.002, 0.001)
 
 
-class AsppUnet(Network):
+class AsppUnet(PoseNetwork):
     """`aspp_block` counts from 1; with 0, no block has ASPP."""
 
     input = "frame"
+    mean: Tensor
 
     def __init__(
         self,
@@ -38,6 +46,7 @@ class AsppUnet(Network):
     ) -> None:
         super().__init__()
         self.keypoints = keypoints
+        self.register_buffer("mean", torch.tensor(_MEAN)[:, None, None], persistent=False)
         widths, decoder = ([scaled(channels, width) for channels in part] for part in (_WIDTHS, _DECODER))
         self.stem = nn.Sequential(_conv(3, widths[0], 7, stride=2), nn.MaxPool2d(3, 2, 1))
         self.blocks, inputs = nn.ModuleList(), widths[0]
@@ -56,12 +65,23 @@ class AsppUnet(Network):
         self.classes.bias = nn.Parameter(torch.full((keypoints,), _PRIOR_LOGIT))
         self.offset = nn.Conv2d(decoder[-1], 2 * keypoints, 1)
 
+    @classmethod
+    def from_settings(cls, settings: TrainSettings, keypoints: int, backbone: str) -> Self:
+        return cls(keypoints, settings.aspp_block, settings.aspp_rates, settings.skips, settings.width)
+
+    @staticmethod
+    def recipe(inputs: RecipeInputs) -> Recipe:
+        def rate(progress: float, _: int) -> float:
+            return _RATES[bisect_right(_RATE_CHANGES, progress * ASPP_STEPS)]
+
+        return Recipe(_sgd, rate, 1, Augmentation(math.radians(25), zoom=0.25))
+
     def forward(self, images: Tensor) -> Tensor:
         """It trains on one image at a time, so batch norm is over that image. Prediction does the same."""
         return torch.cat([self._one(image) for image in images.split(1)])
 
     def _one(self, images: Tensor) -> Tensor:
-        features = [self.stem(images - images.new_tensor(_MEAN)[:, None, None])]
+        features = [self.stem(images - self.mean)]
         for block in self.blocks:
             features.append(block(features[-1]))
         merged = features.pop()
@@ -70,7 +90,7 @@ class AsppUnet(Network):
             merged = (merged + self.skips[level](shallow) if self.skips else merged).relu()
         return torch.cat([self.classes(merged), self.offset(merged)], dim=1).float()
 
-    def loss(self, output: Tensor, targets: Targets) -> Tensor:
+    def loss(self, output: Tensor, targets: Targets[Tensor]) -> Tensor:
         logits, offsets = self._read(output)
         towards = targets.xy[:, :, None] - cell_centres(output, STRIDE)
         near = (towards.norm(dim=-1) <= _RADIUS) & targets.present[..., None]
@@ -92,6 +112,14 @@ class AsppUnet(Network):
         """Logits (batch, keypoints, cells), and offsets with a last axis for x and y."""
         maps = output.flatten(2)
         return maps[:, : self.keypoints], torch.stack(maps[:, self.keypoints :].chunk(2, dim=1), dim=-1)
+
+
+def _sgd(parameters: list[nn.Parameter]) -> torch.optim.SGD:
+    """Fused SGD leaves its momentum unset if the gradient scaler skips the first step, as it usually does."""
+    sgd = torch.optim.SGD(parameters, momentum=0.9, fused=True)
+    for parameter in parameters:
+        sgd.state[parameter]["momentum_buffer"] = torch.zeros_like(parameter)
+    return sgd
 
 
 class _Unit(nn.Module):

@@ -1,6 +1,7 @@
 """Finds animals in a small copy of the frame: a score, a centre and a size at each place."""
 
 import math
+from dataclasses import replace
 
 import torch
 from torch import Tensor
@@ -8,8 +9,10 @@ from torch.nn import functional
 
 from core.nets.interface import Network, Peaks, Targets, cell_centres
 from core.nets.pyramid import Pyramid
+from core.nets.recipe import GPU_BATCH, Recipe, RecipeInputs, adamw_recipe
 
 CANDIDATES = 3
+_BATCH = 8
 _USUAL_SIZE = 32.0
 _SURE = 0.85
 """A place that scores above this may be an animal that nobody labelled, so it is not taught as background."""
@@ -22,11 +25,16 @@ class CentroidDetector(Network):
         super().__init__()
         self.pyramid = Pyramid((2, 3), (64, 64), outputs=4, scores=1)
 
+    @staticmethod
+    def recipe(inputs: RecipeInputs) -> Recipe:
+        augmentation = replace(inputs.augmentation, zoom=0.35, occluded=0.6 * inputs.augmentation.occluded)
+        return adamw_recipe(inputs.peak_rate, GPU_BATCH if inputs.large_batches else _BATCH, augmentation)
+
     def forward(self, images: Tensor) -> Tensor:
         # One fixed scale: it learns on windows and runs on whole frames, whose statistics differ.
         return self.pyramid((images - 115) / 58)
 
-    def loss(self, output: Tensor, targets: Targets) -> Tensor:
+    def loss(self, output: Tensor, targets: Targets[Tensor]) -> Tensor:
         logits, centres, log_sizes = self._read(output)
         size = targets.size[:, :, None].clamp(min=1)
         apart = torch.cdist(targets.xy, cell_centres(output, self.pyramid.stride).expand(len(output), -1, -1))

@@ -1,22 +1,34 @@
 """The default pose network: for each keypoint a heat map, and offsets for sub-pixel positions."""
 
+import math
+from dataclasses import replace
+from typing import Self
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from core.nets.interface import Network, Peaks, Targets
+from core.nets.interface import Peaks, PoseNetwork, Targets
 from core.nets.pyramid import Pyramid
-from core.pose.models import SMALL_BACKBONE
+from core.nets.recipe import GPU_BATCH, Recipe, RecipeInputs, adamw_recipe
+from core.pose.models import SMALL_BACKBONE, TrainSettings
 
 _SIGMA = 2.2
 """Of the target around a label, in crop pixels."""
 _WINDOW = 2
 """Cells on each side of the peak that vote on the position and make up the confidence."""
 _OFFSET_WEIGHT = 1.5
+_IDENTITY_WEIGHT = 4.0
 _SURE = 0.98
+_BATCH_PIXELS, _BATCH_LIMITS = 150_000, (8, 16)
+"""On a CPU, many small steps teach more than few large ones."""
+_SHIFT = {"side": 0.06, "top": 0.1}
+"""About how far off the centroid detector is."""
+_STRETCH, _ELASTIC = {"side": 0.0, "top": 0.12}, {"side": 0.0, "top": 0.06}
+"""From above, an animal stretches, hunches and bends. Neither has been shown to help from the side."""
 
 
-class HeatmapNet(Network):
+class HeatmapNet(PoseNetwork):
     """Each heat map is a softmax over all places plus one more class, "not in this picture"."""
 
     input = "crop"
@@ -26,20 +38,43 @@ class HeatmapNet(Network):
         self.keypoints = keypoints
         self.pyramid = Pyramid((1, 2, 3), (48, 64, 128), 3 * keypoints, keypoints, backbone)
 
+    @classmethod
+    def from_settings(cls, settings: TrainSettings, keypoints: int, backbone: str) -> Self:
+        return cls(keypoints, backbone)
+
+    @staticmethod
+    def recipe(inputs: RecipeInputs) -> Recipe:
+        view, (least, most) = inputs.config.view, _BATCH_LIMITS
+        augmentation = replace(
+            inputs.augmentation,
+            zoom=0.25,
+            backgrounds=0.06,
+            stretch=_STRETCH[view],
+            shift=_SHIFT[view],
+            elastic=_ELASTIC[view],
+        )
+        batch = min(max(_BATCH_PIXELS // math.prod(inputs.config.crop), least), most)
+        recipe = adamw_recipe(inputs.peak_rate, GPU_BATCH if inputs.large_batches else batch, augmentation)
+        return replace(recipe, learns_offset=view == "top")
+
     def forward(self, images: Tensor) -> Tensor:
         # The logarithm brings out ears on dark fur, and turns a change of light into a shift that cancels.
         tones = (images + 8).log()
         tones = tones - tones.mean((1, 2, 3), keepdim=True)
         return self.pyramid(tones / (tones.square().mean((1, 2, 3), keepdim=True).sqrt() + 0.1))
 
-    def loss(self, output: Tensor, targets: Targets) -> Tensor:
+    def loss(self, output: Tensor, targets: Targets[Tensor]) -> Tensor:
         log_heat, log_absent = self._log_probabilities(output)
         cells, inside, centres = self._around(targets.xy / self.pyramid.stride, output)
         towards = targets.xy[:, :, None] - centres
         wanted = torch.exp(-towards.square().sum(-1) / (2 * _SIGMA**2)) * inside
         wanted = wanted / wanted.sum(-1, keepdim=True).clamp(min=1e-9)
         miss = (self._offsets(output, cells) - towards).abs().sum(-1) / self.pyramid.stride
-        placed = (wanted * (_OFFSET_WEIGHT * miss - log_heat.gather(2, cells))).sum(-1)
+        # Each map alone is nearly content with a peak on both ears, and takes hundreds of steps to choose. Asking
+        # "which keypoint is this?" at each label teaches left from right at once.
+        log_identity = output[:, : self.keypoints].flatten(2).log_softmax(1)
+        log_chance = (log_heat + _IDENTITY_WEIGHT * log_identity).gather(2, cells)
+        placed = (wanted * (_OFFSET_WEIGHT * miss - log_chance)).sum(-1)
         # A background crop in which the network clearly sees an animal may hold an unlabelled one.
         doubted = ~targets.certain & ~targets.present.any(1) & (log_absent.detach().exp().mean(1) < 1 - _SURE)
         absent = targets.absent & ~doubted[:, None]

@@ -5,24 +5,27 @@ channels for each. Coordinates are pixels of those images, with (0, 0) at the fi
 """
 
 from abc import ABC, abstractmethod
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
 
+from core.nets.recipe import Recipe, RecipeInputs
+from core.pose.models import TrainSettings
 
-class Targets(NamedTuple):
+
+class Targets[Array](NamedTuple):
     """For a pose network, a row for each keypoint. For the locator, a row for each animal."""
 
-    xy: Tensor
+    xy: Array
     """(batch, rows, 2)."""
-    present: Tensor
+    present: Array
     """(batch, rows): teach this position."""
-    absent: Tensor
+    absent: Array
     """(batch, rows): teach "not in this picture". A row that is neither gives no loss."""
-    size: Tensor
+    size: Array
     """(batch, rows): the animal's size."""
-    certain: Tensor
+    certain: Array
     """(batch,): no unlabelled animal can be in the picture."""
 
 
@@ -40,8 +43,12 @@ class Network(nn.Module, ABC):
     offsets: tuple[int, ...] = (0,)
     """The frames that it is given, counted from the one that it answers for."""
 
+    @staticmethod
     @abstractmethod
-    def loss(self, output: Tensor, targets: Targets) -> Tensor: ...
+    def recipe(inputs: RecipeInputs) -> Recipe: ...
+
+    @abstractmethod
+    def loss(self, output: Tensor, targets: Targets[Tensor]) -> Tensor: ...
 
     @abstractmethod
     def decode(self, output: Tensor) -> Peaks: ...
@@ -49,6 +56,14 @@ class Network(nn.Module, ABC):
     @abstractmethod
     def heat(self, output: Tensor) -> Tensor:
         """(batch, maps, height, width), spanning the image: how much the network believes in each place."""
+
+
+class PoseNetwork(Network):
+    """One of `core.pose.networks.NETWORKS`."""
+
+    @classmethod
+    @abstractmethod
+    def from_settings(cls, settings: TrainSettings, keypoints: int, backbone: str) -> Self: ...
 
 
 def cell_centres(output: Tensor, stride: int) -> Tensor:

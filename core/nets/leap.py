@@ -1,19 +1,27 @@
 """LEAP and T-LEAP, from Russello, van der Tol and Kootstra (2022)."""
 
+import math
+from bisect import bisect_right
 from functools import partial, reduce
 from itertools import pairwise
+from typing import Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from core.nets.interface import Network, Peaks, Targets, scaled
+from core.nets.interface import Peaks, PoseNetwork, Targets, scaled
+from core.nets.recipe import Augmentation, Recipe, RecipeInputs
+from core.pose.models import TrainSettings
+from core.pose.networks import LEAP_BATCH, LEAP_EPOCHS
 
 SIGMA = 5.0
 _ENCODER = (64, 128, 256, 512)
+_RATE_DROPS = (10, 20, 30, 40)
+"""Epochs. A short run has learnt nothing by the first, so by default only the last is kept."""
 
 
-class LeapNet(Network):
+class LeapNet(PoseNetwork):
     """With `frames`, T-LEAP: the same layers in 3D. The answer is for the last frame."""
 
     input = "crop"
@@ -36,6 +44,21 @@ class LeapNet(Network):
         self.up = _up(widths[1], widths[1])
         self.head = nn.Conv2d(widths[1], keypoints, 1)
 
+    @classmethod
+    def from_settings(cls, settings: TrainSettings, keypoints: int, backbone: str) -> Self:
+        frames = settings.frames if "frames" in settings.spec.options else None
+        return cls(keypoints, settings.depth, frames, settings.width)
+
+    @staticmethod
+    def recipe(inputs: RecipeInputs) -> Recipe:
+        drops = _RATE_DROPS if inputs.settings.as_published else _RATE_DROPS[-1:]
+
+        def rate(progress: float, _: int) -> float:
+            return 1e-3 * 0.1 ** bisect_right(drops, progress * LEAP_EPOCHS)
+
+        amsgrad = partial(torch.optim.Adam, amsgrad=True, fused=True)
+        return Recipe(amsgrad, rate, LEAP_BATCH, Augmentation(math.radians(10), intensity="leap"))
+
     def forward(self, images: Tensor) -> Tensor:
         """Logits. The last two layers are both linear, and their product is far cheaper at full resolution."""
         mixing = self.head.weight.flatten(1)
@@ -44,7 +67,7 @@ class LeapNet(Network):
         frames = torch.cat(images.split(3, dim=1)).contiguous(memory_format=torch.channels_last)
         return functional.conv_transpose2d(self.layers(frames / 255), weight, bias, 2, 1, 1)
 
-    def loss(self, output: Tensor, targets: Targets) -> Tensor:
+    def loss(self, output: Tensor, targets: Targets[Tensor]) -> Tensor:
         height, width = output.shape[2:]
         x, y = (
             torch.exp(-((torch.arange(side, device=output.device)[:, None] + 0.5 - at[:, None]) ** 2) / (2 * SIGMA**2))

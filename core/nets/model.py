@@ -1,29 +1,24 @@
 """A whole model: the pose network that the settings stand for, and what works before and after it."""
 
+from pkgutil import resolve_name
+
 from torch import nn
 
-from core.nets.aspp_unet import AsppUnet
 from core.nets.centroid import CentroidDetector
-from core.nets.heatmap import HeatmapNet
-from core.nets.interface import Network
-from core.nets.leap import LeapNet
+from core.nets.interface import Network, PoseNetwork
 from core.nets.pyramid import Pyramid
 from core.nets.temporal_refiner import TemporalRefiner
 from core.pose.models import SMALL_BACKBONE, TrainSettings
 
 
 def pose_network(settings: TrainSettings, keypoints: int, backbone: str = SMALL_BACKBONE) -> Network:
-    match settings.model:
-        case "leap":
-            return LeapNet(keypoints, settings.depth, None, settings.width)
-        case "t-leap":
-            return LeapNet(keypoints, settings.depth, settings.frames, settings.width)
-        case "aspp-unet":
-            return AsppUnet(keypoints, settings.aspp_block, settings.aspp_rates, settings.skips, settings.width)
-    return HeatmapNet(keypoints, backbone)
+    network: type[PoseNetwork] = resolve_name(settings.spec.implementation)
+    return network.from_settings(settings, keypoints, backbone)
 
 
 class Model(nn.Module):
+    """Stored weights are named after its parts: `locator` is the centroid detector, and `fusion` the refiner."""
+
     def __init__(
         self,
         settings: TrainSettings,

@@ -11,6 +11,7 @@ from torch.nn import functional
 from core.pose.models import BACKBONES, SMALL_BACKBONE
 
 _PRIOR_LOGIT = -4.0
+_STEM = ("conv1", "bn1")
 
 
 class Pyramid(nn.Module):
@@ -27,8 +28,10 @@ class Pyramid(nn.Module):
         """The first `scores` of the outputs are logits, which start out low."""
         super().__init__()
         self.stride = 2 ** (stages[0] + 1)
-        self.source = BACKBONES[backbone]
-        self.backbone = timm.create_model(self.source, features_only=True, out_indices=stages, zero_init_last=False)
+        self.name = backbone
+        self.backbone = timm.create_model(
+            BACKBONES[backbone], features_only=True, out_indices=stages, zero_init_last=False
+        )
         channels = self.backbone.feature_info.channels()  # type: ignore[operator, union-attr]
         self.lateral = nn.ModuleList(_conv(a, b, 1) for a, b in zip(channels, widths, strict=True))
         self.narrow = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in pairwise(widths))
@@ -41,9 +44,13 @@ class Pyramid(nn.Module):
     def load_backbone(self, weights: Mapping[str, Tensor]) -> None:
         self.backbone.load_state_dict({name: weights[name] for name in self.backbone.state_dict()})
 
+    def load_stem(self, weights: Mapping[str, Tensor]) -> None:
+        stem = {name: value for name, value in weights.items() if name.startswith(_STEM)}
+        self.backbone.load_state_dict(stem, strict=False)
+
     def freeze_stem(self) -> None:
         """Pretrained edge filters need no training, and their backward pass is an eighth of a step."""
-        for name in ("conv1", "bn1"):
+        for name in _STEM:
             self.backbone.get_submodule(name).requires_grad_(False)
 
     def forward(self, images: Tensor) -> Tensor:

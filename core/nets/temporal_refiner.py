@@ -4,9 +4,12 @@ A post stands still while the animal walks on, so what it hides now was in view 
 will be. Each frame's pose is found once; this small network only decides how far to trust each.
 """
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor, nn
 
+from core.nets.recipe import Recipe, RecipeInputs, adamw_recipe
 from core.pose.models import CONTEXT_OFFSETS
 
 _WIDTH = 64
@@ -26,6 +29,11 @@ class TemporalRefiner(nn.Module):
         self.weigh = nn.Linear(_WIDTH, 4 * len(self.offsets))
         for parameter in self.weigh.parameters():
             nn.init.zeros_(parameter)
+
+    @staticmethod
+    def recipe(inputs: RecipeInputs) -> Recipe:
+        """The pose network knows its training frames too well; changing them brings out its usual mistakes."""
+        return replace(adamw_recipe(1e-2, 48, replace(inputs.augmentation, zoom=0.15)), averaged=False)
 
     def forward(self, tracks: Tensor) -> Tensor:
         """From (batch, offsets, keypoints, 4) to each point's correction, (batch, keypoints, 2).

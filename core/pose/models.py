@@ -1,21 +1,13 @@
 """Settings that a model is trained with, and the record that is kept of it."""
 
-import math
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from typing import Literal
 
-from core.errors import TleapError
+from core.errors import TleapError, counted
+from core.pose.networks import DEFAULT_NETWORK, NETWORKS, CropKind, NetworkSpec, Size
 
-MODEL_FORMAT = 3
-MODEL_OPTIONS = {
-    "fast": ("context", "occluders", "backbone"),
-    "leap": ("depth", "width", "schedule", "as_published"),
-    "t-leap": ("depth", "frames", "width", "schedule", "as_published"),
-    "aspp-unet": ("aspp_block", "aspp_rates", "skips", "width", "schedule"),
-}
-"""The settings that each model heeds, besides the first five."""
-MODEL_NAMES = tuple(MODEL_OPTIONS)
+MODEL_FORMAT = 4
 ASPP_RATES = ((1, 2, 4), (2, 4, 8), (4, 8, 12))
 BACKBONES = {"resnet18": "resnet18.a1_in1k", "resnet50": "resnet50.a1_in1k"}
 """With timm's name for their pretrained weights."""
@@ -28,23 +20,21 @@ CHOICES = {
     "aspp_block": (0, 2, 3),
     "aspp_rates": ASPP_RATES,
 }
-QUICK_MINUTES, DEFAULT_MINUTES = 0.5, 5.0
-LEAP_EPOCHS, LEAP_BATCH, ASPP_STEPS = 50, 8, 1_030_000
+QUICK_MINUTES = 0.5
+_OF_ALL_NETWORKS = ("model", "minutes", "seed", "weights", "pretrained", "schedule")
 
-Size = tuple[int, int]
-"""(width, height) in pixels."""
 Ranges = dict[str, tuple[float, float]]
 """By the name of a convolution's kernel, the lowest and highest value of its input."""
 
 
 @dataclass(frozen=True)
 class TrainSettings:
-    model: str = MODEL_NAMES[0]
-    minutes: float = DEFAULT_MINUTES
-    """The whole wait, start-up and validation included."""
+    model: str = DEFAULT_NETWORK
+    minutes: float | None = None
+    """A limit on the whole wait, start-up and validation included. Without one, training goes on until it is good."""
     seed: int = 0
     weights: str | None = None
-    """A folder with the backbone's model.safetensors, instead of the download."""
+    """A folder with the backbone's pretrained weights, instead of the download."""
     pretrained: bool = True
     context: bool = True
     """On video, use the frames before and after."""
@@ -59,43 +49,46 @@ class TrainSettings:
     width: float = 1.0
     """A share of the published number of channels."""
     schedule: float | None = None
-    """A share of the published number of steps, which then replaces `minutes`."""
+    """A share of the usual, or published, number of steps, which then replaces `minutes`."""
     as_published: bool = False
     """Lower LEAP's learning rate every ten epochs, although a short run then learns little."""
     backbone: str = "auto"
     """Of a new model's pose network: by default, the larger where a GPU has ten minutes or more."""
 
     def __post_init__(self) -> None:
-        if self.model not in MODEL_NAMES:
-            raise TleapError(f"There is no model called '{self.model}'. Choose: {', '.join(MODEL_NAMES)}.")
-        if not 0 < self.minutes < float("inf"):
-            raise TleapError("The time budget must be above 0 minutes.")
+        if self.model not in NETWORKS:
+            raise TleapError(f"There is no model called '{self.model}'. Choose: {', '.join(NETWORKS)}.")
+        if self.minutes is not None and not 0 < self.minutes < float("inf"):
+            raise TleapError("The time limit must be above 0 minutes.")
         for name, choices in CHOICES.items():
             if getattr(self, name) not in choices:
                 raise TleapError(f"The {name.replace('_', ' ')} must be {' or '.join(map(str, choices))}.")
         if not (0 < self.width <= 1 and (self.schedule is None or 0 < self.schedule <= 100)):
             raise TleapError("The width must be above 0 and at most 1, and the schedule above 0 and at most 100.")
-        for option in fields(self)[5:]:
-            if option.name not in MODEL_OPTIONS[self.model] and getattr(self, option.name) != option.default:
+        for option in fields(self):
+            heeded = option.name in _OF_ALL_NETWORKS or option.name in self.spec.options
+            if not heeded and getattr(self, option.name) != option.default:
                 raise TleapError(f"The model '{self.model}' has no setting '{option.name.replace('_', ' ')}'.")
 
-    def published_steps(self, samples: int) -> int:
-        return ASPP_STEPS if self.model == "aspp-unet" else LEAP_EPOCHS * math.ceil(samples / LEAP_BATCH)
+    @property
+    def spec(self) -> NetworkSpec:
+        return NETWORKS[self.model]
 
-    def steps(self, samples: int) -> int | None:
-        """The length of a run that follows the paper's schedule instead of the clock."""
-        return None if self.schedule is None else max(round(self.schedule * self.published_steps(samples)), 1)
+    @property
+    def time_limit(self) -> float | None:
+        """In minutes."""
+        return (self.minutes or self.spec.default_minutes) if self.schedule is None else None
 
     @property
     def network(self) -> "TrainSettings":
         """Only what decides the layers. A model can be retrained with any settings that agree in this."""
-        layers = set(MODEL_OPTIONS[self.model]) - {"context", "occluders", "backbone", "schedule", "as_published"}
+        layers = set(self.spec.options) - {"context", "occluders", "backbone", "as_published"}
         return replace(TrainSettings(self.model), **{name: getattr(self, name) for name in layers})
 
     @property
     def title(self) -> str:
         """The model's name, and what sets it apart."""
-        heeds, rates = MODEL_OPTIONS[self.model], ",".join(map(str, self.aspp_rates))
+        heeds, rates = self.spec.options, ",".join(map(str, self.aspp_rates))
         facts = {
             "single frame": not self.context,
             "no occluders": not self.occluders,
@@ -114,7 +107,7 @@ class PreprocessConfig:
     """How pictures are scaled for the networks. It follows from the labels, and retraining keeps it."""
 
     locator_side: int
-    """The frame's longer side as the locator sees it."""
+    """The frame's longer side as the centroid detector sees it."""
     crop: Size
     animal_pixels: float
     """The animal's size within the crop."""
@@ -123,8 +116,23 @@ class PreprocessConfig:
     """The keypoint order that exchanges left and right. Without it, samples are never mirrored."""
     body_axis: tuple[float, ...] | None
     """Each keypoint's place along an animal seen from the side, which tells the way it faces."""
-    cut: Literal["animal", "square", "frame"] = "animal"
-    """The crop holds the animal closely, the cow paper's square around it, or the whole frame."""
+    cut: CropKind = "animal"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A new model beside the one that was current, on the same validation frames."""
+
+    model: str
+    """The current one's id."""
+    pck: float
+    current_pck: float
+    frames: int
+
+    @property
+    def text(self) -> str:
+        frames = counted(self.frames, "validation frame")
+        return f"On the same {frames}, it scores {self.pck:.1f}% and the current model {self.current_pck:.1f}%."
 
 
 @dataclass(frozen=True)
@@ -158,7 +166,18 @@ class ModelCard:
     """The part of `seconds` that went into training steps."""
     label_offset: tuple[float, float] = (0, 0)
     """How far its labels lay from what is seen, in frame pixels. It is added to each answer."""
+    steps_left: int = 0
+    """What a time limit or the user's Stop cut off a full training."""
+    worse_than: Comparison | None = None
+    """Set if it was clearly worse than the current model, which it then did not replace."""
     version: int = MODEL_FORMAT
+
+    @property
+    def unfinished_text(self) -> str:
+        """Empty for a model that had its full training."""
+        done = self.earlier_steps + self.steps
+        share = max(100 * done // max(done + self.steps_left, 1), 1)
+        return f"Its training is unfinished: it had {share}% of the usual length." if self.steps_left else ""
 
     @property
     def frames(self) -> int:
@@ -168,6 +187,6 @@ class ModelCard:
     @property
     def title(self) -> str:
         """Its settings' title, by what it turned out to use: on stills, for one, there is no context."""
-        has_context = self.settings.model != "fast" or len(self.offsets) > 1
+        has_context = "context" not in self.settings.spec.options or len(self.offsets) > 1
         title = replace(self.settings, context=has_context).title
         return title if self.backbone == SMALL_BACKBONE else f"{title}, {self.backbone}"

@@ -1,5 +1,6 @@
 """Trained models: one folder each, found by looking, so that one can be copied in from elsewhere."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -9,7 +10,7 @@ import msgspec
 
 from core.errors import TleapError
 from core.pose.models import BACKBONES, MODEL_FORMAT, ModelCard
-from core.project.publishing import publishing
+from core.project.publishing import hidden_draft, publishing
 
 _CARD = "model.json"
 _WEIGHTS = "weights.safetensors"
@@ -31,7 +32,25 @@ class ModelStore:
     def weights(self, model: str) -> Path:
         return self.folder / model / _WEIGHTS
 
+    def check_room(self, weights_bytes: int) -> None:
+        """Fail now, and not after the training, if a model of this size cannot be stored."""
+        try:
+            with hidden_draft(self.folder, self.folder) as draft, draft.open("wb") as file:
+                file.write(os.urandom(weights_bytes))  # some drives store zeros in no space
+                os.fsync(file.fileno())
+        except OSError as error:
+            raise TleapError(f"{self.folder}: a model cannot be saved here: {error.strerror}.") from error
+
+    def update(self, card: ModelCard) -> None:
+        """Only for the training that has just added it."""
+        with publishing(self.folder / card.id / _CARD) as draft:
+            draft.write_bytes(msgspec.json.encode(card))
+
     def add(self, card: ModelCard, write_weights: Callable[[Path], None]) -> None:
+        if not self.folder.parent.is_dir():  # storing would make it again, perhaps where a lost drive was mounted
+            raise TleapError(
+                f"{self.folder}: the folder has gone, so the model was not stored. Is its drive connected?"
+            )
         with publishing(self.folder / card.id) as draft:
             draft.mkdir()
             write_weights(draft / _WEIGHTS)

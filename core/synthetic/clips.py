@@ -10,7 +10,7 @@ from core.media.source import MediaInfo
 from core.media.writing import write_video
 from core.pose.arrays import Image
 from core.pose.labels import FrameLabels, Origin, Pose, State
-from core.pose.models import Size
+from core.pose.networks import Size
 from core.pose.presets import load_skeleton
 from core.synthetic.cow import Gait, joints
 from core.synthetic.drawing import Coat, draw_cow

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from core.pose.arrays import Floats, Image
-from core.pose.models import Size
+from core.pose.networks import Size
 
 
 def noise(rng: np.random.Generator, size: Size, grain: Size) -> Floats:

@@ -1,22 +1,27 @@
 """A lack of memory, a loss that is no number, and model files that are not what they claim."""
 
+import errno
 import os
 import pickle
 
+import numpy as np
 import pytest
 import torch
+from safetensors.torch import save_file
 
-from core.errors import TleapError
+from core.errors import TleapError, WeightsUnavailableError
 from core.jobs import local, messages
 from core.learning.backends.device import Device
 from core.learning.backends.memory import is_out_of_memory
 from core.learning.backends.torch_backend import TorchBackend
+from core.learning.backends.weights import load_pretrained
 from core.learning.training import trainer
+from core.learning.training.plan import TrainingPlan
 from core.nets.heatmap import HeatmapNet
 from core.nets.model import Model
 from core.pose.models import TrainSettings
 
-QUICK = TrainSettings(minutes=0.04)
+QUICK, FEW_STEPS = TrainSettings(minutes=0.04), TrainSettings(schedule=0.004)
 
 
 def warnings_in(events):
@@ -38,7 +43,7 @@ def holds_at_most(monkeypatch, samples):
 
 
 def test_a_gpus_way_of_training_works_and_its_batch_shrinks_until_it_fits(copy, monkeypatch):
-    """On the CPU: loader threads, the large batch, and float16 with its scaled gradients."""
+    """On the CPU: loaders, the large batch, and float16 with its scaled gradients."""
     monkeypatch.setattr(
         trainer, "choose_device", lambda: Device("cpu", torch.float16, "a stand-in", 2, large_batches=True)
     )
@@ -48,7 +53,64 @@ def test_a_gpus_way_of_training_works_and_its_batch_shrinks_until_it_fits(copy, 
     card = local.train(copy, QUICK, listen=events.append)
     assert sizes[0] == 8 and card.steps > 0 and card.device == "a stand-in"
     assert any("batches of 8" in text for text in warnings_in(events))
-    assert local.evaluate(copy, [card])[1][0].errors.pck(1) > 50
+    assert local.evaluate(copy, [card])[1][0].errors.pck(0.2) > 70
+
+
+def test_a_card_that_gives_no_numbers_in_float16_trains_and_predicts_in_float32(copy, monkeypatch):
+    half, run, events = Device("cpu", torch.float16, "a stand-in"), Device.run, []
+
+    def faulty(device, *given):
+        return run(Device("cpu", torch.float32, ""), *given) * (torch.nan if device.precision == torch.float16 else 1)
+
+    monkeypatch.setattr(trainer, "choose_device", lambda: half)
+    monkeypatch.setattr(Device, "run", faulty)
+    card = local.train(copy, FEW_STEPS, listen=events.append)
+    assert any("half precision" in text for text in warnings_in(events)) and card.validation_pck > 50
+    ((xy, *_),) = TorchBackend(Model(TrainSettings(), 2), half).run("pose", [np.zeros((32, 32, 3), np.uint8)])
+    assert np.isfinite(xy).all()
+
+
+def test_a_failure_in_openvino_does_not_cost_the_model(copy, monkeypatch):
+    def fail(*_):
+        stored.extend(copy.model_cards())
+        raise RuntimeError("no such instruction")
+
+    stored, events = [], []
+    monkeypatch.setattr("core.learning.backends.quantization.calibrate_int8", fail)
+    card = local.train(copy, FEW_STEPS, listen=events.append)
+    assert card == copy.current_model() == stored[-1] and "no such instruction" in warnings_in(events)[-1]
+
+
+def test_a_folder_that_cannot_take_a_model_is_named_before_training(copy, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    events = []
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(TleapError, match=r"models: a model cannot be saved here: No space"):
+        local.train(copy, listen=events.append)
+    assert not any(isinstance(event, messages.TrainProgress) for event in events)
+
+
+def test_a_failed_download_names_its_cause(monkeypatch):
+    def offline(*_):
+        raise FileNotFoundError("not in the cache") from ConnectionError("certificate has expired")
+
+    monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: None)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
+    with pytest.raises(WeightsUnavailableError, match="certificate has expired"):
+        load_pretrained(Model(TrainSettings(), 2), None, print)
+
+
+def test_a_folder_of_resnet50_weights_is_enough_for_that_backbone(tmp_path):
+    weights, warnings = Model(TrainSettings(), 2, backbone="resnet50").pose.pyramid.backbone.state_dict(), []
+    save_file(weights, tmp_path / "model.safetensors")
+    model = Model(TrainSettings(), 2, backbone="resnet50")
+    load_pretrained(model, str(tmp_path), warnings.append)
+    assert torch.equal(
+        model.pose.pyramid.backbone.state_dict()["layer3.5.conv3.weight"], weights["layer3.5.conv3.weight"]
+    )
+    assert torch.equal(model.locator.pyramid.backbone.conv1.weight, weights["conv1.weight"]) and len(warnings) == 1
 
 
 def test_no_memory_at_all_is_said_plainly_and_changes_nothing(copy, monkeypatch):
@@ -83,11 +145,11 @@ def test_a_loss_that_is_no_number_keeps_the_best_model_or_says_what_to_do(copy, 
         return loss(*given) * (torch.nan if scored or not validated else 1)
 
     monkeypatch.setattr(HeatmapNet, "loss", spoilt)
-    monkeypatch.setattr(trainer, "_VALIDATIONS", (100, 100))
+    monkeypatch.setattr(TrainingPlan, "validations", 1000)
     if validated:
         card = local.train(copy, TrainSettings(minutes=1.5), listen=events.append)
         assert any("ended early" in text for text in warnings_in(events))
-        assert local.evaluate(copy, [card])[1][0].errors.pck(1) > 50
+        assert local.evaluate(copy, [card])[1][0].errors.pck(0.2) > 70
     else:
         with pytest.raises(TleapError, match=r"stopped being a number.*new model"):
             local.train(copy, QUICK)

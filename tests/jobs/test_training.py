@@ -24,7 +24,7 @@ from tests.helpers import SMALL, image_xml, imported, write_images, write_number
 def test_the_model_finds_unseen_cows_and_none_in_an_empty_scene(copy, tmp_path):
     held, (score,) = local.evaluate(copy)
     assert (held.split, score.seen_frames) == (Split.TEST, 0)
-    assert score.errors.pck(1) > 80  # a floor that a slow machine reaches too; benchmarks/ has the targets
+    assert score.errors.pck(0.2) > 85
     (tmp_path / "empty").mkdir()
     cv2.imwrite(str(tmp_path / "empty" / "a.png"), Walk(50, size=SMALL).scene[..., ::-1])
     video = imported(copy, tmp_path / "empty").entries[0].video
@@ -54,6 +54,34 @@ def test_stopping_a_retraining_keeps_a_model_that_knows_its_ancestry(copy):
     _, scores = local.evaluate(copy)
     assert [score.seen_frames for score in scores] == [len(parent.trained_on[moved])] * 2
     assert np.isfinite(scores[0].errors.pixels).any()
+
+
+def test_a_clearly_worse_model_is_kept_but_does_not_replace_the_current_one(copy):
+    good = copy.current_model()
+    bad = local.train(copy, TrainSettings(schedule=0.002), fresh=True)
+    assert copy.current_model() == good and copy.model_cards() == [good, bad]
+    assert bad.worse_than.model == good.id and bad.worse_than.pck < 50 < 85 < bad.worse_than.current_pck
+    same = local.train(copy, TrainSettings(schedule=0.002))
+    assert same.worse_than is None and copy.current_model() == same
+
+
+def test_a_run_that_is_cut_short_says_so_and_can_be_continued(copy):
+    short = local.train(copy, TrainSettings(minutes=0.01), fresh=True)
+    assert short.steps_left > 10 * short.steps and "unfinished" in short.unfinished_text
+    more = local.train(copy, TrainSettings(minutes=0.01), parent=short)
+    assert (more.parent, more.steps_left) == (short.id, short.steps_left - more.steps)
+
+
+def test_a_model_that_has_seen_a_new_test_set_is_not_retrained(project, cows):
+    imported(project, *sorted(cows.glob("cow[12].*")))
+    first = local.train(project, TrainSettings(schedule=0.002))
+    assert local.evaluate(project)[0].split == Split.VALIDATION
+    for video in project.videos():
+        labels = project.video_labels(video.id)
+        project.put_labels("More", video.id, {frame + 1: found for frame, found in labels.items()})
+    job = prepare_training(project, TrainSettings())
+    assert (job.restarted, job.parent, job.current) == (True, None, first)
+    assert any(video.membership.holds(Split.TEST) for video in project.videos())
 
 
 def test_one_bad_video_does_not_stop_the_others(copy, tmp_path):
@@ -120,6 +148,7 @@ def test_bars_are_scored_on_the_same_points_and_not_predicted_twice(copy):
 @pytest.mark.parametrize("name", ["t-leap", "aspp-unet"])
 def test_a_papers_network_trains_and_predicts_like_the_default(copy, name):
     card = local.train(copy, TrainSettings(name, width=0.0625, schedule=1e-6))
+    copy.set_current_model(card.id)
     assert (card.parent, card.framing.crop) == (None, (200, 200) if name == "t-leap" else (640, 480))
     assert (
         local.predict(copy, copy.videos()[:1]) == [] and copy.predictions.frames_done(card.id, copy.videos()[0]) == 40
@@ -135,14 +164,14 @@ def test_a_model_in_format_1_still_predicts_and_retrains(copy):
     path.write_text(json.dumps(old))
     save_file({name: value.clone() for name, value in load_file(weights).items() if "fusion" not in name}, weights)
     assert copy.current_model().title == "fast, single frame, no occluders"
-    assert local.evaluate(copy)[1][0].errors.pck(1) > 80
-    assert local.train(copy, TrainSettings(minutes=0.05)).parent == card.id
+    assert local.evaluate(copy)[1][0].errors.pck(0.2) > 80
+    assert local.train(copy, TrainSettings(schedule=0.005)).parent == card.id
 
 
 def test_a_keypoint_added_after_training_is_learnt_by_retraining(copy):
     parent = copy.current_model()
     copy.set_skeleton(add_keypoint(copy.skeleton(), "Tail"))
-    child = local.train(copy, TrainSettings(minutes=0.05))
+    child = local.train(copy, TrainSettings(schedule=0.005))
     _, (new, old) = local.evaluate(copy)
     assert (child.parent, len(child.keypoints), old.model) == (parent.id, 18, parent)
-    assert new.errors.pck(1) > 80
+    assert new.errors.pck(0.2) > 80

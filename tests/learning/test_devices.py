@@ -24,13 +24,20 @@ def test_a_cpu_uses_bfloat16_only_if_it_has_it_and_is_quick_at_it(choose, monkey
 
 
 @pytest.mark.parametrize(
-    ("capability", "precision"), [((8, 6), torch.bfloat16), ((7, 5), torch.float16), ((6, 1), torch.float32)]
+    ("name", "capability", "precision"),
+    [
+        ("NVIDIA GeForce RTX 3060", (8, 6), torch.bfloat16),
+        ("Tesla T4", (7, 5), torch.float16),
+        ("NVIDIA GeForce GTX 1660 Ti", (7, 5), torch.float32),
+        ("Quadro T1000", (7, 5), torch.float32),
+        ("NVIDIA GeForce GTX 1080", (6, 1), torch.float32),
+    ],
 )
-def test_a_gpu_gets_the_precision_of_its_generation(choose, monkeypatch, capability, precision):
+def test_a_gpu_gets_the_precision_of_its_generation(choose, monkeypatch, name, capability, precision):
     ones = torch.ones
     monkeypatch.setattr(torch, "ones", lambda size, device: ones(size))
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "Card")
+    monkeypatch.setattr(torch.cuda, "get_device_name", lambda: name)
     monkeypatch.setattr(torch.cuda, "get_device_capability", lambda: capability)
     monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: capability >= (8, 0))
     chosen = choose()
@@ -44,6 +51,7 @@ def test_a_gpu_gets_the_precision_of_its_generation(choose, monkeypatch, capabil
         ("580.1", None, "", "built without CUDA: run `uv pip install"),
         ("470.2", "13.0", "", "CUDA 13.0 cannot use NVIDIA driver 470.2: update the driver"),
         ("580.1", "13.0", "no kernel image", "(no kernel image): for another build"),
+        ("580.1", "13.0", "no kernel image", '"torch<2.15" torchvision --torch-backend=cu126'),
     ],
 )
 def test_a_card_that_torch_cannot_use_is_explained(choose, monkeypatch, tmp_path, driver, built_for, complaint, advice):
@@ -55,7 +63,9 @@ def test_a_card_that_torch_cannot_use_is_explained(choose, monkeypatch, tmp_path
     (tmp_path / "slot" / "class").write_text("0x030200\n")
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     monkeypatch.setattr(hardware, "_PCI", tmp_path)
-    monkeypatch.setattr(hardware, "_nvidia_driver", lambda: driver)
+    monkeypatch.setattr(
+        hardware, "_nvidia", {"driver_version": driver, "compute_cap": "6.1" if "2.15" in advice else "8.6"}.get
+    )
     monkeypatch.setattr(device, "_cpu_precision", lambda: torch.float32)
     monkeypatch.setattr(torch.version, "cuda", built_for)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: bool(complaint))

@@ -1,5 +1,7 @@
 """Labels must stay on their pixels through every crop, turn and mirror."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -13,10 +15,11 @@ from core.learning.data.label_offset import LabelOffset
 from core.learning.data.loading import load_samples
 from core.learning.data.orientation import heading
 from core.learning.data.preprocessing import choose_preprocessing, poses_by_video
-from core.learning.training import recipes
 from core.media.images import probe_folder
 from core.media.opening import Media
+from core.nets.heatmap import HeatmapNet
 from core.nets.model import Model
+from core.nets.recipe import RecipeInputs
 from core.pose.labels import FrameLabels, Origin, State
 from core.pose.models import TrainSettings
 from core.pose.naming import guess_skeleton
@@ -57,7 +60,7 @@ def test_bending_moves_pixels_and_points_alike():
     assert np.isnan(unplaced).all() and np.median(moves) > 3 and np.percentile(misses, 98) < 0.5
 
 
-def drawn_batches(folder, labelled, monkeypatch, offset=None, count=4):
+def drawn_batches(folder, labelled, offset=None, count=4):
     """Crops of a mouse with a red left ear and a green right ear."""
     xy = pose().xy * 2 + 100
     image = np.dstack([spot((300, 300), xy[n], 3) for n in (0, 2, 1)])
@@ -67,19 +70,15 @@ def drawn_batches(folder, labelled, monkeypatch, offset=None, count=4):
     framing, rng = choose_preprocessing(MOUSE, poses_by_video(train), {"a": 300}, 20), np.random.default_rng(0)
     samples = load_samples(snapshot, framing, Model(TrainSettings(), 4), set(), rng, lambda *_: True)
     samples.backgrounds.clear()
-    monkeypatch.setattr(batches, "_ELASTIC_SHARE", 0)
-    monkeypatch.setattr(recipes, "jitter_intensity", lambda image, _, tones: image)
-    source, recipe = (
-        batches.Batches(samples, framing, offset or LabelOffset(), set(), rng),
-        recipes.pose_recipe(TrainSettings(), framing, False, False),
-    )
-    return (source.crops(recipe) for _ in range(count))
+    source = batches.Batches(samples, framing, offset or LabelOffset(), set(), rng)
+    recipe = HeatmapNet.recipe(RecipeInputs(TrainSettings(), framing))
+    return (source.crops(recipe.batch, replace(recipe.augmentation, elastic=0, intensity="none")) for _ in range(count))
 
 
-def test_a_mirrored_sample_exchanges_left_and_right(tmp_path, monkeypatch):
+def test_a_mirrored_sample_exchanges_left_and_right(tmp_path):
     mirrored = []
-    for images, targets, _ in drawn_batches(tmp_path, lambda whole: whole, monkeypatch):
-        for image, (nose, left, right, _) in zip(images, targets.xy.numpy(), strict=True):
+    for images, targets, _ in drawn_batches(tmp_path, lambda whole: whole):
+        for image, (nose, left, right, _) in zip(images, targets.xy, strict=True):
             red, green = centre_of(image[..., 0]), centre_of(image[..., 1])
             mirrored.append(np.allclose(left, green, atol=0.6))
             assert np.allclose([left, right], [green, red] if mirrored[-1] else [red, green], atol=0.6)
@@ -88,22 +87,22 @@ def test_a_mirrored_sample_exchanges_left_and_right(tmp_path, monkeypatch):
     assert 0 < sum(mirrored) < len(mirrored)
 
 
-def test_labels_that_all_lie_to_one_side_are_moved_onto_what_is_seen(tmp_path, monkeypatch):
+def test_labels_that_all_lie_to_one_side_are_moved_onto_what_is_seen(tmp_path):
     offset = LabelOffset()
-    drawn = drawn_batches(tmp_path, lambda whole: pose(whole.xy + (1.5, -2)), monkeypatch, offset, count=40)
+    drawn = drawn_batches(tmp_path, lambda whole: pose(whole.xy + (1.5, -2)), offset, count=40)
     for images, targets, to_frame in drawn:
         seen = np.array([[centre_of(image[..., n]) for n in (0, 1)] for image in images])
-        misses = (targets.xy.numpy()[:, 1:3] - seen).mean(axis=1, keepdims=True)  # between the ears
-        offset.note(misses, targets.present[:, 1:3].all(1, keepdim=True).numpy(), to_frame)
+        misses = (targets.xy[:, 1:3] - seen).mean(axis=1, keepdims=True)  # between the ears
+        offset.note(misses, targets.present[:, 1:3].all(1, keepdims=True), to_frame)
     assert offset.xy == pytest.approx((1.5, -2), abs=0.15) and np.median(np.abs(misses)) < 0.2
 
 
-def test_unlabelled_and_imported_absent_points_teach_nothing(tmp_path, monkeypatch):
+def test_unlabelled_and_imported_absent_points_teach_nothing(tmp_path):
     def partly(whole):
         whole = whole.changed(np.array([1, 2]), state=np.array([State.UNLABELLED, State.ABSENT]))
         return whole.changed(3, state=State.ABSENT, origin=Origin.PLACED)
 
-    for _, targets, _ in drawn_batches(tmp_path, partly, monkeypatch):
+    for _, targets, _ in drawn_batches(tmp_path, partly):
         assert not targets.present[:, 1:].any() and not targets.absent[:, 1:3].any()
         assert targets.absent[:, 3].all() and targets.present[:, 0].any()
 

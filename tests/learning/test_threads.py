@@ -1,25 +1,24 @@
 import pytest
+import torch
 
-from core.learning.training.threads import ThreadTuner
-
-QUIET, CROWDED = {2: 0.05, 1: 0.08}, {2: 0.3, 1: 0.08}
-
-
-@pytest.mark.parametrize("phases", [(QUIET, CROWDED, QUIET), (CROWDED, QUIET, CROWDED)])
-def test_training_loses_little_against_the_best_count_as_other_programs_come_and_go(phases):
-    used = [2]
-    threads = ThreadTuner(2, used.append)
-    for costs in phases:
-        seconds = steps = 0
-        while seconds < 60:
-            seconds, steps = seconds + costs[used[-1]], steps + 1
-            threads.took(costs[used[-1]])
-        assert steps > 0.92 * 60 / min(costs.values())
+from core.learning.training import threads
 
 
-def test_a_quiet_machine_is_tried_once():
-    used = [2]
-    threads = ThreadTuner(2, used.append)
-    for _ in range(2000):
-        threads.took(QUIET[used[-1]])
-    assert used == [2, 1, 2]
+@pytest.mark.parametrize(
+    ("cpus", "most", "loads", "expected"),
+    [(2, 2, [0.1, 1.0, 2.0, 0.0], [2, 1, 1, 2]), (8, 4, [1.0, 4.2, 6.0], [4, 4, 2])],
+    ids=["two cores", "four cores of two threads each"],
+)
+def test_training_leaves_the_cores_that_other_programs_use(monkeypatch, cpus, most, loads, expected):
+    used, counts, now, others = [most], [], [0.0], [0.0]
+    monkeypatch.setattr(threads, "allowed_cpus", lambda: list(range(cpus)))
+    monkeypatch.setattr(threads, "other_load", lambda _: (now[0], others[0]))
+    monkeypatch.setattr(threads, "time", type("Clock", (), {"monotonic": lambda: now[0]}))
+    monkeypatch.setattr(torch, "set_num_threads", used.append)
+    monkeypatch.setattr(torch, "get_num_threads", lambda: used[-1])
+    tuner = threads.ThreadTuner(most)
+    for load in loads:
+        now[0], others[0] = now[0] + 2, others[0] + 2 * load
+        tuner.after_step()
+        counts.append(used[-1])
+    assert counts == expected

@@ -1,12 +1,14 @@
 """Which of a training's models is kept."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
 
-from core.learning.training.loop import Schedule, TrainTask, fit
-from core.learning.training.recipes import Recipe
+from core.learning.training.loop import Schedule, fit
 from core.learning.training.validation import Validation
+from core.nets.recipe import Recipe
 
 
 def kept_steps(first, last):
@@ -14,8 +16,20 @@ def kept_steps(first, last):
     model = torch.nn.ModuleDict({"pose": torch.nn.Linear(1, 1)})
     recipe = Recipe(torch.optim.SGD, lambda *_: 0.1, 1)
     results = (Validation(0, np.array(errors), 0.5) for errors in (first, last))
-    task = TrainTask("pose", recipe, lambda _: model["pose"].bias.sum())
-    return fit(model, [task], Schedule(steps=10, validations=2), lambda _: next(results), print, lambda: False).steps
+    seen = []
+
+    def backward(_):
+        loss = model["pose"].bias.sum()
+        loss.backward()
+        return loss.detach()
+
+    def validate(judged):
+        seen.append(judged["pose"].bias.item())
+        return next(results)
+
+    task = SimpleNamespace(part="pose", recipe=recipe, frequency=1, scaler=None, backward=backward)
+    kept = fit(model, [task], Schedule(steps=10, validations=2), validate).model
+    return (5, 10)[seen.index(kept["pose"].bias.item())]
 
 
 @pytest.mark.parametrize(

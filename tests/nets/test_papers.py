@@ -8,11 +8,11 @@ import torch
 from torch import nn
 
 from benchmarks.leap import plain_t_leap
-from core.learning.training.recipes import pose_recipe
 from core.nets.aspp_unet import AsppUnet
 from core.nets.interface import Targets
 from core.nets.leap import LeapNet
 from core.nets.model import pose_network
+from core.nets.recipe import RecipeInputs
 from core.pose.models import ASPP_RATES, PreprocessConfig, TrainSettings
 
 FRAMING = PreprocessConfig(100, (200, 200), 140, "side", None, None)
@@ -94,17 +94,14 @@ def spots(rng, number, frames, side):
     ("settings", "steps", "side"),
     [
         (TrainSettings("leap", depth=3, width=0.125), 150, 32),
-        (TrainSettings("t-leap", depth=3, width=0.25), 200, 32),
+        (TrainSettings("t-leap", depth=3, width=0.25), 280, 32),
         (TrainSettings("aspp-unet", width=0.125), 400, 96),
     ],
 )
 def test_each_network_learns_by_its_own_recipe(settings, steps, side):
     torch.manual_seed(0)
-    rng, network, recipe = (
-        np.random.default_rng(0),
-        pose_network(settings, 3),
-        pose_recipe(settings, FRAMING, False, True),
-    )
+    rng, network = np.random.default_rng(0), pose_network(settings, 3)
+    recipe = network.recipe(RecipeInputs(settings, FRAMING))
     unseen, wanted = spots(rng, 24, len(network.offsets), side)
 
     def error():
@@ -124,10 +121,10 @@ def test_each_network_learns_by_its_own_recipe(settings, steps, side):
 
 def test_the_schedules_are_the_published_ones():
     leap, aspp = TrainSettings("t-leap", as_published=True, schedule=1), TrainSettings("aspp-unet", schedule=1)
-    assert (leap.steps(847), aspp.steps(2700)) == (50 * 106, 1_030_000)
-    rate = pose_recipe(leap, FRAMING, False, True).rate
+    assert (leap.spec.usual_steps(847), aspp.spec.usual_steps(2700)) == (50 * 106, 1_030_000)
+    rate = LeapNet.recipe(RecipeInputs(leap, FRAMING)).rate
     assert [rate(epoch / 50, 1) for epoch in (0, 9, 11, 21, 49)] == pytest.approx([1e-3, 1e-3, 1e-4, 1e-5, 1e-7])
-    rate = pose_recipe(aspp, FRAMING, False, False).rate
+    rate = AsppUnet.recipe(RecipeInputs(aspp, FRAMING)).rate
     assert [rate(step / 1_030_000, step) for step in (9e3, 11e3, 429e3, 431e3, 731e3)] == [
         0.005,
         0.02,
@@ -135,3 +132,16 @@ def test_the_schedules_are_the_published_ones():
         0.002,
         0.001,
     ]
+
+
+def test_momentum_starts_at_zero_when_the_gradient_scaler_skips_the_first_step():
+    weight, scaler = torch.nn.Parameter(torch.zeros(4096)), torch.amp.GradScaler("cpu")
+    sgd = AsppUnet.recipe(RecipeInputs(TrainSettings("aspp-unet"), FRAMING)).optimiser([weight])
+    sgd.param_groups[0]["lr"] = 1
+    for slope in (torch.inf, 2.0):
+        sgd.zero_grad()
+        scaler.scale((slope * weight).sum()).backward()
+        torch.full((4096,), 7.0)  # freed at once, and so likely to be what an unset buffer holds
+        scaler.step(sgd)
+        scaler.update()
+    assert (weight == -2).all()

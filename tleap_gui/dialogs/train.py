@@ -5,10 +5,12 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QLayout, QWidget
 
-from core.pose.models import ASPP_RATES, MODEL_OPTIONS, QUICK_MINUTES, TrainSettings
+from core.pose.models import ASPP_RATES, QUICK_MINUTES, TrainSettings
+from core.pose.networks import NETWORKS
 from tleap_gui.widgets import STRETCH, Chooser, button, column, label, row
 
-BUDGETS = {
+TIME_LIMITS: dict[str, float | None] = {
+    "Until good": None,
     "30 s": QUICK_MINUTES,
     "1 min": 1.0,
     "2 min": 2.0,
@@ -18,12 +20,6 @@ BUDGETS = {
     "1 hour": 60.0,
 }
 WIDTHS = {"As published (needs a GPU)": 1.0, "Half": 0.5, "A quarter": 0.25, "An eighth (suits a CPU)": 0.125}
-_MODELS = {
-    "fast": "The default: the most accurate for the time, on a CPU too.",
-    "leap": "The cow paper's static network, for comparison. It starts from nothing, so it learns slowly.",
-    "t-leap": "The cow paper's temporal network, for comparison. It starts from nothing, so it learns slowly.",
-    "aspp-unet": "The mouse paper's network, for comparison. It sees the whole frame, and expects one animal in it.",
-}
 _YES_NO = {"Yes": True, "No": False}
 _OPTIONS: dict[str, tuple[str, dict[str, object]]] = {
     "context": ("Use neighbouring frames", dict(_YES_NO)),
@@ -35,18 +31,17 @@ _OPTIONS: dict[str, tuple[str, dict[str, object]]] = {
     "aspp_rates": ("ASPP rates", {", ".join(map(str, rates)): rates for rates in ASPP_RATES}),
     "skips": ("Skip fusion", dict(_YES_NO)),
     "width": ("Width", dict(WIDTHS)),
-    "schedule": ("Schedule", {"Fit it into the time": None, "As published, however long": 1.0}),
     "as_published": ("Learning rate", {"Held high for longer, for short runs": False, "As published": True}),
 }
 
 
 class TrainDialog(QDialog):
-    def __init__(self, parent: QWidget, minutes: float, train: Callable[[TrainSettings], object]) -> None:
+    def __init__(self, parent: QWidget, train: Callable[[TrainSettings], object]) -> None:
         super().__init__(parent)
         self.setWindowTitle("Train a new model")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._train, usual = train, TrainSettings()
-        self.model, self.budget = Chooser({name: name for name in _MODELS}), Chooser(BUDGETS, minutes)
+        self.model, self.budget = Chooser({name: name for name in NETWORKS}), Chooser(TIME_LIMITS)
         self.options = {name: Chooser(choices, getattr(usual, name)) for name, (_, choices) in _OPTIONS.items()}
         self._about = label(role="muted", wrap=True)
         self._about.setFixedSize(440, 2 * self.fontMetrics().lineSpacing() + 6)
@@ -58,25 +53,26 @@ class TrainDialog(QDialog):
         self._form.addRow("Time", self.budget)
         self.train_button = button("Train", self._finish, "primary")
         self.train_button.setDefault(True)
-        note = label("It starts afresh and becomes current. Your other models stay.", "muted")
+        note = label("It starts afresh. Your other models stay.", "muted")
         layout = column(self._form, note, row(STRETCH, button("Cancel", self.reject), self.train_button), margin=14)
         layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
         self.setLayout(layout)
-        for box in (self.model, self.options["schedule"]):
-            box.currentIndexChanged.connect(self._update)
+        self.model.currentIndexChanged.connect(self._update)
         self._update()
 
     def _settings(self) -> TrainSettings:
-        model = self.model.value
-        return TrainSettings(
-            model, self.budget.value, **{name: self.options[name].value for name in MODEL_OPTIONS[model]}
-        )
+        spec, minutes = NETWORKS[self.model.value], self.budget.value
+        options = {name: self.options[name].value for name in spec.options}
+        published = minutes is None and spec.default_minutes is not None
+        return TrainSettings(self.model.value, minutes, schedule=1.0 if published else None, **options)
 
     def _update(self) -> None:
-        self._about.setText(_MODELS[self.model.value])
+        spec = NETWORKS[self.model.value]
+        self._about.setText(spec.about)
         for name, box in self.options.items():
-            self._form.setRowVisible(box, name in MODEL_OPTIONS[self.model.value])
-        self.budget.setEnabled(self._settings().schedule is None)
+            self._form.setRowVisible(box, name in spec.options)
+        self.budget.setItemText(0, "As published, however long" if spec.default_minutes else "Until good")
+        self.budget.choose(spec.default_minutes)
 
     def _finish(self) -> None:
         self._train(self._settings())

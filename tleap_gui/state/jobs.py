@@ -56,6 +56,7 @@ class Jobs(QObject):
         self.status = ""
         self.progress = 0.0
         self.warnings: list[str] = []
+        self.last_trained: ModelCard | None = None
         session.video_opened.connect(self._predict_open_video)
         session.models_changed.connect(self._predict_open_video)
         session.frame_changed.connect(self._read_ahead)
@@ -83,17 +84,18 @@ class Jobs(QObject):
         self.queue = wanted | self.queue if first else self.queue | wanted
         self._advance()
 
-    def train(self, settings: TrainSettings, fresh: bool = False) -> None:
+    def train(self, settings: TrainSettings, fresh: bool = False, parent: ModelCard | None = None) -> None:
         if self.training:
             return
-        self.warnings, self._frames_read = [], True
+        self.warnings, self._frames_read, self.last_trained = [], True, None
         self._worker.start()
         # What a new model makes pointless is dropped. The rest goes on afterwards from where it was.
         later = [job for job in (self.running, *self.queue.values()) if job and job.key[0] != "predict"]
         self.queue = {}
         self.training_began.emit()
         self._interrupt()
-        self.add(Waiting(TRAINING, "Training", partial(prepare_training, settings=settings, fresh=fresh)), *later)
+        prepare = partial(prepare_training, settings=settings, fresh=fresh, parent=parent)
+        self.add(Waiting(TRAINING, "Training", prepare), *later)
 
     def stop(self) -> None:
         """Training keeps its best model, and other jobs what they have finished."""
@@ -187,10 +189,11 @@ class Jobs(QObject):
                 self._note_failure()
                 self.warnings.append(message)
             case messages.TrainProgress(seconds, left):
-                self._show(f"{self._run}Training", seconds / (seconds + left))
+                self._show(f"{self._run}Training", seconds / max(seconds + left, 1e-3))
                 self.trained_on.emit(event)
             case messages.ModelReady(card):
-                self._session.make_current(card.id)
+                self.last_trained = card
+                self._session.make_current(card.worse_than.model if card.worse_than else card.id)
                 self.predict_all()
             case messages.PredictProgress(_, done, total):
                 self._show(f"{self._run}Testing" if self._run else self.running.title, done / total)

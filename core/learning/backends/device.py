@@ -2,24 +2,24 @@
 
 import ctypes
 import platform
+import re
 import time
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from core.learning.backends.hardware import cores, why_no_cuda
 from core.nets.interface import Network
-from core.pose.arrays import Image
 
 _TENSOR_CORES = (7, 0)
 """The CUDA capability from which float16 is faster than float32."""
-_MOST_LOADERS = 4
-"""More threads would only wait for Python's lock."""
+_NO_TENSOR_CORES = re.compile(r"GTX 16|\bMX ?[45]50|\bT\d{3,4}\b")
+"""Cards of that capability without tensor cores. In float16 they are no faster, and cuDNN can give NaN."""
+_MOST_LOADERS = 12
+_GPU_SYNC_INTERVAL = 16
 
 
 @dataclass(frozen=True)
@@ -30,23 +30,25 @@ class Device:
     description: str
     """The device and the reason for it, for the user."""
     loaders: int = 0
-    """Threads that draw batches while the device works. With none, the training thread draws them."""
+    """Processes or threads that draw batches while the device works. With none, the training thread draws them."""
     large_batches: bool = False
     """Large batches and backbones pay here."""
+    sync_interval: int = 1
+    """Training reads values back from it once in so many steps."""
 
-    def run(self, network: Network, images: Sequence[Image] | Image) -> Tensor:
-        """A network's output for pictures of one size. They travel as bytes, and lie channels-last."""
-        batch = torch.from_numpy(np.asarray(images)).to(self.kind).permute(0, 3, 1, 2).float()
+    def run(self, network: Network, images: Tensor) -> Tensor:
+        """A network's output for bytes of (batch, height, width, channels), which is channels-last memory."""
+        batch = images.permute(0, 3, 1, 2).float()
         if self.precision == torch.float32:
             return network(batch)
-        with torch.autocast(self.kind, self.precision):
+        with torch.autocast(self.kind, self.precision, cache_enabled=False):  # a CUDA graph cannot use the cache
             return network(batch)
 
 
 @cache
 def choose_device() -> Device:
     """CUDA, else Apple's MPS, else the CPU."""
-    loaders, complaint = min(cores(), _MOST_LOADERS), ""
+    loaders, complaint = min(max(cores() - 2, 2), _MOST_LOADERS), ""
     if torch.cuda.is_available():
         try:
             torch.ones(1, device="cuda").add(1).item()  # a build may see a card for which it has no kernels
@@ -54,7 +56,12 @@ def choose_device() -> Device:
             complaint = str(error).partition("\n")[0]
         else:
             return Device(
-                "cuda", _cuda_precision(), f"GPU ({torch.cuda.get_device_name()}, CUDA)", loaders, large_batches=True
+                "cuda",
+                _cuda_precision(),
+                f"GPU ({torch.cuda.get_device_name()}, CUDA)",
+                loaders,
+                True,
+                _GPU_SYNC_INTERVAL,
             )
     if torch.backends.mps.is_available():
         return Device("mps", torch.float32, "GPU (Apple MPS)", loaders)
@@ -66,7 +73,8 @@ def choose_device() -> Device:
 def _cuda_precision() -> torch.dtype:
     if torch.cuda.is_bf16_supported(including_emulation=False):
         return torch.bfloat16
-    return torch.float16 if torch.cuda.get_device_capability() >= _TENSOR_CORES else torch.float32
+    recent = torch.cuda.get_device_capability() >= _TENSOR_CORES
+    return torch.float16 if recent and not _NO_TENSOR_CORES.search(torch.cuda.get_device_name()) else torch.float32
 
 
 def _cpu_precision() -> torch.dtype:

@@ -17,7 +17,8 @@ import openvino
 from platformdirs import user_cache_path
 
 from core.learning.backends.graph_spec import GraphSpec
-from core.pose.models import CONTEXT_OFFSETS, Size
+from core.pose.models import CONTEXT_OFFSETS
+from core.pose.networks import Size
 from core.project.publishing import publishing
 
 _FILE = "graph.xml"

@@ -13,6 +13,11 @@ _PCI = Path("/sys/bus/pci/devices")
 _GPU_FILES = ("/dev/nvidiactl", "/dev/dxg", "/dev/kfd")
 """Of NVIDIA's driver, of WSL's and of ROCm."""
 _REINSTALL = "run `uv pip install --reinstall torch torchvision --torch-backend=auto` in this app's environment"
+_OLDEST_CAPABILITY = 7.5
+"""From 2.15 on, PyTorch has no build for older cards, such as the GTX 10 series."""
+_REINSTALL_OLDER = (
+    'run `uv pip install --reinstall "torch<2.15" torchvision --torch-backend=cu126` in this app\'s environment'
+)
 
 
 def cores() -> int:
@@ -40,9 +45,11 @@ def why_no_cuda(built_for: str | None, complaint: str = "") -> str:
         return "no GPU found"
     if os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1"):
         return "CUDA_VISIBLE_DEVICES hides the NVIDIA card"
-    driver = _nvidia_driver()
+    driver, capability = _nvidia("driver_version"), _nvidia("compute_cap")
     if driver is None:
         return "an NVIDIA card is present, but its driver does not answer: install it from nvidia.com and restart"
+    if capability and capability.replace(".", "").isdecimal() and float(capability) < _OLDEST_CAPABILITY:
+        return f"the NVIDIA card is too old for this PyTorch: {_REINSTALL_OLDER}"
     if built_for is None:
         return f"an NVIDIA card is present, but this PyTorch was built without CUDA: {_REINSTALL}"
     if complaint:
@@ -50,8 +57,8 @@ def why_no_cuda(built_for: str | None, complaint: str = "") -> str:
     return f"PyTorch's CUDA {built_for} cannot use NVIDIA driver {driver}: update the driver, or {_REINSTALL}"
 
 
-def _nvidia_driver() -> str | None:
-    command = ["nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader"]
+def _nvidia(fact: str) -> str | None:
+    command = ["nvidia-smi", f"--query-gpu={fact}", "--format=csv,noheader"]
     try:
         answer = subprocess.run(command, capture_output=True, text=True, timeout=10, check=True)
     except (OSError, subprocess.SubprocessError):

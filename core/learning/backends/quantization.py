@@ -21,7 +21,7 @@ _TOLERANCE = 4.0
 """Crop pixels. Crops are scaled so that a skeleton's own threshold is wider than this."""
 
 
-def calibrate_int8(model: Model, device: Device, crops: Batch, scenes: Sequence[Image]) -> Ranges:
+def calibrate_int8(model: Model, device: Device, crops: Batch, frames: Image) -> Ranges:
     """Empty if integers are shown to cost accuracy on these training samples."""
     ranges: Ranges = {}
 
@@ -31,15 +31,15 @@ def calibrate_int8(model: Model, device: Device, crops: Batch, scenes: Sequence[
 
     layers = ((name, layer) for name, layer in model.named_modules() if isinstance(layer, nn.Conv2d))
     hooks = [layer.register_forward_pre_hook(partial(note, f"{name}.weight")) for name, layer in layers]
-    backend, images, targets = TorchBackend(model, device), crops.images, crops.targets
+    backend, images, targets = TorchBackend(model, device), list(crops.images), crops.targets
     reference = backend.run("pose", images)
-    backend.run("locator", scenes)
+    backend.run("locator", list(frames))
     for hook in hooks:
         hook.remove()
 
     weights = {name: value.cpu().contiguous().numpy() for name, value in model.state_dict().items()}
     rounded = OpenVinoBackend(weights, targets.xy.shape[1], model.backbone, ranges).run("pose", images)
-    labels, present = targets.xy.numpy(), targets.present.numpy()
+    labels, present = targets.xy, targets.present
     lost = (_soft_pck(reference, labels) - _soft_pck(rounded, labels))[present]
     # So few points cannot resolve a fifth of a percent, and one that flips between two peaks is no evidence.
     return ranges if len(lost) and lost.mean() - 2 * lost.std() / np.sqrt(len(lost)) < _MOST_LOSS else {}

@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from core.nets.recipe import Augmentation
 from core.pose.arrays import Floats, Image
 
 _LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None]
@@ -11,8 +12,13 @@ _KNOTS = np.linspace(0, 1, 5)
 _ELASTIC_GRID = (4, 4)
 
 
-def jitter_intensity(image: Image, rng: np.random.Generator, tones: float = 0) -> Image:
-    """`tones` is how far the tone curve strays from a straight line, as a share of the range."""
+def change_intensity(image: Image, how: Augmentation, rng: np.random.Generator) -> Image:
+    if how.intensity == "leap":  # the absolute value of gain x pixel + brightness, up to 255
+        return cv2.convertScaleAbs(image, alpha=rng.uniform(-3, 3), beta=rng.uniform(-100, 100))
+    return _jitter(image, how.tone_curve, rng) if how.intensity == "jitter" else image
+
+
+def _jitter(image: Image, tone_curve: float, rng: np.random.Generator) -> Image:
     if rng.random() < 0.2:
         # Coats differ in colour between animals far more than in shape.
         mixing = np.eye(3)[rng.permutation(3)] if rng.random() < 0.2 else np.eye(3)
@@ -20,7 +26,7 @@ def jitter_intensity(image: Image, rng: np.random.Generator, tones: float = 0) -
         image = cv2.transform(image, saturation * mixing + (1 - saturation) * _LUMA)
     gamma, gain = np.exp(rng.uniform(-1, 1, 2) * (0.6, 0.4))
     # Glare and exposure can even change which parts of a coat are the darker.
-    knots = _KNOTS + rng.normal(0, tones, len(_KNOTS)) * (rng.random() < 0.5)
+    knots = _KNOTS + rng.normal(0, tone_curve if rng.random() < 0.5 else 0, len(_KNOTS))
     levels = np.interp(_LEVELS, _KNOTS, knots).clip(0, 1)
     curve = levels**gamma * gain * np.exp(rng.uniform(-0.07, 0.07, 3)) + rng.uniform(-0.06, 0.06)
     image = cv2.LUT(image, (255 * curve).clip(0, 255).astype(np.uint8)[None])
@@ -51,8 +57,3 @@ def elastic_deform(image: Image, xy: Floats, pixels: float, rng: np.random.Gener
         moved = xy - to_source[y, x]
     how = cv2.INTER_LINEAR | cv2.WARP_RELATIVE_MAP
     return cv2.remap(image, to_source, None, how, borderMode=cv2.BORDER_REPLICATE), moved
-
-
-def leap_intensity(image: Image, rng: np.random.Generator) -> Image:
-    """The cow paper's contrast and brightness: the absolute value of gain x pixel + brightness, up to 255."""
-    return cv2.convertScaleAbs(image, alpha=rng.uniform(-3, 3), beta=rng.uniform(-100, 100))

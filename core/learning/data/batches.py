@@ -1,25 +1,25 @@
 """Drawing augmented batches from the samples."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import copy
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 
 from core.evaluation.pck import FrameKey
-from core.learning.data.augment import elastic_deform
+from core.learning.data.augment import change_intensity, elastic_deform
 from core.learning.data.cropping import AffineCrop
 from core.learning.data.label_offset import LabelOffset
 from core.learning.data.occluders import Occluder, draw_occluders, paint_occluders
 from core.learning.data.orientation import keypoint_order
 from core.learning.data.samples import CropSample, FrameSample, Samples
-from core.learning.training.recipes import Augmentation, Recipe
 from core.nets.interface import Targets
+from core.nets.recipe import Augmentation
 from core.pose.arrays import Floats, Image, Mask
 from core.pose.geometry import has_position
-from core.pose.models import PreprocessConfig, Size
+from core.pose.models import PreprocessConfig
+from core.pose.networks import Size
 
 NEW_SHARE = 0.3
 """In retraining, new labels make up this much of each batch, however many old ones there are."""
@@ -34,8 +34,9 @@ _Example = tuple[Image, Floats, Floats, Mask, Mask, Floats, bool]
 
 
 class Batch(NamedTuple):
-    images: Sequence[Image]
-    targets: Targets
+    images: Image
+    """(batch, height, width, channels)."""
+    targets: Targets[np.ndarray[Any, Any]]
     to_frame: Floats
     """(batch, 2, 2): from a step in a picture to the same step in its frame. Only of crops."""
 
@@ -59,19 +60,22 @@ class Batches:
         self._scene_size = _SCENE_SIZES[config.view]
         self._textures = [patch.image for patch in samples.backgrounds[:_TEXTURES]]
 
-    def independent(self) -> "Batches":
-        """A copy with random numbers of its own, for another thread."""
+    def new_seed(self) -> int:
+        return int(self._rng.integers(2**63))
+
+    def independent(self, seed: int, offset: Floats) -> "Batches":
+        """A copy for a loader, with random numbers of its own and the labels' offset as it now stands."""
         other = copy(self)
-        (other._rng,) = self._rng.spawn(1)
+        other._rng, other.offset = np.random.default_rng(seed), LabelOffset(tuple(offset))
         return other
 
-    def crops(self, recipe: Recipe) -> Batch:
+    def crops(self, size: int, how: Augmentation) -> Batch:
         """For a pose network."""
-        return _batch(self._crop, recipe)
+        return _batch([self._crop(how) for _ in range(size)])
 
-    def scenes(self, recipe: Recipe) -> Batch:
-        """For the locator."""
-        return _batch(self._scene, recipe)
+    def frames(self, size: int, how: Augmentation) -> Batch:
+        """For the centroid detector."""
+        return _batch([self._scene(how) for _ in range(size)])
 
     def window(self, centre: Floats, scale: float, size: Size, how: Augmentation, mirror: bool) -> AffineCrop:
         """Turned, zoomed and stretched at random."""
@@ -82,7 +86,7 @@ class Batches:
 
     def occluders(self, window: AffineCrop, size: float, aims: Floats, how: Augmentation) -> list[Occluder]:
         wanted = size > 0 and self._rng.random() < how.occluded
-        return draw_occluders(window, size, aims, self._textures, self._rng, how.extra) if wanted else []
+        return draw_occluders(window, size, aims, self._textures, self._rng, how.extra_occluders) if wanted else []
 
     def _crop(self, how: Augmentation) -> _Example:
         rng, samples, config = self._rng, self._samples, self._config
@@ -101,12 +105,12 @@ class Batches:
         size = patch.size * window.scale
         occluders = self.occluders(window, size, xy[_inside(xy, window)], how)
         image = np.dstack([paint_occluders(window.cut(i), occluders, window) for i in (*patch.earlier, patch.image)])
-        if how.elastic_deform and rng.random() < _ELASTIC_SHARE:
-            image, xy = elastic_deform(image, xy, how.elastic_deform * size, rng)
+        if how.elastic and rng.random() < _ELASTIC_SHARE:
+            image, xy = elastic_deform(image, xy, how.elastic * size, rng)
         inside = _inside(xy, window)
         absent = patch.absent[order] | (has_position(xy) & ~inside)
         return (
-            how.intensity(image, rng),
+            change_intensity(image, how, rng),
             np.linalg.inv(patch.scale * window.linear),
             np.nan_to_num(xy),
             inside,
@@ -131,7 +135,7 @@ class Batches:
         occluders = self.occluders(window, sizes[0], xy[0] + rng.uniform(-0.5, 0.5, (6, 2)) * sizes[0], how)
         image = paint_occluders(window.cut(scene.image), occluders, window)
         return (
-            how.intensity(image, rng),
+            change_intensity(image, how, rng),
             np.full((2, 2), np.nan),
             xy,
             present,
@@ -141,9 +145,10 @@ class Batches:
         )
 
 
-def _batch(example: Callable[[Augmentation], _Example], recipe: Recipe) -> Batch:
-    images, to_frame, *columns = zip(*(example(recipe.augmentation) for _ in range(recipe.batch)), strict=True)
-    return Batch(images, Targets(*(_tensor(column) for column in columns)), np.array(to_frame))
+def _batch(examples: Sequence[_Example]) -> Batch:
+    images, to_frame, *columns = (np.array(column) for column in zip(*examples, strict=True))
+    targets = (column if column.dtype == bool else column.astype(np.float32) for column in columns)
+    return Batch(images, Targets(*targets), to_frame)
 
 
 def _odds(samples: Sequence[FrameSample | CropSample], new: set[FrameKey]) -> Floats:
@@ -157,8 +162,3 @@ def _odds(samples: Sequence[FrameSample | CropSample], new: set[FrameKey]) -> Fl
 
 def _inside(xy: Floats, window: AffineCrop) -> Mask:
     return np.asarray(((xy >= 0) & (xy < window.size)).all(axis=1))
-
-
-def _tensor(rows: Sequence[object]) -> torch.Tensor:
-    array = np.array(rows)
-    return torch.from_numpy(array if array.dtype == bool else array.astype(np.float32))

@@ -9,7 +9,7 @@ import numpy as np
 
 from core.media.planes import Picture, Planes
 from core.pose.arrays import Floats, Image
-from core.pose.models import Size
+from core.pose.networks import Size
 
 _OUTSIDE = 114
 

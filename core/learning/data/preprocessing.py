@@ -15,6 +15,7 @@ from core.pose.geometry import PAPER_CROP_LENGTHS, Square, bounds, diameter, has
 from core.pose.labels import Labels
 from core.pose.models import PreprocessConfig
 from core.pose.naming import mirror_order
+from core.pose.networks import DEFAULT_NETWORK, NETWORKS, NetworkSpec
 from core.pose.skeleton import Skeleton
 
 MIN_ANIMAL = 16.0
@@ -27,7 +28,6 @@ _MARGIN_PIXELS = 8
 _LOCATOR_SIDE = 192
 _LOCATOR_ANIMAL = (16, 48)
 _MAX_LOCATOR_SIDE = 768
-_LEAP_CROP, _ASPP_FRAME = (200, 200), (640, 480)
 
 
 class ROI(NamedTuple):
@@ -84,7 +84,7 @@ def choose_preprocessing(
     poses: Mapping[str, Sequence[Floats]],
     frame_sides: Mapping[str, int],
     reference: float,
-    model: str = "fast",
+    network: NetworkSpec = NETWORKS[DEFAULT_NETWORK],
 ) -> PreprocessConfig:
     """`poses` and the frames' longer sides are by video id. `reference` is the usual reference length."""
     every = [xy for found in poses.values() for xy in found]
@@ -102,10 +102,9 @@ def choose_preprocessing(
     share = float(np.median([animal_size(xy, usual) / frame_sides[id_] for id_ in poses for xy in poses[id_]]))
     seen = np.clip(share * _LOCATOR_SIDE, *_LOCATOR_ANIMAL)
     config = PreprocessConfig(min(round(seen / share), _MAX_LOCATOR_SIDE), (width, height), pixels, view, None, None)
-    if model == "aspp-unet":
-        config = replace(config, crop=_ASPP_FRAME, animal_pixels=_ASPP_FRAME[0], cut="frame")
-    elif model != "fast":
-        config = replace(config, crop=_LEAP_CROP, animal_pixels=_LEAP_CROP[0] / PAPER_CROP_LENGTHS, cut="square")
+    if network.crop:
+        lengths = PAPER_CROP_LENGTHS if network.cut == "square" else 1
+        config = replace(config, crop=network.crop, animal_pixels=network.crop[0] / lengths, cut=network.cut)
     return with_sides(config, skeleton, every)
 
 

@@ -11,11 +11,12 @@ from core.learning.backends.hardware import may_have_gpu
 from core.learning.backends.interface import Backend
 from core.learning.inference.top_down import TopDownPredictor
 from core.pose.models import ModelCard, TrainSettings
+from core.pose.networks import DEFAULT_NETWORK
 
 
 def can_compile(settings: TrainSettings) -> bool:
     """OpenVINO is installed on x86 only."""
-    return settings.model == "fast" and find_spec("openvino") is not None
+    return settings.model == DEFAULT_NETWORK and find_spec("openvino") is not None
 
 
 def load_predictor(card: ModelCard, weights: Path) -> TopDownPredictor:
@@ -30,7 +31,9 @@ def load_predictor(card: ModelCard, weights: Path) -> TopDownPredictor:
     from core.learning.backends.torch_backend import TorchBackend
     from core.learning.backends.weights import load_model
 
-    return TopDownPredictor(TorchBackend(load_model(card, weights), choose_device()), card.framing, card.label_offset)
+    return TopDownPredictor(
+        TorchBackend(load_model(card, weights), choose_device(), graphs=True), card.framing, card.label_offset
+    )
 
 
 def load_openvino(card: ModelCard, weights: Path, exact: bool = False) -> Backend:

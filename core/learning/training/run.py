@@ -1,8 +1,9 @@
-"""Training a model on a snapshot of the labels, from the start or from a parent."""
+"""Training a model on a snapshot of the labels, from the start or from a parent, and storing it."""
 
 import secrets
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import datetime
 from functools import partial
@@ -13,11 +14,14 @@ import torch
 from core.errors import TleapError, counted
 from core.learning.backends.device import choose_device
 from core.learning.backends.weights import save_model
-from core.learning.data.samples import SampleCache
+from core.learning.data.samples import SampleCache, Samples
 from core.learning.inference.tracker import DEFAULT_PRESENCE
 from core.learning.training.checkpoint import Checkpoint
+from core.learning.training.initialization import StoredModel
+from core.learning.training.int8 import Int8Preparation
+from core.learning.training.loop import FitResult
 from core.learning.training.trainer import Callbacks, Trainer
-from core.pose.models import QUICK_MINUTES, ModelCard, TrainSettings
+from core.pose.models import QUICK_MINUTES, Comparison, ModelCard, TrainSettings
 from core.project.model_store import ModelStore
 from core.project.records import checksum
 from core.project.snapshot import Snapshot
@@ -32,12 +36,11 @@ def warm_up() -> None:
 def read_ahead(
     snapshot: Snapshot, store: ModelStore, parent: ModelCard, should_stop: Callable[[], bool], cache: SampleCache
 ) -> None:
-    """Put on the shelf what a quick retraining would read."""
+    """Put into the cache what a quick retraining would read."""
     warm_up()
-    quiet = Callbacks(lambda _: None, lambda _: None, lambda _: None, should_stop)
     if not should_stop():
-        settings = replace(parent.settings.network, minutes=QUICK_MINUTES)
-        Trainer(snapshot, settings, time.monotonic(), quiet, (parent, store.weights(parent.id))).load(set(), cache)
+        settings, stored = replace(parent.settings.network, minutes=QUICK_MINUTES), _stored(store, parent)
+        Trainer(snapshot, settings, time.monotonic(), Callbacks(should_stop=should_stop), stored, set()).load(cache)
 
 
 def train_model(
@@ -45,24 +48,27 @@ def train_model(
     settings: TrainSettings,
     store: ModelStore,
     parent: ModelCard | None,
+    current: ModelCard | None,
     started: float,
     callbacks: Callbacks,
     checkpoint: Path | None = None,
     cache: SampleCache | None = None,
 ) -> ModelCard | None:
-    """Train and store a model. The budget counts from `started`, on the monotonic clock.
+    """Train a model, compare it with the `current` one, and store it. A time limit counts from `started`.
 
     Returns None if it was stopped before any training or, with a checkpoint, before the end.
     """
     if parent:
         settings = replace(settings, pretrained=parent.settings.pretrained)
-    store.folder.mkdir(parents=True, exist_ok=True)
-    resumable = Checkpoint(checkpoint) if checkpoint else None
-    run = Trainer(snapshot, settings, started, callbacks, (parent, store.weights(parent.id)) if parent else None)
     history = {video: dict(frames) for video, frames in parent.trained_on.items()} if parent else {}
     checksums = {(id_, n): checksum(found) for id_, frames in snapshot.train.items() for n, found in frames.items()}
     new = {key for key, value in checksums.items() if history.get(key[0], {}).get(key[1]) != value}
-    samples = run.load(new, cache or SampleCache())
+    trainer = Trainer(snapshot, settings, started, callbacks, _stored(store, parent) if parent else None, new)
+    store.check_room(sum(value.nbytes for value in trainer.model.state_dict().values()))
+    int8 = Int8Preparation(trainer, snapshot, callbacks.warn)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(int8.export_graphs)
+        samples = trainer.load(cache or SampleCache())
     if callbacks.should_stop():
         return None
     if not samples.animals:
@@ -72,43 +78,53 @@ def train_model(
     used = {sample.key for sample in samples.scenes or samples.animals}
     usable = sum(bool(samples.scenes) or not snapshot.train[id_][frame].empty for id_, frame in checksums)
     if len(used) < usable:
-        callbacks.warn(f"Training uses {len(used):,} of {counted(usable, 'frame')}; no more could be read in time.")
+        callbacks.warn(f"Training uses {len(used):,} of {counted(usable, 'frame')}; reading more would take too long.")
     for video, frame in used:
         history.setdefault(video, {})[frame] = checksums[video, frame]
 
-    threads = torch.get_num_threads()
-    try:
-        trained = run.fit(samples, new, resumable)
-        if resumable and not trained.diverged and trained.steps < (settings.steps(len(samples.animals)) or 0):
-            return None
-        ranges = run.ranges(trained.model, samples)
-    finally:
-        torch.set_num_threads(threads)  # fitting may have gone down to fewer
+    resumable = Checkpoint(checkpoint) if checkpoint else None
+    result = trainer.fit(samples, resumable)
+    if resumable and not result.diverged and result.steps < trainer.plan.steps:
+        return None
     created = datetime.now().astimezone()
     card = ModelCard(
         id=f"{created:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}",
         created=created,
         settings=settings,
-        framing=run.config,
-        presence=trained.validation.presence if trained.validation else DEFAULT_PRESENCE,
+        framing=trainer.config,
+        presence=result.validation.presence if result.validation else DEFAULT_PRESENCE,
         keypoints=snapshot.skeleton.ids,
         parent=parent.id if parent else None,
-        device=run.device.description,
+        device=trainer.device.description,
         seconds=round(time.monotonic() - started, 1),
-        steps=trained.steps,
+        steps=result.steps,
         trained_on=history,
         new_frames=len(new & used),
-        validation_pck=trained.validation.pck if trained.validation else None,
-        earlier_steps=run.earlier_steps,
-        offsets=trained.model.offsets,
-        backbone=trained.model.backbone,
-        ranges=ranges,
-        learning_seconds=round(trained.seconds, 1),
-        label_offset=tuple(run.label_offset.xy.round(2).tolist()),
+        validation_pck=result.validation.pck if result.validation else None,
+        earlier_steps=trainer.plan.earlier_steps,
+        offsets=result.model.offsets,
+        backbone=result.model.backbone,
+        learning_seconds=round(result.seconds, 1),
+        label_offset=tuple(trainer.label_offset.xy.round(2).tolist()),
+        steps_left=trainer.plan.steps_left(result.steps),
+        worse_than=_compared(trainer, samples, result, _stored(store, current)) if current else None,
     )
-    if not store.folder.is_dir():  # storing would make it again, perhaps where a lost drive was mounted
-        raise TleapError(f"{store.folder}: the folder has gone, so the model was not stored. Is its drive connected?")
-    store.add(card, partial(save_model, trained.model))
+    # Stored before OpenVINO sees it, so that even a crash there leaves the model.
+    store.add(card, partial(save_model, result.model))
     if resumable:
         resumable.remove()
+    if ranges := int8.ranges(result.model, samples):
+        card = replace(card, ranges=ranges, seconds=round(time.monotonic() - started, 1))
+        store.update(card)
     return card
+
+
+def _stored(store: ModelStore, card: ModelCard) -> StoredModel:
+    return StoredModel(card, store.weights(card.id))
+
+
+def _compared(trainer: Trainer, samples: Samples, result: FitResult, current: StoredModel) -> Comparison | None:
+    try:
+        return trainer.compare(samples, result, current)
+    except TleapError:  # the current model's weights are damaged, so the new one is the better
+        return None

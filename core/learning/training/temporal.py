@@ -3,20 +3,22 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
+from core.learning.data.augment import change_intensity
 from core.learning.data.batches import Batches
 from core.learning.data.occluders import paint_occluders
 from core.learning.data.orientation import keypoint_order
 from core.learning.data.samples import Samples
 from core.learning.inference.instances import Instance, track_of
 from core.learning.inference.top_down import TopDownPredictor
-from core.learning.training.loop import Schedule, TrainTask, fit
-from core.learning.training.recipes import Recipe
+from core.learning.training.loop import Schedule, fit
 from core.nets.model import Model
+from core.nets.recipe import Recipe
 from core.nets.temporal_refiner import TemporalRefiner
 from core.pose.arrays import Floats
 from core.pose.geometry import SAME_ANIMAL, diameter, has_position, pose_distance
@@ -28,6 +30,7 @@ _RUN = range(-8, 9)
 _CUT_SHORT = 0.1
 """The share of examples that lose neighbours on one side, as at a video's ends."""
 _MOST_EXAMPLES = 8000
+_FITTING_SHARE = 0.15
 
 Example = tuple[Floats, Floats]
 """A track, and the correction that its middle frame needs."""
@@ -60,7 +63,8 @@ class RefinerExamples:
         occluders = self.batches.occluders(window, diameter(aims), aims[has_position(aims)], how)
         seed = rng.integers(2**32)
         images = (paint_occluders(window.cut(frame.image), occluders, window) for frame in frames)
-        results = self.predictor.predict_frames([how.intensity(image, np.random.default_rng(seed)) for image in images])
+        lit = [change_intensity(image, how, np.random.default_rng(seed)) for image in images]
+        results = self.predictor.predict_frames(lit)
         found = {frame.key[1]: result.animals for frame, result in zip(frames, results, strict=True)}
         return [
             example
@@ -78,28 +82,43 @@ class RefinerExamples:
         return track_of(animal, clip), ((wanted - animal.xy) / animal.size).astype(np.float32)
 
 
+@dataclass
+class _RefinerTask:
+    network: TemporalRefiner
+    recipe: Recipe
+    tracks: Tensor
+    wanted: Tensor
+    part: str = "fusion"
+    frequency: float = 1
+    scaler: torch.amp.GradScaler | None = None
+
+    def backward(self, steps: int) -> Tensor:
+        rows = torch.randint(len(self.tracks), (self.recipe.batch,), device=self.tracks.device)
+        self.network.zero_grad()
+        loss = self.network.loss(self.network(self.tracks[rows]), self.wanted[rows])
+        loss.backward()
+        return loss.detach()
+
+
 def train_refiner(
-    model: Model, start: TemporalRefiner, source: RefinerExamples, deadline: float, should_stop: Callable[[], bool]
+    start: TemporalRefiner, source: RefinerExamples, clips: int, deadline: float, go_on: Callable[[float], bool]
 ) -> TemporalRefiner | None:
-    """None if there were too few examples, or if it was stopped. `start` is on the model's device."""
+    """From up to so many `clips`. `go_on` is given the seconds left. None if it refuses, or examples are too few."""
     examples: list[Example] = []
-    enough = deadline - 0.15 * (deadline - time.monotonic())
-    while len(examples) < _MOST_EXAMPLES and time.monotonic() < enough and not should_stop():
+    began = time.monotonic()
+    enough = began + (1 - _FITTING_SHARE) * (deadline - began)
+    for done in range(1, clips + 1):
         examples += source.draw()
-    if len(examples) < source.recipe.batch or should_stop():
+        now = time.monotonic()
+        if not go_on(max(min(deadline - now, (now - began) * (clips / (1 - _FITTING_SHARE) / done - 1)), 0)):
+            return None
+        if len(examples) >= _MOST_EXAMPLES or now >= enough:
+            break
+    if len(examples) < source.recipe.batch:
         return None
     device = next(start.parameters()).device
     tracks, wanted = (torch.from_numpy(np.stack(column)).to(device) for column in zip(*examples, strict=True))
-
-    def loss(_: int) -> Tensor:
-        rows = torch.randint(len(tracks), (source.recipe.batch,), device=device)
-        return start.loss(start(tracks[rows]), wanted[rows])
-
     # More steps than this learn the examples by heart.
-    schedule = Schedule(deadline + 0.5, min(len(examples) // 4, 5 * len(source.samples.in_context), 1200), 1)
-    model.fusion = start
-    try:
-        tasks = [TrainTask("fusion", source.recipe, loss)]
-        return fit(model, tasks, schedule, lambda _: None, lambda _: None, lambda: False).model.fusion
-    finally:
-        model.fusion = None
+    steps = min(len(examples) // 4, 5 * len(source.samples.in_context), 1200)
+    holder, task = cast(Model, nn.ModuleDict({"fusion": start})), _RefinerTask(start, source.recipe, tracks, wanted)
+    return fit(holder, [task], Schedule(steps, deadline + 0.5, validations=1, sync_interval=8)).model.fusion

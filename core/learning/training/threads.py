@@ -1,45 +1,45 @@
 """How many of a CPU's threads to train on.
 
 Threads wait for each other hundreds of times in a step. So while another program has one of the cores, a step on all
-of them takes several times as long as one on half.
+of them takes several times as long as one on those that are free.
 """
 
 import math
-from collections.abc import Callable
+import os
+import time
 
-_LEAST_SECONDS = 1.0
-_PATIENCE = 30
-"""After a trial that lost time, this many times as long passes before the next."""
+import psutil
+import torch
+
+_SECONDS = 1.0
+"""The load is measured over at least this long."""
+_BUSY = 0.5
+"""A core counts as taken when other programs use this much of it."""
+
+
+def allowed_cpus() -> list[int]:
+    process = psutil.Process()
+    return (process.cpu_affinity() if hasattr(process, "cpu_affinity") else None) or list(range(os.cpu_count() or 1))
+
+
+def other_load(cpus: list[int]) -> tuple[float, float]:
+    """The time now, and the seconds that other programs have had of these CPUs so far."""
+    times = [own for number, own in enumerate(psutil.cpu_times(percpu=True)) if number in cpus]
+    return time.monotonic(), sum(own.user + own.system + getattr(own, "nice", 0) for own in times) - time.process_time()
 
 
 class ThreadTuner:
-    """Give it the time of each step. Now and then it tries the other count for a step, and it keeps the quicker."""
+    """Leaves to other programs the cores that they are using."""
 
-    def __init__(self, most: int, use: Callable[[int], None]) -> None:
-        self._most, self._use = most, use
-        self._count, self._other = most, max(most // 2, 1)
-        self._best: dict[int, float] = {}
-        self._seconds, self._steps, self._wait = 0.0, 0, _LEAST_SECONDS
-        self._to_beat: float | None = None
+    def __init__(self, most: int) -> None:
+        self._most, self._cpus = most, allowed_cpus()
+        self._last = other_load(self._cpus)
 
-    def took(self, seconds: float) -> None:
-        first = self._count not in self._best  # which also prepares the kernels
-        self._best[self._count] = math.inf if first else min(self._best[self._count], seconds)
-        if first or self._count == self._other:
+    def after_step(self) -> None:
+        if self._most == 1 or time.monotonic() - self._last[0] < _SECONDS:
             return
-        if self._to_beat is not None:
-            lost, self._to_beat = seconds - self._to_beat, None
-            self._wait = max(_PATIENCE * lost, _LEAST_SECONDS)
-            if lost > 0:
-                self._switch()
-            return
-        self._seconds, self._steps = self._seconds + seconds, self._steps + 1
-        if self._seconds >= self._wait:
-            usual, self._seconds, self._steps = self._seconds / self._steps, 0, 0
-            if usual > self._best.get(self._other, 0) or self._other == self._most:
-                self._to_beat = usual
-                self._switch()
-
-    def _switch(self) -> None:
-        self._count, self._other = self._other, self._count
-        self._use(self._count)
+        (then, before), self._last = self._last, other_load(self._cpus)
+        taken = math.floor((self._last[1] - before) / (self._last[0] - then) + 1 - _BUSY)
+        threads = min(max(len(self._cpus) - taken, 1), self._most)
+        if threads != torch.get_num_threads():
+            torch.set_num_threads(threads)

@@ -1,179 +1,195 @@
-"""The stages of one training, and how they share its time: reading, fitting, the context, and the precision."""
+"""The stages of one training: reading the frames, fitting the networks, and learning the context."""
 
-import logging
+import math
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 import torch
 
-from core.errors import describe
 from core.evaluation.pck import FrameKey, ReferenceLengths
 from core.learning.backends.device import choose_device
 from core.learning.backends.torch_backend import TorchBackend
+from core.learning.backends.weights import load_model
 from core.learning.data.batches import Batches
 from core.learning.data.label_offset import LabelOffset
-from core.learning.data.loading import FrameLimits, load_samples
-from core.learning.data.preprocessing import centroid_crop
+from core.learning.data.loading import load_samples
 from core.learning.data.samples import SampleCache, Samples
-from core.learning.inference.loading import can_compile
 from core.learning.inference.top_down import TopDownPredictor
-from core.learning.training import recipes
 from core.learning.training.checkpoint import Checkpoint
-from core.learning.training.initialization import Parent, initial_model
-from core.learning.training.loop import DivergedError, Schedule, TrainingProgress, TrainingResult, fit
-from core.learning.training.tasks import TaskFactory
+from core.learning.training.initialization import StoredModel, initial_model
+from core.learning.training.loop import DivergedError, FitProgress, FitResult, Schedule, fit
+from core.learning.training.plan import CONTEXT_SHARE, TrainingPlan
+from core.learning.training.tasks import ImageTask
 from core.learning.training.temporal import RefinerExamples, train_refiner
 from core.learning.training.threads import ThreadTuner
 from core.learning.training.validation import Validation, validate
 from core.nets.model import Model
+from core.nets.recipe import RecipeInputs
 from core.nets.temporal_refiner import TemporalRefiner
-from core.pose.models import Ranges, TrainSettings
+from core.pose.models import Comparison, TrainSettings
 from core.project.snapshot import Snapshot
 
-_LOADING_SHARE = 0.4
-"""Reading frames may take this much of the budget; training then uses those that were read."""
-_LEAST_TRAINING_SHARE = 0.25
-"""Training gets this much of the budget even if a slow download has used it all."""
-_CONTEXT_SHARE, _CONTEXT_SECONDS = 0.09, 40
-"""Learning the context comes last, and takes this much of the budget, up to this long."""
-_RELEARN_CONTEXT_SECONDS = 120
-"""A shorter retraining keeps its parent's context, which depends on the animals' motion and not on the weights."""
-_CONTEXT_FRAMES, _CONTEXT_CHECKS = 40, 25
-"""Frames kept as clips for each second that the context gets: to learn from, and to validate on."""
+_CENTROID_FREQUENCY = 0.4
+"""Finding an animal is the easier task, so it gets fewer steps."""
+_MOST_ROUNDS, _GOOD_PCK = 3, 90
 _CONTEXT_TOLERANCE = 1.01
-_FINISHING_SHARE, _FINISHING_SECONDS = 0.06, 1.8
-"""Left at the end for choosing the precision, storing the model, and the first predictions."""
-_CALIBRATION_CROPS, _CALIBRATION_SCENES = 48, 16
-_VALIDATIONS, _VALIDATION_FRAMES = (2, 12), (32, 128)
-"""The fewest and the most. In between, one validation for each 15 seconds of the budget, and one frame a second."""
 
 
 @dataclass(frozen=True)
 class Callbacks:
-    say: Callable[[str], None]
-    warn: Callable[[str], None]
-    report: Callable[[TrainingProgress], None]
-    should_stop: Callable[[], bool]
+    say: Callable[[str], None] = lambda _: None
+    warn: Callable[[str], None] = lambda _: None
+    report: Callable[[FitProgress], None] = lambda _: None
+    should_stop: Callable[[], bool] = lambda: False
 
 
 class Trainer:
+    """`new` are the training frames that the parent has not seen with these labels."""
+
     def __init__(
-        self, snapshot: Snapshot, settings: TrainSettings, started: float, callbacks: Callbacks, parent: Parent | None
+        self,
+        snapshot: Snapshot,
+        settings: TrainSettings,
+        started: float,
+        callbacks: Callbacks,
+        parent: StoredModel | None,
+        new: set[FrameKey],
     ) -> None:
-        self._snapshot, self._settings, self._callbacks = snapshot, settings, callbacks
-        self._retraining = parent is not None
-        self.earlier_steps = parent[0].earlier_steps + parent[0].steps if parent else 0
-        self.label_offset = LabelOffset(parent[0].label_offset if parent else (0, 0))
+        self._snapshot, self._callbacks, self._new = snapshot, callbacks, new
+        self.label_offset = LabelOffset(parent.card.label_offset if parent else (0, 0))
         self.device = choose_device()
-        self._budget = 60 * settings.minutes if settings.schedule is None else np.inf
-        self._deadline = started + self._budget - min(_FINISHING_SHARE * self._budget, _FINISHING_SECONDS)
-        self._compiles = can_compile(settings)
         torch.manual_seed(settings.seed)
         self._rng = np.random.default_rng(settings.seed)
         self._lengths = ReferenceLengths(snapshot.skeleton, snapshot.train)
-        self._model, self.config = initial_model(
-            snapshot, settings, parent, self._lengths.median, self.device.large_batches, callbacks.say
+        self.model, self.config = initial_model(
+            snapshot, settings, parent, self._lengths.median, self.device.large_batches, callbacks.say, callbacks.warn
         )
-        self._model.to(self.device.kind, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self._video = any(snapshot.media[id_].info.consecutive for id_ in snapshot.train)
+        self.model.to(self.device.kind, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-        context = settings.model == "fast" and settings.context
-        self._fusion, self._model.fusion = self._model.fusion if context else None, None
-        self._learns_context = context and (self._fusion is None or self._budget >= _RELEARN_CONTEXT_SECONDS)
-        wanted = self._learns_context and self._video
-        self._context_seconds = min(_CONTEXT_SHARE * self._budget, _CONTEXT_SECONDS) if wanted else 0
-        facts = settings, self.config, self._retraining, self._video, self.device.large_batches
-        self._pose_recipe, self._centroid_recipe = recipes.pose_recipe(*facts), recipes.centroid_recipe(*facts)
+        video = any(snapshot.media[id_].info.consecutive for id_ in snapshot.train)
+        inputs = RecipeInputs(settings, self.config, video, large_batches=self.device.large_batches)
+        animals = sum(len(found.poses) for frames in snapshot.train.values() for found in frames.values())
+        earlier = parent.card.earlier_steps + parent.card.steps if parent else 0
+        occluders = inputs.augmentation.occluded > 0
+        self.plan = TrainingPlan(settings, started, animals, len(new), earlier, occluders, self.device.large_batches)
+        self.recipe_inputs = replace(inputs, fine_tuning=self.plan.fine_tuning)
 
-    def load(self, new: set[FrameKey], cache: SampleCache) -> Samples:
-        ends = time.monotonic() + _LOADING_SHARE * self._budget
+        context = "context" in settings.spec.options and settings.context
+        self._refiner, self.model.fusion = self.model.fusion if context else None, None
+        self._learns_context = context and (self._refiner is None or self.plan.relearns_context)
+        self._last = FitProgress(0, 0, None)
+
+    def load(self, cache: SampleCache) -> Samples:
+        ends = time.monotonic() + self.plan.loading_seconds
 
         def go_on(done: int, total: int) -> bool:
             self._callbacks.say(f"Reading labelled frames ({done:,} of {total:,})")
             return time.monotonic() < ends and not self._callbacks.should_stop()
 
-        seconds = self._context_seconds
-        checks = int(np.clip(self._budget, *_VALIDATION_FRAMES))
-        limits = FrameLimits(checks, round(seconds * _CONTEXT_FRAMES), round(min(seconds, 15) * _CONTEXT_CHECKS))
-        with ThreadPoolExecutor(1) as pool:
-            pool.submit(self._prepare_graphs)
-            cache.samples = load_samples(
-                self._snapshot, self.config, self._model, new, self._rng, go_on, limits, cache.samples
-            )
+        limits = self.plan.frame_limits(self._learns_context and self.recipe_inputs.video)
+        cache.samples = load_samples(
+            self._snapshot, self.config, self.model, self._new, self._rng, go_on, limits, cache.samples
+        )
         return cache.samples
 
-    def ranges(self, model: Model, samples: Samples) -> Ranges:
-        if not self._compiles:
-            return {}
-        from core.learning.backends.quantization import calibrate_int8
+    def batches(self, samples: Samples) -> Batches:
+        return Batches(samples, self.config, self.label_offset, self._new, self._rng)
 
-        batches = Batches(samples, self.config, self.label_offset, set(), self._rng)
-        crops = batches.crops(replace(self._pose_recipe, batch=_CALIBRATION_CROPS))
-        scenes = batches.scenes(replace(self._centroid_recipe, batch=_CALIBRATION_SCENES)).images
-        return calibrate_int8(model, self.device, crops, scenes)
-
-    def fit(self, samples: Samples, new: set[FrameKey], checkpoint: Checkpoint | None) -> TrainingResult:
+    def fit(self, samples: Samples, checkpoint: Checkpoint | None) -> FitResult:
         self._callbacks.say("Training")
-        model, callbacks = self._model, self._callbacks
-        batches = Batches(samples, self.config, self.label_offset, new, self._rng)
-        deadline = max(self._deadline, time.monotonic() + _LEAST_TRAINING_SHARE * self._budget)
-        after = self._context_seconds if samples.in_context else 0
-        validations = int(np.clip(self._budget / 15, *_VALIDATIONS))
-        schedule = Schedule(deadline - after, self._settings.steps(len(samples.animals)), validations)
-        last = [TrainingProgress(0, np.nan, None)]
-
-        def report(progress: TrainingProgress) -> None:
-            last[0] = progress
-            callbacks.report(progress._replace(seconds_left=progress.seconds_left + after))
-
-        def tick() -> bool:
-            """While the context is learnt, the time left goes on counting down."""
-            callbacks.report(TrainingProgress(max(deadline - time.monotonic(), 0), last[0].loss, None))
-            return callbacks.should_stop()
-
-        judge = partial(self._validate, samples)
-        with ThreadPoolExecutor(max(self.device.loaders, 1)) as pool:
-            teach = TaskFactory(batches, self.device, pool, self.earlier_steps, callbacks.warn)
-            tasks = [teach.pose(model.pose, self._pose_recipe)]
-            tasks += [teach.locator(model.locator, self._centroid_recipe)] if model.locator else []
-            # A run that counts steps must repeat exactly, and the number of threads changes the rounding.
-            adapts = self.device.kind == "cpu" and schedule.steps is None
-            threads = ThreadTuner(torch.get_num_threads() if adapts else 1, torch.set_num_threads)
-            plain = fit(model, tasks, schedule, judge, report, callbacks.should_stop, checkpoint, threads.took)
-        if plain.diverged:
-            callbacks.warn("The loss stopped being a number, so training ended early with its best model so far.")
+        deadline = self.plan.deadline(time.monotonic())
+        result = self._fit_rounds(samples, deadline, checkpoint)
+        if result.diverged:
+            self._callbacks.warn("The loss stopped being a number, so training ended early with its best model so far.")
         elif samples.in_context:
-            self._train_refiner(plain.model, samples, batches, deadline - 0.2 * min(after, 15), tick)
-        if self._fusion is None:
-            return plain
-        plain.model.fusion = self._fusion
+            self._train_refiner(result, samples, deadline)
+        if self._refiner is None:
+            return result
+        result.model.fusion = self._refiner
         if not self._learns_context:
-            return plain
-        result = judge(plain.model)
-        if result and plain.validation and result.error > _CONTEXT_TOLERANCE * plain.validation.error:
-            plain.model.fusion = None  # on these videos it does harm
-            return plain
-        callbacks.report(TrainingProgress(0, last[0].loss, result.pck if result else None))
-        return replace(plain, validation=result)
+            return result
+        refined = self._validate(samples, result.model)
+        if refined and result.validation and refined.error > _CONTEXT_TOLERANCE * result.validation.error:
+            result.model.fusion = None  # on these videos it does harm
+            return result
+        self._callbacks.report(FitProgress(0, self._last.loss, refined.pck if refined else None))
+        return replace(result, validation=refined)
 
-    def _prepare_graphs(self) -> None:
-        """Now, while torch is loaded, so that predicting need not load it."""
-        if not self._compiles:
-            return
-        shapes = {(media.info.height, media.info.width) for media in self._snapshot.media.values()}
-        wholes = sorted({centroid_crop(shape, self.config).size for shape in shapes})[:2]
-        try:
-            from core.learning.backends.graph_cache import prepare
+    def compare(self, samples: Samples, result: FitResult, current: StoredModel) -> Comparison | None:
+        """A new model against the current one, where it is clearly worse on the same validation frames."""
+        card, own = current.card, result.validation
+        # On frames that it has trained on, the current model would look better than it is.
+        unseen = [key for key in samples.checks if key[1] not in card.trained_on.get(key[0], {})]
+        if unseen and unseen != samples.checks:
+            samples = replace(samples, checks=unseen)
+            own = self._validate(samples, result.model)
+        predictor = TopDownPredictor(TorchBackend(load_model(*current), self.device), card.framing)
+        other = validate(predictor, samples, self._snapshot, self._lengths, np.array(card.label_offset))
+        if own and other and own.clearly_worse(other) and own.pck < other.pck - 1:
+            return Comparison(card.id, own.pck, other.pck, len(own.errors))
+        return None
 
-            prepare(len(self._snapshot.skeleton), self._model.backbone, self.config.crop, wholes, self._video)
-        except Exception as error:  # a new torch or OpenVINO must not cost anyone their model
-            logging.getLogger(__name__).debug("The model cannot be compiled", exc_info=True)
-            self._callbacks.warn(f"Predicting will be slower, since OpenVINO failed: {describe(error)[:200]}")
-            self._compiles = False
+    def _fit_rounds(self, samples: Samples, deadline: float, checkpoint: Checkpoint | None) -> FitResult:
+        """With no length set, a model that is not yet good, and still improving, trains as long again."""
+        result = self._fit_in_safe_precision(samples, deadline, checkpoint)
+        before = result.halfway
+        for _ in range(_MOST_ROUNDS - 1 if self.plan.open_ended else 0):
+            last = result.validation
+            improving = last and before and last.pck < _GOOD_PCK and before.clearly_worse(last)
+            if not (last and improving) or result.diverged or self._callbacks.should_stop():
+                break
+            self._callbacks.say("Still improving, so training goes on")
+            try:
+                more = self._fit_round(samples, deadline, None, result.steps)
+            except DivergedError:
+                break
+            kept = more if more.validation and more.validation.error < last.error else result
+            result = replace(kept, steps=result.steps + more.steps, seconds=result.seconds + more.seconds)
+            before = last
+        return result
+
+    def _fit_in_safe_precision(self, samples: Samples, deadline: float, checkpoint: Checkpoint | None) -> FitResult:
+        """Some cards give no numbers in float16."""
+        if self.device.precision == torch.float16:
+            untrained = deepcopy(self.model)
+            try:
+                return self._fit_round(samples, deadline, checkpoint)
+            except DivergedError:
+                self._callbacks.warn("This GPU gave no numbers at half precision, so training starts again at full.")
+                self.model, self.device = untrained, replace(self.device, precision=torch.float32)
+        return self._fit_round(samples, deadline, checkpoint)
+
+    def _fit_round(self, samples: Samples, deadline: float, checkpoint: Checkpoint | None, done: int = 0) -> FitResult:
+        model, plan, callbacks, began = self.model, self.plan, self._callbacks, time.monotonic()
+        reserved = plan.context_seconds if samples.in_context else 0
+        schedule = Schedule(plan.steps, deadline - reserved, plan.validations, self.device.sync_interval)
+
+        def report(progress: FitProgress) -> None:
+            self._last, context = progress, reserved
+            if reserved and deadline == math.inf:
+                whole = time.monotonic() - began + progress.seconds_left
+                context = whole * min(plan.context_clips / plan.steps, CONTEXT_SHARE)
+            callbacks.report(progress._replace(seconds_left=progress.seconds_left + context))
+
+        parts = [("pose", model.pose, 1.0, Batches.crops)]
+        if model.locator:
+            parts.append(("locator", model.locator, _CENTROID_FREQUENCY, Batches.frames))
+        # A run that can be resumed must repeat exactly, and the number of threads changes the rounding.
+        tuner = ThreadTuner(torch.get_num_threads() if self.device.kind == "cpu" and not checkpoint else 1)
+        with ExitStack() as stack:
+            stack.callback(torch.set_num_threads, torch.get_num_threads())
+            tasks = []
+            for part, network, frequency, draw in parts:
+                facts = self.batches(samples), draw, self.device, plan.earlier_steps + done, callbacks.warn
+                task = ImageTask(part, network, network.recipe(self.recipe_inputs), frequency, *facts)
+                tasks.append(stack.enter_context(closing(task)))
+            judge = partial(self._validate, samples)
+            return fit(model, tasks, schedule, judge, report, callbacks.should_stop, checkpoint, tuner.after_step)
 
     def _validate(self, samples: Samples, model: Model) -> Validation | None:
         return validate(self._predictor(model), samples, self._snapshot, self._lengths, self.label_offset.xy)
@@ -182,14 +198,19 @@ class Trainer:
         """Without the labels' offset, which is in frame pixels: the samples' pictures are scaled."""
         return TopDownPredictor(TorchBackend(model, self.device), self.config)
 
-    def _train_refiner(
-        self, model: Model, samples: Samples, batches: Batches, deadline: float, tick: Callable[[], bool]
-    ) -> None:
-        recipe, predictor = recipes.refiner_recipe(self._settings, self.config), self._predictor(model)
-        source = RefinerExamples(predictor, samples, batches, self._snapshot.train, self.config, recipe, self._rng)
-        start = self._fusion or TemporalRefiner(len(self._snapshot.skeleton)).to(self.device.kind)
+    def _train_refiner(self, result: FitResult, samples: Samples, deadline: float) -> None:
+        recipe, predictor = TemporalRefiner.recipe(self.recipe_inputs), self._predictor(result.model)
+        labels, clips = self._snapshot.train, self.plan.context_clips
+        source = RefinerExamples(predictor, samples, self.batches(samples), labels, self.config, recipe, self._rng)
+        start = self._refiner or TemporalRefiner(len(self._snapshot.skeleton)).to(self.device.kind)
+        deadline -= 0.2 * min(self.plan.context_seconds, 15)  # for the last validation
+
+        def go_on(seconds_left: float) -> bool:
+            self._callbacks.report(FitProgress(seconds_left, self._last.loss, None))
+            return not self._callbacks.should_stop()
+
         try:
-            self._fusion = train_refiner(model, start, source, deadline, tick) or self._fusion
+            self._refiner = train_refiner(start, source, clips, deadline, go_on) or self._refiner
         except DivergedError:
             self._callbacks.warn("Learning the context failed, so this model answers from single frames.")
-            self._fusion = None
+            self._refiner = None

@@ -12,6 +12,8 @@ from core.pose.arrays import Floats
 from core.project.snapshot import Snapshot
 
 _FEWEST_FRAMES, _LEAST_RISE, _STANDARD_ERRORS = 8, 0.1, 3
+_COLLAPSE = 30
+"""Points of PCK. Such a fall needs no statistics."""
 
 
 class Validation(NamedTuple):
@@ -27,6 +29,8 @@ class Validation(NamedTuple):
     def clearly_worse(self, other: "Validation") -> bool:
         """On the same frames. A half-trained model often wins on a few by luck, and then loses on all others."""
         rise = self.errors - other.errors
+        if self.pck <= other.pck - _COLLAPSE:
+            return True
         if len(rise) < _FEWEST_FRAMES:
             return False
         return bool(rise.mean() > max(_LEAST_RISE * other.error, _STANDARD_ERRORS * rise.std() / np.sqrt(len(rise))))
@@ -44,8 +48,9 @@ def validate(
     found = predictor.resolve([[results[frame] if frame else None for frame in clip] for clip in clips])
     presence = calibrate_presence([animals[0].score if animals else 0 for animals in found])
     tracker = SingleAnimalTracker(presence, consecutive=False)
+    unknown = np.full((len(snapshot.skeleton), 2), np.nan)  # an older model lacks the keypoints added since
     predicted = {
-        key: [samples.frames[key].window.back(animal.xy) + label_offset]
+        key: [np.vstack([samples.frames[key].window.back(animal.xy) + label_offset, unknown])[: len(unknown)]]
         for key, animals in zip(checks, found, strict=True)
         if (animal := tracker.follow(animals)[0])
     }

@@ -1,4 +1,4 @@
-"""The train button with its time budget, and what the worker is doing."""
+"""The train button with its time limit, and what the worker is doing."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -9,29 +9,28 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 from core.errors import counted
 from core.jobs.messages import TrainProgress
 from core.pose.colours import LEFT
-from core.pose.models import DEFAULT_MINUTES, TrainSettings
+from core.pose.models import ModelCard, TrainSettings
 from tleap_gui import theme
-from tleap_gui.dialogs.train import BUDGETS
+from tleap_gui.dialogs.train import TIME_LIMITS
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.common.plots import QuietPlot
-from tleap_gui.widgets import Chooser, button, clock, column, label, panel, row, squeezable, tip, tool_button
-
-_RETRAINING_MINUTES = 1
+from tleap_gui.widgets import STRETCH, Chooser, button, clock, column, label, panel, row, squeezable, tip, tool_button
 
 
 class TrainingPanel(QWidget):
     def __init__(self, studio: Studio, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self._session, self._jobs = studio.session, studio.jobs
-        self._budget_chosen = False
         self._history: list[TrainProgress] = []
-        self.budget = Chooser(BUDGETS)
-        self.budget.setToolTip("How long you are willing to wait")
-        self.budget.activated.connect(lambda: setattr(self, "_budget_chosen", True))
+        self.budget = Chooser(TIME_LIMITS)
+        self.budget.setToolTip("Train until the model is good, or for no longer than this")
         self.train_button = button("", self.train, "primary")
         self.stop_button = button("Stop", self._jobs.stop, "small")
         self.status, self.device = squeezable(label(wrap=True)), squeezable(label(role="muted", wrap=True))
         self._warning = squeezable(label(role="warning", wrap=True))
+        self.notice = squeezable(label(role="warning", wrap=True))
+        self.go_on_button = button("Go on training", self._go_on, "small")
+        self.use_button = button("Use it anyway", self._use_anyway, "small")
         self._bar = QProgressBar(maximum=1000, textVisible=False)
 
         self.loss_text, self.pck_text = squeezable(label(role="muted")), squeezable(label(role="muted"))
@@ -56,7 +55,8 @@ class TrainingPanel(QWidget):
 
         controls = row((self.train_button, 1), self.budget)
         activity = row((self.status, 1), self.stop_button, tool_button(actions["train_fresh"]))
-        self.setLayout(column(controls, activity, self._bar, self._charts, self.device, self._warning))
+        self._offers = panel(column(self.notice, row(self.go_on_button, self.use_button, STRETCH)))
+        self.setLayout(column(controls, activity, self._offers, self._bar, self._charts, self.device, self._warning))
         self._jobs.changed.connect(self._update)
         self._jobs.training_began.connect(self._began)
         self._jobs.trained_on.connect(self._add)
@@ -68,6 +68,31 @@ class TrainingPanel(QWidget):
         """The current model's network, or else the default."""
         network = self._session.model.settings.network if self._session.model else TrainSettings()
         self._jobs.train(replace(network, minutes=self.budget.value))
+
+    def _in_question(self) -> ModelCard | None:
+        """A new model that was not made current, or else a current one whose training was cut short."""
+        new, current = self._jobs.last_trained, self._session.model
+        if new and new.worse_than and current and current.id == new.worse_than.model:
+            return new
+        return current if current and current.steps_left else None
+
+    def _go_on(self) -> None:
+        if model := self._in_question():
+            self._jobs.train(replace(model.settings, minutes=None, schedule=None), parent=model)
+
+    def _use_anyway(self) -> None:
+        if model := self._in_question():
+            self._session.make_current(model.id)
+
+    def _show_offers(self) -> None:
+        model = None if self._jobs.training else self._in_question()
+        self._offers.setVisible(model is not None)
+        if model:
+            worse = model.worse_than if model is self._jobs.last_trained and model != self._session.model else None
+            opening = f"The new model is not in use. {worse.text}" if worse else "This model can get better."
+            self.notice.setText(f"{opening} {model.unfinished_text}".strip())
+            self.go_on_button.setVisible(model.steps_left > 0)
+            self.use_button.setVisible(worse is not None)
 
     def _began(self) -> None:
         self._history = []
@@ -94,8 +119,7 @@ class TrainingPanel(QWidget):
 
     def _update(self) -> None:
         jobs, model = self._jobs, self._session.model
-        if not self._budget_chosen and not jobs.training:
-            self.budget.choose(_RETRAINING_MINUTES if model else DEFAULT_MINUTES)
+        self._show_offers()
         self.train_button.setText("Training…" if jobs.training else "Retrain on corrections" if model else "Train")
         self.train_button.setEnabled(not jobs.training and bool(self._session.labelled.total()))
         self.budget.setVisible(not jobs.training)

@@ -1,0 +1,78 @@
+"""The pose networks that can be trained. To add one, write its module in `core.nets` and give it a line here."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+LEAP_EPOCHS, LEAP_BATCH, ASPP_STEPS = 50, 8, 1_030_000
+_PAPER_MINUTES = 5.0
+
+Size = tuple[int, int]
+"""(width, height) in pixels."""
+CropKind = Literal["animal", "square", "frame"]
+"""The crop holds the animal closely, the cow paper's square around it, or the whole frame."""
+
+
+@dataclass(frozen=True)
+class NetworkSpec:
+    """What is known of a network without loading torch."""
+
+    implementation: str
+    """The subclass of `PoseNetwork`, as module:name."""
+    about: str
+    options: tuple[str, ...]
+    """The fields of `TrainSettings` that it heeds, besides those that all networks do."""
+    usual_steps: Callable[[int], int]
+    """The length of a full training on so many labelled animals."""
+    cut: CropKind = "animal"
+    crop: Size | None = None
+    """None where it follows from the labels."""
+    default_minutes: float | None = None
+    """A time limit, for a network whose full training would take a CPU hours or weeks."""
+
+
+def _fast_steps(animals: int) -> int:
+    return min(max(round(85 * math.sqrt(animals)), 500), 10_000)
+
+
+def _leap_steps(animals: int) -> int:
+    return LEAP_EPOCHS * math.ceil(animals / LEAP_BATCH)
+
+
+DEFAULT_NETWORK = "fast"
+NETWORKS = {
+    DEFAULT_NETWORK: NetworkSpec(
+        "core.nets.heatmap:HeatmapNet",
+        "The default: the most accurate for the time, on a CPU too.",
+        ("context", "occluders", "backbone"),
+        _fast_steps,
+    ),
+    "leap": NetworkSpec(
+        "core.nets.leap:LeapNet",
+        "The cow paper's static network, for comparison. It starts from nothing, so it learns slowly.",
+        ("depth", "width", "as_published"),
+        _leap_steps,
+        "square",
+        (200, 200),
+        _PAPER_MINUTES,
+    ),
+    "t-leap": NetworkSpec(
+        "core.nets.leap:LeapNet",
+        "The cow paper's temporal network, for comparison. It starts from nothing, so it learns slowly.",
+        ("depth", "frames", "width", "as_published"),
+        _leap_steps,
+        "square",
+        (200, 200),
+        _PAPER_MINUTES,
+    ),
+    "aspp-unet": NetworkSpec(
+        "core.nets.aspp_unet:AsppUnet",
+        "The mouse paper's network, for comparison. It sees the whole frame, and expects one animal in it.",
+        ("aspp_block", "aspp_rates", "skips", "width"),
+        lambda _: ASPP_STEPS,
+        "frame",
+        (640, 480),
+        _PAPER_MINUTES,
+    ),
+}
