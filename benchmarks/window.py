@@ -22,6 +22,7 @@ from core.pose.arrays import Image
 from core.pose.bars import Bar
 from core.pose.models import ModelCard, TrainSettings
 from core.pose.predictions import Predictions
+from core.project.poses import VideoPoses
 from core.project.project import Project
 from core.project.records import Video
 from tleap_gui.state.editor import Spot
@@ -83,6 +84,16 @@ class Driver:
         taken = time.perf_counter() - began
         self.idle(max(rest - taken, 0))
         return 1000 * taken
+
+    def longest_stall(self, action: Callable[[], object]) -> float:
+        """The most milliseconds that the event loop is held up during an action."""
+        ticks, timer = [time.perf_counter()], QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+        timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
+        timer.start()
+        action()
+        self.idle(0.05)
+        timer.stop()
+        return 1000 * float(np.diff(ticks).max())
 
     def edit(self) -> float:
         """The median, on disk and drawn."""
@@ -150,24 +161,24 @@ def drawn_bar(run: Run, driver: Driver) -> None:
 
 def stalls(run: Run, driver: Driver) -> None:
     """The longest that the event loop is held up, from pressing Train, while the user steps and edits."""
-    window, ticks = driver.window, [time.perf_counter()]
-    timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
-    timer.timeout.connect(lambda: ticks.append(time.perf_counter()))
-    timer.start()
-    window.studio.jobs.train(TrainSettings(minutes=0.4))
-    while window.studio.jobs.training:
-        driver.shown(lambda: window.player.step(1), 0.1)
-        driver.shown(lambda: window.editor.place(Spot(0, 0), (99 * driver.rng.random(), 9)), 0.1)
-    run.report("The longest stall while a model trains, ms", 1000 * float(np.diff(ticks).max()), most=50)
+    window = driver.window
+
+    def work_while_training() -> None:
+        window.studio.jobs.train(TrainSettings(minutes=0.4))
+        while window.studio.jobs.training:
+            driver.shown(lambda: window.player.step(1), 0.1)
+            driver.shown(lambda: window.editor.place(Spot(0, 0), (99 * driver.rng.random(), 9)), 0.1)
+
+    run.report("The longest stall while a model trains, ms", driver.longest_stall(work_while_training), most=50)
     window.studio.jobs.stop()
 
 
 def large_project(source: Project, folder: Path, model: ModelCard, video: Video, count: int, frames: int) -> Path:
     """Records of `count` videos of `frames` each, all predicted. Every one plays the same short file."""
     shutil.copytree(source.models.folder / model.id, folder / "models" / model.id)
-    real, _ = source.predictions.read_video(model.id, video)
+    real = VideoPoses(source, video, model.id, labels=False).read()
     rows = np.arange(frames) % len(real)
-    found = Predictions(real.xy[rows], real.confidence[rows], real.others[rows])
+    found = Predictions(real.xy[rows, None], real.confidence[rows, None], np.zeros(frames, np.bool_))
     with Project.create(folder, source.require_skeleton()) as project:
         record = project.linked(replace(video, info=replace(video.info, frames=frames)), Path(video.absolute_path))
         videos = [replace(record, id=f"{n:016d}", name=f"clip{n}.mp4") for n in range(count)]

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from core.pose.arrays import Floats, Ints
-from core.pose.identity import Instances, centres, match
+from core.pose.identity import Ancestry, Instances, centres, match
 from core.pose.labels import FrameLabels, Origin, Pose, State
 from core.pose.table import PoseTable
 from core.pose.tracks import MAIN_TRACK, UNTRACKED
@@ -37,13 +37,13 @@ def final_poses(labels: Mapping[int, FrameLabels], detections: PoseTable) -> Fin
     state = np.array([pose.state for *_, pose in rows], np.uint8).reshape(shape)
     origin = np.array([pose.origin for *_, pose in rows], np.uint8).reshape(shape)
     anchors = np.array([pose.anchor or (np.nan, np.nan) for *_, pose in rows]).reshape(-1, 2)
-    partner = match(Instances(frame, track, xy), Instances(detections.frame, detections.track, detections.xy), anchors)
+    unlabelled, found = state == State.UNLABELLED, Instances(detections.frame, detections.track, detections.xy)
+    partner = match(Instances(frame, track, xy), found, Ancestry(anchors, unlabelled))
 
-    unlabelled = state == State.UNLABELLED.value
     xy[unlabelled] = np.nan  # the prediction that was shown at the time helps to match, and no more
     confidence = np.isfinite(xy[..., 0]).astype(np.float32)
     paired = np.flatnonzero(partner >= 0)
-    free = (unlabelled | (origin == Origin.INTERPOLATED.value))[paired]
+    free = (unlabelled | (origin == Origin.INTERPOLATED))[paired]
     pair, point = np.nonzero(free & np.isfinite(detections.xy[partner[paired], :, 0]))
     own, theirs = (paired[pair], point), (partner[paired[pair]], point)
     xy[own], confidence[own] = detections.xy[theirs], detections.confidence[theirs]
@@ -51,7 +51,7 @@ def final_poses(labels: Mapping[int, FrameLabels], detections: PoseTable) -> Fin
 
     alone = np.ones(len(detections), np.bool_)
     alone[partner[paired]] = False
-    if empty := [frame for frame, found in labels.items() if found.empty]:
+    if empty := [frame for frame, own in labels.items() if own.empty]:
         alone &= ~np.isin(detections.frame, empty)
     labelled = PoseTable(frame, track, xy, state, origin, confidence, np.ones(len(rows), np.float32), source)
     label = np.concatenate([number, np.full(alone.sum(), -1)])

@@ -25,6 +25,15 @@ class Instances(NamedTuple):
     """(rows, keypoints, 2)."""
 
 
+class Ancestry(NamedTuple):
+    """What labels remember of the detections that they were made from."""
+
+    anchor: Floats
+    """(rows, 2): as `Pose.anchor`, or NaN."""
+    untouched: Mask
+    """(rows, keypoints): the position is still the detection's. Labels of format 1 have only this."""
+
+
 def centres(xy: Floats) -> Floats:
     """(..., 2): the middle of the box around each pose."""
     return np.asarray((np.fmin.reduce(xy, axis=-2) + np.fmax.reduce(xy, axis=-2)) / 2)
@@ -50,10 +59,10 @@ def same_animal(first: Floats, second: Floats) -> Mask:
     return separation(first, second) <= SAME_ANIMAL
 
 
-def match(first: Instances, second: Instances, anchors: Floats | None = None) -> Ints:
+def match(first: Instances, second: Instances, ancestry: Ancestry | None = None) -> Ints:
     """For each of `first`, the row of `second` that is the same animal in the same frame, or -1. It is one to one.
 
-    The evidence, strongest first: its anchor (rows, 2) is the other's centre; they share a track and a place;
+    The evidence, strongest first: it was made from the other; they share a track and a place;
     they share a place, the nearest first; they share a track.
     """
     start, stop = (np.searchsorted(second.frame, first.frame, side) for side in ("left", "right"))
@@ -65,8 +74,11 @@ def match(first: Instances, second: Instances, anchors: Floats | None = None) ->
         a, b = rows[block], others[block]
         apart[block] = separation(first.xy[a], second.xy[b])
         near, tracked = apart[block] <= SAME_ANIMAL, (first.track[a] == second.track[b]) & (first.track[a] != UNTRACKED)
-        anchored = anchors is not None and np.abs(anchors[a] - centres(second.xy[b])).max(axis=1) < _SAME_PLACE
-        ranks[block] = np.where(anchored, 4, 2 * near + tracked)
+        ranks[block] = 2 * near + tracked
+        if ancestry:
+            kept = ancestry.untouched[a] & (np.abs(first.xy[a] - second.xy[b]).max(axis=2) < _SAME_PLACE)
+            anchored = np.abs(ancestry.anchor[a] - centres(second.xy[b])).max(axis=1) < _SAME_PLACE
+            ranks[block][anchored | kept.any(axis=1)] = 4
     order = np.lexsort((apart, -ranks))[: np.count_nonzero(ranks)]
     for row, other in zip(rows[order].tolist(), others[order].tolist(), strict=True):
         if partners[row] < 0 and other not in taken:

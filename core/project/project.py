@@ -270,7 +270,8 @@ class Project:
     def marks(self, video: str) -> dict[int, Mark]:
         """Each labelled frame of a video, without reading the labels."""
         sql = "SELECT frame, mark FROM records WHERE kind = ? AND name = ? AND mark > 0 ORDER BY frame"
-        return {frame: Mark(mark) for frame, mark in self._journal.query(sql, LABELS, video)}
+        marks = tuple(Mark)
+        return {frame: marks[mark] for frame, mark in self._journal.query(sql, LABELS, video)}
 
     def labelled_counts(self) -> Counter[str]:
         sql = "SELECT name, count(*) FROM records WHERE kind = ? AND mark > 0 GROUP BY name"

@@ -132,10 +132,8 @@ class Editor(QObject):
 
     def select_animal(self, animal: int) -> None:
         shown = [number for number, pose in enumerate(self.poses) if has_position(pose.xy).any()]
-        self.animal, self._added = (
-            next((number for number in shown if number >= animal), shown[0] if shown else 0),
-            None,
-        )
+        self.animal, self._added = next((number for number in shown if number >= animal), min(shown, default=0)), None
+        self._compose(self.frame.stored)  # a prediction that was hidden for an added animal comes back
         self.select(None)
 
     def select_track(self, track: int) -> None:

@@ -49,6 +49,7 @@ class Overview(QObject):
         self._timer.timeout.connect(self._work)
         session.video_opened.connect(self._load)
         session.project_changed.connect(self._project_changed)
+        session.marks_loaded.connect(self._show_marks)
         session.frame_changed.connect(self._frame_changed)
         predicted.loaded.connect(self._outdated)
 
@@ -83,11 +84,16 @@ class Overview(QObject):
         session = self._session
         frames = session.video.info.frames if session.video else 0
         self.marks, self.flagged = np.zeros(frames, np.uint8), np.zeros(frames, np.bool_)
-        self.marks[list(session.marks)] = list(session.marks.values())
         self._flags, self._loads = (Flags.none(frames, of_labels=True), Flags.none(frames, False)), self._loads + 1
         self._unchecked = set()
         self._clear_traces()
         self._outdated(range(frames))
+        self._show_marks()
+
+    def _show_marks(self) -> None:
+        marks = self._session.marks
+        self.marks[:] = Mark.NONE
+        self.marks[np.fromiter(marks, int, len(marks))] = np.frombuffer(bytes(marks.values()), np.uint8)
         self.changed.emit()
 
     def _frame_changed(self, frame: int) -> None:

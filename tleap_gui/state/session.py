@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -23,6 +24,8 @@ from core.project.records import Video
 from tleap_gui.state.tasks import Tasks
 
 _BULK_RECORDS = 1000
+_MANY_MARKS = 5000
+"""More labelled frames than this are listed in the background."""
 
 
 class Session(QObject):
@@ -32,6 +35,7 @@ class Session(QObject):
     labels_changed = Signal()
     frame_changed = Signal(int)
     """One frame's labels in the open video; `labels_changed` follows."""
+    marks_loaded = Signal()
     models_changed = Signal()
     frame_wanted = Signal(int)
     notice = Signal(str)
@@ -56,6 +60,8 @@ class Session(QObject):
         self.media: Media | None = None
         self.marks: dict[int, Mark] = {}
         """Of the open video's labelled frames."""
+        self._edited: list[int] | None = None
+        """While `marks` are being read in the background: the frames that have changed meanwhile."""
         self.bars: list[DrawnBar] = []
         self.tracks: dict[int, Track] = {}
         """Both are of the open video. Tracks without a record are left out."""
@@ -82,18 +88,20 @@ class Session(QObject):
         self.slow_tasks.close()
         self.project.close()
 
-    def reload(self, first_video: str = "") -> None:
-        """Read everything again, after a change that was more than one frame's labels."""
+    def reload(self, first_video: str = "", labelled: Counter[str] | None = None) -> None:
+        """Read everything again, after a change that was more than one frame's labels.
+
+        `labelled` is the project's count of labelled frames, if a background task has just taken it.
+        """
         self.skeleton = self.project.skeleton()
         videos = self.project.videos()
         self.videos, self.titles = {video.id: video for video in videos}, video_titles(videos)
         self.missing = {video.id for video in videos if self.project.backdrop(video) is None}
-        self.labelled = self.project.labelled_counts()
+        self.labelled = self.project.labelled_counts() if labelled is None else labelled
         models_changed = self._read_models()
         video = self.videos.get(self.video.id if self.video else first_video, videos[0] if videos else None)
         if video and self.video and video.id == self.video.id and self.project.backdrop(video) == self.media:
-            self.video, self.marks, self.bars = video, self.project.marks(video.id), self.project.bars(video)
-            self.tracks = self.project.tracks(video.id)
+            self._read_video(video)
         else:
             self._open(video)
         self.project_changed.emit()
@@ -138,16 +146,18 @@ class Session(QObject):
     def bulk_edit[T](self, work: Callable[[Project], T], then: Callable[[T], object]) -> None:
         """In the background."""
 
-        def ended(report: Callable[[], object]) -> None:
+        def ended(report: Callable[[], object], labelled: Counter[str] | None = None) -> None:
             self.writing = False
-            self.reload()
+            self.reload(labelled=labelled)
             report()
 
         self.writing = True
         self.notice.emit("Working…")
         self.labels_changed.emit()
         self.tasks.run(
-            work, lambda done: ended(lambda: then(done)), lambda text: ended(lambda: self.tasks.failed.emit(text))
+            lambda project: (work(project), project.labelled_counts()),
+            lambda done: ended(lambda: then(done[0]), done[1]),
+            lambda text: ended(lambda: self.tasks.failed.emit(text)),
         )
 
     def set_tags(self, title: str, tags: Mapping[str, Mapping[str, str]]) -> None:
@@ -204,17 +214,38 @@ class Session(QObject):
         self.labels_changed.emit()  # scene bars decide which labels count as occluded
 
     def _frame_changed(self, video: str, frame: int) -> None:
-        self.marks.pop(frame, None)
-        if mark := self.project.frame_labels(video, frame).mark:
-            self.marks[frame] = mark
-        self.labelled[video] = len(self.marks)
+        self._mark(frame, self.project.frame_labels(video, frame).mark)
+        if self._edited is None:
+            self.labelled[video] = len(self.marks)
+        else:
+            self._edited.append(frame)
         self.frame_changed.emit(frame)
         self.labels_changed.emit()
 
+    def _mark(self, frame: int, mark: Mark) -> None:
+        self.marks.pop(frame, None)
+        if mark:
+            self.marks[frame] = mark
+
     def _open(self, video: Video | None) -> None:
-        self.video = video
-        self.media = self.project.backdrop(video) if video else None
-        self.marks = self.project.marks(video.id) if video else {}
+        self.media, self.marks = self.project.backdrop(video) if video else None, {}
+        self._read_video(video)
+        self.video_opened.emit()
+
+    def _read_video(self, video: Video | None) -> None:
+        self.video, self._edited = video, None
         self.bars = self.project.bars(video) if video else []
         self.tracks = self.project.tracks(video.id) if video else {}
-        self.video_opened.emit()
+        if video and self.labelled[video.id] <= _MANY_MARKS:
+            self.marks = self.project.marks(video.id)
+        elif video:
+            self._edited = []
+            self.tasks.run(lambda project: project.marks(video.id), partial(self._marks_read, video.id, self._edited))
+
+    def _marks_read(self, video: str, edited: list[int], marks: dict[int, Mark]) -> None:
+        if edited is self._edited:
+            self.marks, self._edited = marks, None
+            for frame in edited:
+                self._mark(frame, self.project.frame_labels(video, frame).mark)
+            self.labelled[video] = len(marks)
+            self.marks_loaded.emit()

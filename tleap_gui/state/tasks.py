@@ -1,5 +1,6 @@
 """Running short work on a background thread, with the answer delivered on the GUI thread."""
 
+import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -10,6 +11,9 @@ from PySide6.QtCore import QObject, Qt, Signal
 from core.logs import explain
 from core.project.project import Project
 
+_SWITCH_SECONDS = 0.0003
+"""The GUI thread gives up the GIL many times in one paint, and waits this long each time. The default is 5 ms."""
+
 
 class Tasks(QObject):
     """Work runs in the order given, so a later answer never arrives before an earlier one."""
@@ -19,6 +23,7 @@ class Tasks(QObject):
 
     def __init__(self, folder: Path) -> None:
         super().__init__()
+        sys.setswitchinterval(_SWITCH_SECONDS)
         self._folder = folder
         self._pool = ThreadPoolExecutor(1, "task")
         self._closed = False

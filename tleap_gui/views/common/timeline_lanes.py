@@ -83,9 +83,9 @@ def paint_flags(painter: QPainter, area: QRectF, scale: Scale, flagged: Mask) ->
         painter.fillRect(QRectF(x, area.top() + 2, width, area.height() - 4), QColor(theme.ui.error))
 
 
-def paint_confidence(painter: QPainter, area: QRectF, scale: Scale, percent: Ints, seen: Mask) -> None:
-    """`percent` is (rows, frames), above 100 for no animal. A column shows its worst frame, so that a bad one shows."""
-    lowest = np.minimum.reduceat(percent[:, scale.part], scale.starts, axis=1) / 100
+def paint_confidence(painter: QPainter, area: QRectF, scale: Scale, doubts: Ints, seen: Mask) -> None:
+    """`doubts` are rows of `Predicted.doubt`. A column shows its worst frame, so that a bad one shows."""
+    lowest = (101 - np.maximum.reduceat(doubts[:, scale.part], scale.starts, axis=1)) / 100
     doubt = np.interp(lowest, (0.3, 0.9, 1), (1, 0.25, 0))[..., None]
     sure, unsure = (_argb(colour).view(np.uint8) for colour in (theme.ui.selected, theme.ui.unsure))
     cells = np.ascontiguousarray(sure + doubt * (unsure - sure.astype(float)), np.uint8).view(np.uint32)[..., 0]

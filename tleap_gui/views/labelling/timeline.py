@@ -6,7 +6,6 @@ from PySide6.QtGui import QPainter
 from core.pose.colours import keypoint_colours
 from core.pose.tracks import MAIN_TRACK, UNTRACKED
 from tleap_gui import theme
-from tleap_gui.state.predicted import NOT_FOUND
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.common import timeline_lanes as lanes
 from tleap_gui.views.common.frame_strip import FrameStrip
@@ -42,11 +41,11 @@ class Timeline(FrameStrip):
         return _DETAILED if "traces" in self._studio.display.on else _BRIEF
 
     def explanation(self, lane: str, frame: int, depth: float) -> str:
-        skeleton, percent = self._studio.session.skeleton, self._studio.predicted.confidence
+        skeleton, doubt = self._studio.session.skeleton, self._studio.predicted.doubt
         detail = self._studio.overview.reason(frame) if lane == "Flags" and frame in self.in_view else ""
         if lane == "Confidence" and "x" in self.heights() and skeleton and frame in self.in_view:
             point = min(max(int(depth * len(skeleton)), 0), len(skeleton) - 1)
-            detail = "" if percent[point, frame] == NOT_FOUND else f"{skeleton.names[point]}: {percent[point, frame]}%"
+            detail = f"{skeleton.names[point]}: {101 - doubt[point, frame]}%" if doubt[point, frame] else ""
         return f"Frame {frame}. {detail}\n{_EXPLANATIONS[lane]}" if detail else _EXPLANATIONS[lane]
 
     def paint_lanes(self, painter: QPainter, areas: dict[str, QRectF], scale: Scale) -> None:
@@ -56,7 +55,7 @@ class Timeline(FrameStrip):
         lanes.paint_labels(painter, areas["Labelled"], scale, overview.marks, session.video.membership)
         lanes.paint_flags(painter, areas["Flags"], scale, overview.flagged)
         if predicted.seen.any():
-            rows = predicted.confidence[:-1] if "x" in areas else predicted.confidence[-1:]
+            rows = predicted.doubt[:-1] if "x" in areas else predicted.doubt[-1:]
             lanes.paint_confidence(painter, areas["Confidence"], scale, rows, predicted.seen)
         (track, points), skeleton = overview.traced, session.skeleton
         if "x" in areas and skeleton and points:
