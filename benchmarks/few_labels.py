@@ -34,7 +34,7 @@ def draw(run: Run, images: int, seed: int) -> tuple[float, float]:
         first = first[: test.info.frames // 10]
 
         labels = dict(plan_import(project, [DATA / "mouse-scales" / "test"]).entries[0].frames)
-        found, _ = project.predictions.read_video(model.id, test)
+        found = project.predictions.read_frames(model.id, test)
         lengths = ReferenceLengths(project.require_skeleton(), {test.id: labels})
         answers = {(test.id, n): found.poses(n) for n in labels}
         errors = measure_errors({(test.id, n): own for n, own in labels.items()}, answers, lengths)

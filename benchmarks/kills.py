@@ -209,8 +209,11 @@ class Trial:
             for card in project.model_cards():
                 with safe_open(project.models.weights(card.id), "np") as weights:  # which checks the file's length
                     self.faults["half a model"] += not weights.keys()
-                parts = (own for video in videos for own in project.predictions.read_all(card.id, video))
-                self.faults["half a prediction"] += sum(len(part) != len(found) for part, found in parts)
+                store = project.predictions
+                parts = ((video, part) for video in videos for part in store.parts(card.id, video))
+                self.faults["half a prediction"] += sum(
+                    part != store.read_part(card.id, v, part).frames for v, part in parts
+                )
                 if card != self._model:
                     shutil.rmtree(project.models.folder / card.id)
                     shutil.rmtree(project.predictions.folder / card.id, ignore_errors=True)

@@ -16,6 +16,7 @@ from core.pose import corrections
 from core.pose.labels import FrameLabels, Labels
 from core.pose.models import ModelCard, TrainSettings
 from core.pose.splits import Split
+from core.project.poses import VideoPoses
 from core.project.project import Project
 from core.project.records import Video
 
@@ -25,7 +26,7 @@ CONTROLS = 3
 
 def half_errors(project: Project, model: ModelCard, video: Video, truth: Labels, second: bool) -> PointErrors:
     local.predict(project, [video], model)
-    ((part, found),) = project.predictions.read_all(model.id, video)
+    found, part = project.predictions.read_frames(model.id, video), range(video.info.frames)
     frames = part[len(part) // 2 :] if second else part[: len(part) // 2]
     return measure_errors(
         {(video.id, frame): truth[video.id][frame] for frame in frames},
@@ -37,12 +38,12 @@ def half_errors(project: Project, model: ModelCard, video: Video, truth: Labels,
 def correct_worst(project: Project, model: ModelCard, video: Video, truth: Labels) -> None:
     """Drag predicted points to where they belong, as the window does."""
     errors = half_errors(project, model, video, truth, second=False)
-    ((_, found),) = project.predictions.read_all(model.id, video)
+    poses = VideoPoses(project, video, model.id)
     for row in np.argsort(-errors.pixels)[:CORRECTIONS]:
         frame, point = errors.frames[errors.frame[row]][1], int(errors.keypoint[row])
-        labels, (animal,) = corrections.as_shown(project.frame_labels(video.id, frame), found.xy[frame])
-        pose = corrections.place(labels.poses[animal], point, tuple(truth[video.id][frame].poses[0].xy[point]))
-        project.put_labels("Correct", video.id, {frame: FrameLabels((pose,))})
+        shown = poses.frame(frame)
+        pose = corrections.place(shown.poses[0], point, tuple(truth[video.id][frame].poses[0].xy[point]))
+        project.put_labels("Correct", video.id, {frame: shown.with_pose(0, pose)})
 
 
 def pixel_error(project: Project, model: ModelCard, video: Video, truth: Labels) -> float:

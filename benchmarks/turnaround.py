@@ -10,9 +10,9 @@ from core.jobs.messages import Event, Job
 from core.jobs.prepare import prepare_prediction, prepare_reading, prepare_training
 from core.jobs.worker import Worker
 from core.pose import corrections
-from core.pose.labels import FrameLabels
 from core.pose.models import QUICK_MINUTES, TrainSettings
 from core.pose.splits import Split
+from core.project.poses import VideoPoses
 
 _CASES = ("Pressed at once after opening the project", "After the window has read ahead", "The next")
 
@@ -37,12 +37,11 @@ def main() -> None:
             copy.set_current_model(model.id)
             video = next(video for video in copy.videos() if video.id in model.trained_on)
             local.predict(copy, [video])
-            found, _ = copy.predictions.read_video(model.id, video)
+            poses = VideoPoses(copy, video, model.id)
             for frame, (title, worker) in enumerate(zip(_CASES, (cold, warm, warm), strict=True)):
-                (pose,) = corrections.as_shown(FrameLabels(), found.xy[frame])[0].poses
-                copy.put_labels(
-                    "Correct", video.id, {frame: FrameLabels((corrections.place(pose, 0, pose.xy[0] + 2),))}
-                )
+                shown = poses.frame(frame)
+                moved = corrections.place(shown.poses[0], 0, shown.poses[0].xy[0] + 2)
+                copy.put_labels("Correct", video.id, {frame: shown.with_pose(0, moved)})
                 if frame == 1:
                     began = time.perf_counter()
                     carry_out(worker, prepare_reading(copy))

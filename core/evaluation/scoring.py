@@ -89,8 +89,8 @@ class HeldOut:
         for video in self.videos:
             for part in self.predictions.parts(model.id, video):
                 if wanted := [frame for frame in part if (video.id, frame) in self.labels]:
-                    found = self.predictions.read_part(model.id, video, part).table
-                    predicted |= {(video.id, n): list(found.during(range(n, n + 1)).xy) for n in wanted}
+                    found = self.predictions.read_part(model.id, video, part)
+                    predicted |= {(video.id, n): found.poses(n) for n in wanted}
         seen = sum(frame in model.trained_on.get(video, ()) for video, frame in self.labels)
         return Score(model, measure_errors(self.labels, predicted, self.lengths), seen)
 

@@ -8,7 +8,8 @@ from core.errors import TleapError, counted
 from core.evaluation.bar_sets import BarPlacer, BarSet
 from core.evaluation.pck import FrameKey
 from core.experiments.protocol import FOLDER, Run, Size, TestSet, by_video
-from core.pose.geometry import Square, length, paper_crop, same_animal
+from core.pose.geometry import Square, length, paper_crop
+from core.pose.identity import same_animal
 from core.pose.labels import FrameLabels
 from core.pose.models import TrainSettings
 from core.project.project import Project
@@ -65,9 +66,9 @@ class CoWalk:
         return TestSet(labels, BarPlacer(self.skeleton, labels, crops).place(bars) if bars else {}, crops)
 
     def run(self, settings: TrainSettings, train: list[Sample], tests: dict[str, TestSet]) -> Run:
-        taught = self.test_set(train)
-        labels = by_video(taught.labels)
-        snapshot = Snapshot(self.skeleton, {id_: self.media[id_] for id_ in labels}, labels, {}, taught.crops)
+        training = self.test_set(train)
+        labels = by_video(training.labels)
+        snapshot = Snapshot(self.skeleton, {id_: self.media[id_] for id_ in labels}, labels, {}, training.crops)
         return Run(self._size.apply(settings, len(train)), snapshot, tests, self._home)
 
     def _parted(self, samples: list[Sample], share: float) -> tuple[list[Sample], list[Sample]]:

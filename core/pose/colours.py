@@ -5,7 +5,8 @@ from core.pose.skeleton import Skeleton
 LEFT, RIGHT, MIDDLE = "#e69f00", "#56b4e9", "#f5f5f5"
 UNSURE = "#ff5fa8"
 LOW_CONFIDENCE = 0.5
-TRACK_COLOURS = ("#f0e442", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#e69f00")
+TRACK_COLOURS = ("#f0e442", "#3fd6ad", "#e8a3ca", "#56b4e9", "#ff8a3d", "#e69f00")
+"""The darker ones are lightened, to be read as names on a dark plate."""
 
 
 def keypoint_colours(skeleton: Skeleton, middle: str = MIDDLE) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from core.pose.arrays import Mask
+from core.pose.arrays import Floats, Mask
 from core.pose.predictions import Predictions
 from core.pose.table import PoseTable
 from core.pose.tracks import MAIN_TRACK
@@ -20,9 +20,8 @@ class Detections:
     done: Mask
     """(frames,): the model has seen the frame, whether or not it found anything."""
 
-    @property
-    def detections(self) -> PoseTable:
-        return self.table
+    def poses(self, frame: int) -> list[Floats]:
+        return list(self.table.during(range(frame, frame + 1)).xy)
 
     @staticmethod
     def of(start: int, predictions: Predictions) -> "Detections":

@@ -70,7 +70,7 @@ class Scene:
     def __post_init__(self) -> None:
         names = [
             name_key(name)
-            for name in (*(zone.name for zone in self.zones), *_TAKEN, *(CENTRE, WALL) * bool(self.arena))
+            for name in (*(zone.name for zone in self.zones), *_TAKEN, *((CENTRE, WALL) if self.arena else ()))
         ]
         if len(set(names)) < len(names) or not all(name.strip() for name in names):
             raise TleapError(

@@ -56,7 +56,7 @@ def in_name_order(tracks: Iterable[int], names: Mapping[int, str]) -> list[int]:
 def adopt_names(names: Mapping[int, str], known: Mapping[int, Track]) -> dict[int, Track]:
     """For each of a file's named tracks, the video's track: a `known` one of that name or id, else a new one."""
     by_name, found, count = {track.name: track for track in known.values()}, {}, len(known)
-    for id_, name in names.items():
+    for id_, name in ((id_, names[id_]) for id_ in in_name_order(names, names)):
         if name == default_name(id_) and name not in by_name:
             continue
         # A file with one of a video's several animals does not make that one the main track.

@@ -6,7 +6,7 @@ from functools import cached_property, partial
 
 from core.pose.bars import BarKind, behind_bars, shapes_on
 from core.pose.detections import Detections, overlap
-from core.pose.final import final_poses
+from core.pose.final import FinalFrame, final_poses
 from core.pose.labels import FrameLabels
 from core.pose.table import PoseTable
 from core.pose.tracks import Track, in_name_order
@@ -76,6 +76,11 @@ class VideoPoses:
             read = partial(self._store.read_part, self._model, self.video)
             self._read = {part: self._read.get(part) or read(part) for part in wanted}
         return Detections.gather(self._read.values(), frames, self._store.keypoints)
+
+    def frame(self, frame: int) -> FinalFrame:
+        """One frame as it is stored, ready to be edited."""
+        stored = self._project.frame_labels(self.video.id, frame) if self._labelled else FrameLabels()
+        return FinalFrame.of(frame, stored, self.detections(range(frame, frame + 1)))
 
     @cached_property
     def _animals(self) -> tuple[set[int], int]:

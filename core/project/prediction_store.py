@@ -15,7 +15,7 @@ import numpy as np
 
 from core.errors import TleapError
 from core.pose.arrays import Mask
-from core.pose.detections import Detections
+from core.pose.detections import Detections, overlap
 from core.pose.predictions import Predictions
 from core.pose.table import PoseTable
 from core.project.publishing import publishing
@@ -67,6 +67,12 @@ class PredictionStore:
         """`frames` is one of `parts`."""
         return self._read(self._path(model, video, frames), frames.start)
 
+    def read_frames(self, model: str, video: Video, frames: range | None = None) -> Detections:
+        """The model's own answers for these frames, or for all."""
+        frames = range(video.info.frames) if frames is None else frames
+        parts = (self.read_part(model, video, part) for part in self.parts(model, video) if overlap(part, frames))
+        return Detections.gather(parts, frames, self.keypoints)
+
     def videos_with_several_animals(self) -> set[str]:
         """The ids of those for which another tool's predictions have more than one."""
         found = set()
@@ -98,8 +104,9 @@ class PredictionStore:
     def write_trial(self, model: str, name: str, predictions: Predictions) -> None:
         self._write(self._trial_path(model, name), Detections.of(0, predictions))
 
-    def read_trial(self, model: str, name: str) -> Predictions:
-        return _dense(self._read(self._trial_path(model, name), 0))
+    def read_trial(self, model: str, name: str) -> Detections:
+        """Its frames are numbered from 0, in the trial's order."""
+        return self._read(self._trial_path(model, name), 0)
 
     def _write(self, path: Path, part: Detections) -> None:
         import h5py  # slow to load, and most commands never need it

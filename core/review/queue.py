@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 import msgspec
+import numpy as np
 
 from core.evaluation.pck import FrameKey
 from core.pose.arrays import Floats
@@ -122,10 +123,10 @@ def _picks(video: Video, scores: Floats, count: int) -> Iterator[tuple[float, in
 
 
 def _trainable(video: Video, scores: Floats) -> Floats:
-    result = scores * (video.membership.split == Split.TRAIN)
+    result = scores.copy() if video.membership.split == Split.TRAIN else np.zeros_like(scores)
     for block in reversed(video.membership.blocks):
         part = slice(max(block.start, 0), block.stop)
-        result[part] = scores[part] * (block.split == Split.TRAIN)
+        result[part] = scores[part] if block.split == Split.TRAIN else 0
     return result
 
 

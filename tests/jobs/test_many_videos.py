@@ -70,7 +70,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_as_a_local_run(copy, tmp_p
     with Project(shutil.copytree(copy.folder, tmp_path / "here")) as here:
         assert local.predict(here) == []
         model = here.current_model().id
-        expected = [here.predictions.read_video(model, video)[0] for video in here.videos()]
+        expected = [here.predictions.read_frames(model, video).table for video in here.videos()]
 
     with ExitStack() as stack:
         scheduler_alone = distributed.LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0")
@@ -95,10 +95,11 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_as_a_local_run(copy, tmp_p
         assert tasks > 0 and victim.wait() == -signal.SIGKILL
 
     for video, own in zip(copy.videos(), expected, strict=True):
-        found, done = copy.predictions.read_video(model, video)
-        assert done.all() and np.array_equal(found.xy, own.xy, equal_nan=True)
-        assert np.array_equal(found.confidence, own.confidence, equal_nan=True)
-    assert np.mean([own.found.mean() for own in expected]) > 0.8
+        found = copy.predictions.read_frames(model, video)
+        assert found.done.all() and np.array_equal(found.table.frame, own.frame)
+        assert np.array_equal(found.table.xy, own.xy, equal_nan=True)
+        assert np.array_equal(found.table.confidence, own.confidence, equal_nan=True)
+    assert sum(map(len, expected)) > 0.8 * sum(video.info.frames for video in copy.videos())
 
 
 def test_an_address_that_is_none_is_named(copy):

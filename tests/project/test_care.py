@@ -33,9 +33,7 @@ def test_adding_and_renaming_keypoints_keeps_labels_models_and_old_exports(proje
     (pose,) = project.frame_labels(video.id, 1).poses
     assert pose.labelled.tolist() == [True] * 4 + [False] and project.skeleton().names[0] == "muzzle"
     assert project.current_model() == model
-    assert np.isnan(project.predictions.read(model.id, video, range(10)).xy[0, 0]).any(axis=1).tolist() == [
-        False
-    ] * 4 + [True]
+    assert project.predictions.read_frames(model.id, video).table.placed[0].tolist() == [True] * 4 + [False]
     with pytest.raises(TleapError, match="not removed"):
         project.set_skeleton(load_skeleton("mouse"))
     with pytest.raises(TleapError, match="already means the keypoint muzzle"):

@@ -43,8 +43,9 @@ def old(tmp_path):
 
 @pytest.mark.parametrize("name", ["labels", "predictions"])
 def test_every_point_is_there(old, tmp_path, name):
-    export(old, tmp_path / "now.csv", Export(predictions=name == "predictions"))
-    assert (tmp_path / "now.csv").read_bytes() == (tmp_path / f"{name}.csv").read_bytes()
+    export(old, tmp_path / "now.csv", Export(uncorrected=name == "predictions"))
+    expected = (tmp_path / f"{name}.csv").read_bytes().replace(b",,0,", b",,animal,")  # 0.3.0 numbered the animals
+    assert (tmp_path / "now.csv").read_bytes() == expected
 
 
 def test_all_else_is_there(old, tmp_path):
@@ -76,7 +77,9 @@ def test_its_model_answers_as_it_did(old, monkeypatch):
     # In float32, as the stored answers are: untrained weights magnify rounding.
     monkeypatch.setattr("core.learning.backends.device.choose_device", lambda: Device("cpu", torch.float32, "CPU"))
     model, video = old.current_model(), old.videos()[0]
-    before = old.predictions.read_video(model.id, video)[0]
+    before = old.predictions.read_frames(model.id, video).table
     shutil.rmtree(old.predictions.folder / model.id)
     local.predict(old, [video])
-    assert np.nanmedian(np.abs(old.predictions.read_video(model.id, video)[0].xy - before.xy)) < 1
+    tables = before, old.predictions.read_frames(model.id, video).table
+    then, now = (table.spread(table.xy, range(video.info.frames), before.tracks) for table in tables)
+    assert np.nanmedian(np.abs(now - then)) < 1

@@ -4,7 +4,6 @@ import subprocess
 import sys
 from contextlib import closing
 
-import numpy as np
 import pytest
 
 from core.errors import TleapError
@@ -67,4 +66,4 @@ def test_prediction_resumes_at_the_missing_parts(tmp_path):
         part.xy[5] = 7
         store.write("m", video, 1000, part)
         assert store.missing("m", video) == [range(1000), range(2000, 2500)]
-        assert np.flatnonzero(store.read("m", video, range(1000, 2000)).found).tolist() == [5]
+        assert store.read_frames("m", video).table.frame.tolist() == [1005]

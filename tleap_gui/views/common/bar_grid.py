@@ -71,13 +71,13 @@ class BarGrid(QWidget):
         rows = [
             (
                 title,
-                *[column] * several,
+                *([column] if several else []),
                 series,
                 *(_cell(n) for n in (f.percent, *(f.more.get(name, nan) for name in more))),
             )
             for title, column, series, f in found
         ]
-        return ("row", *["set"] * several, "model", "pck", *more), rows
+        return ("row", *(["set"] if several else []), "model", "pck", *more), rows
 
     def paint_all(self, painter: QPainter) -> None:
         painter.setFont(self.font())

@@ -123,6 +123,9 @@ class Canvas(PictureView):
 
     def _paint_poses(self, painter: QPainter, overlay: Overlay, poses: list[Pose]) -> None:
         editor = self._editor
+        for pose in poses:  # first, so that no name hides a point
+            if pose.track > MAIN_TRACK or (pose.track != UNTRACKED and len(poses) > 1):
+                overlay.track(pose.xy, self._studio.session.track(pose.track))
         for animal, pose in enumerate(poses):
             painter.setOpacity(1 if animal == editor.animal else 0.55)
             if predicted := editor.predicted(animal):
@@ -130,8 +133,6 @@ class Canvas(PictureView):
                 overlay.pose(pose, predicted[1])
             else:
                 overlay.pose(pose)
-            if pose.track > MAIN_TRACK or (pose.track != UNTRACKED and len(poses) > 1):
-                overlay.track(pose.xy, self._studio.session.track(pose.track))
         painter.setOpacity(1)
         if "names" in self._display.on and editor.animal < len(poses):
             overlay.names(poses[editor.animal].xy)

@@ -35,7 +35,7 @@ class ReviewPanel(QWidget):
         if entries != self._listed:
             self._fill(entries)
         done = sum(entry.done for entry in entries)
-        title = "Worst frames: " * bool(review.tour)
+        title = "Worst frames: " if review.tour else ""
         self.progress_text.setText(review.searching or (f"{title}{done} of {len(entries)} done" if entries else ""))
         self._bar.setRange(0, 0 if review.searching else max(len(entries), 1))
         self._bar.setValue(done)
@@ -55,6 +55,6 @@ class ReviewPanel(QWidget):
             title = f"{self._session.titles.get(entry.video, 'A removed video')}, frame {entry.frame:,}"
             item = QListWidgetItem(title, self.entries)
             item.setData(DETAIL, entry.reason)
-            item.setData(BADGE, "done" * entry.done)
+            item.setData(BADGE, "done" if entry.done else "")
             item.setToolTip(tip(f"{title}\n{entry.reason}"))
         self.entries.verticalScrollBar().setValue(scrolled)
