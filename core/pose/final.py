@@ -57,10 +57,14 @@ def final_poses(labels: Mapping[int, FrameLabels], detections: PoseTable) -> Fin
     label = np.concatenate([number, np.full(alone.sum(), -1)])
     detection = np.concatenate([partner, np.flatnonzero(alone)])
     table = PoseTable.stacked([labelled, detections.rows(alone)])
-    table = replace(table, track=_tracks(table, detection, detections))
+    tracks = _tracks(table, detection, detections)
+    # A detection that has lost its track to a label is a poor find of any labelled animal that is left over.
+    spare = (label < 0) & (tracks != table.track) & np.isin(table.frame, frame[partner < 0])
+    table = replace(table, track=tracks)
     # An untracked animal keeps its place when it is corrected.
     place = np.where(detection >= 0, detection, len(detections) + label)
     order = np.lexsort((place, table.track, table.track == UNTRACKED, table.frame))
+    order = order[~spare[order]]
     return FinalPoses(table.rows(order), label[order], detection[order])
 
 

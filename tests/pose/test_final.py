@@ -79,6 +79,12 @@ def test_a_label_keeps_its_track_where_the_tracker_has_swapped_two_animals():
     assert table.track.tolist() == [1, UNTRACKED] and np.array_equal(table.xy, [XY, XY + 200])
 
 
+def test_two_labelled_animals_stay_two_where_the_model_has_put_both_detections_on_one():
+    labels = [replace(pose(), track=1), replace(pose(shift=200), track=2)]
+    table = final(labels, detected((1, 201), (2, 240)))
+    assert table.track.tolist() == [1, 2] and np.array_equal(table.xy, [XY, XY + 200])
+
+
 def test_a_label_replaces_a_prediction_of_its_track_however_far_off():
     assert np.array_equal(final([replace(pose(), track=MAIN_TRACK)], detected((MAIN_TRACK, 500))).xy, [XY])
 
