@@ -1,19 +1,26 @@
 """Set up everything that T-LEAP Studio needs, then open the demo, or run the tests with `test`.
 
-It uses only the standard library, so that it runs on a fresh machine.
+It uses only the standard library, so that it runs on a fresh machine under whatever Python is there. uv then finds
+or fetches the Python in `.python-version`, and installs ready-built libraries.
 """
 
 import argparse
 import hashlib
 import importlib.util
 import os
+import platform
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = ROOT / ".venv"
-PROGRAMS = ENVIRONMENT / ("Scripts" if sys.platform == "win32" else "bin")
+UV_ENVIRONMENT = ROOT / ".uv"
+BIN = "Scripts" if sys.platform == "win32" else "bin"
+PROGRAMS = ENVIRONMENT / BIN
+OLDEST_CAPABILITY = 7.5
+"""From 2.15 on, PyTorch has no build for older NVIDIA cards, such as the GTX 10 series."""
 
 
 def main() -> None:
@@ -21,8 +28,8 @@ def main() -> None:
     parser.add_argument("action", nargs="?", default="demo", choices=["demo", "open", "test", "setup"])
     parser.add_argument("arguments", nargs=argparse.REMAINDER, help="passed on to the app or to pytest")
     options = parser.parse_args()
-    if tuple(sys.version_info) < (3, 11):
-        sys.exit("T-LEAP Studio needs Python 3.11 or later.")
+    if sys.platform == "darwin" and platform.machine() == "x86_64" and "ARM64" not in platform.version():
+        sys.exit("T-LEAP Studio cannot run on a Mac with an Intel processor, because PyTorch has no build for it.")
     if sys.platform == "linux":
         install_system_packages()
     install_environment()
@@ -42,7 +49,8 @@ def install_system_packages() -> None:
             sys.exit(f"Qt lacks some libraries. {system.cure(missing)}")
         return
     packages = system.packages_of(missing, installer)
-    if installer == "apt-get" and not importlib.util.find_spec("ensurepip"):  # Debian ships it apart
+    needs_venv = not (shutil.which("uv") or importlib.util.find_spec("ensurepip"))
+    if installer == "apt-get" and needs_venv:  # Debian ships it apart
         packages.append(f"python3.{sys.version_info.minor}-venv")
     if packages:
         print(f"Installing system packages: {' '.join(packages)}", flush=True)
@@ -53,13 +61,49 @@ def install_system_packages() -> None:
 
 
 def install_environment() -> None:
-    stamp = ENVIRONMENT / "installed"
-    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
-    if not stamp.exists() or stamp.read_text() != wanted:
-        print(f"Installing into {ENVIRONMENT}. The first time, this takes a few minutes.", flush=True)
-        run(sys.executable, "-m", "venv", ENVIRONMENT)
-        run(PROGRAMS / "python", "-m", "pip", "install", "--editable", ".[dev]", folder=ROOT)
-        stamp.write_text(wanted)
+    stamp, version = ENVIRONMENT / "installed", (ROOT / ".python-version").read_text().strip()
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT) + version.encode()).hexdigest()
+    if stamp.exists() and stamp.read_text() == wanted:
+        return
+    print(f"Installing into {ENVIRONMENT}. The first time, this takes a few minutes.", flush=True)
+    uv = find_uv()
+    if not answer(PROGRAMS / "python", "--version").startswith(f"Python {version}."):
+        run(uv, "venv", "--clear", "--python", version, ENVIRONMENT)
+    install = [uv, "pip", "install", "--python", str(ENVIRONMENT), "--only-binary", ":all:"]
+    torch = torch_options(sys.platform, answer("nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"))
+    if torch and not answer(*install, "--dry-run", "--no-deps", "--reinstall", "torch", *torch):
+        print("PyTorch's own builds cannot be reached, so the general one is installed.", flush=True)
+        torch = []
+    run(*install, "--editable", ".[dev]", "uv", *torch, folder=ROOT)
+    stamp.write_text(wanted)
+
+
+def find_uv() -> str:
+    """The one on the path, or else a copy of our own."""
+    own = UV_ENVIRONMENT / BIN
+    if not (shutil.which("uv") or shutil.which("uv", path=str(own))):
+        run(sys.executable, "-m", "venv", "--clear", UV_ENVIRONMENT)
+        run(own / "python", "-m", "pip", "install", "--quiet", "--only-binary", ":all:", "uv")
+    return shutil.which("uv") or str(own / "uv")
+
+
+def torch_options(system: str, capabilities: str) -> list[str]:
+    """What makes uv take the build of PyTorch that suits. `capabilities` has a line for each NVIDIA card."""
+    if system == "darwin":  # there is only one
+        return []
+    cards = [float(line) for line in capabilities.split() if line.replace(".", "", 1).isdecimal()]
+    if not cards:
+        return ["--torch-backend=cpu"]
+    return ["--torch-backend=auto"] if max(cards) >= OLDEST_CAPABILITY else ["--torch-backend=cu126", "torch<2.15"]
+
+
+def answer(*command: "str | Path") -> str:
+    """What a command prints; empty if it is missing, fails, or takes over a minute."""
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=True)
+    except (OSError, subprocess.SubprocessError):
+        return ""
+    return done.stdout + done.stderr
 
 
 def run(*command: "str | Path", folder: "Path | None" = None) -> None:

@@ -82,31 +82,34 @@ def test_aspp_unet_has_the_published_layers(block, rates, skips):
 
 
 def spots(rng, number, frames, side):
-    """A red, a green and a blue dot in the last frame, and others elsewhere in the frames before."""
+    """A red, a green and a blue dot in the last frame, and others elsewhere in the frames before.
+
+    A fourth keypoint is never labelled. LEAP's softmax runs across keypoints, so one must take the background.
+    """
     xy = rng.uniform(8, side - 8, (number, frames * 3, 2)).astype(np.float32)
     y, x = np.indices((side, side), np.float32) + 0.5
     images = 255 * np.exp(-((x - xy[..., :1, None]) ** 2 + (y - xy[..., 1:, None]) ** 2) / 18)
-    there = torch.ones(number, 3, dtype=torch.bool)
-    return torch.from_numpy(images), Targets(torch.from_numpy(xy[:, -3:]), there, ~there, there, there[:, 0])
+    there, points = (torch.arange(4) < 3).expand(number, 4), torch.from_numpy(xy[:, [-3, -2, -1, 0]])
+    return torch.from_numpy(images), Targets(points, there, torch.zeros_like(there), there, there[:, 0])
 
 
 @pytest.mark.parametrize(
     ("settings", "steps", "side"),
     [
         (TrainSettings("leap", depth=3, width=0.125), 150, 32),
-        (TrainSettings("t-leap", depth=3, width=0.25), 280, 32),
+        (TrainSettings("t-leap", depth=3, width=0.125), 200, 32),
         (TrainSettings("aspp-unet", width=0.125), 400, 96),
     ],
 )
 def test_each_network_learns_by_its_own_recipe(settings, steps, side):
     torch.manual_seed(0)
-    rng, network = np.random.default_rng(0), pose_network(settings, 3)
+    rng, network = np.random.default_rng(0), pose_network(settings, 4)
     recipe = network.recipe(RecipeInputs(settings, FRAMING))
     unseen, wanted = spots(rng, 24, len(network.offsets), side)
 
     def error():
         with torch.no_grad():
-            return (network.decode(network.eval()(unseen)).xy - wanted.xy).norm(dim=-1).median()
+            return (network.decode(network.eval()(unseen)).xy - wanted.xy)[:, :3].norm(dim=-1).median()
 
     assert error() > 8
     optimiser = recipe.optimiser(list(network.train().parameters()))
@@ -116,7 +119,7 @@ def test_each_network_learns_by_its_own_recipe(settings, steps, side):
         optimiser.zero_grad()
         network.loss(network(images), targets).backward()
         optimiser.step()
-    assert error() < 4
+    assert error() < 3
 
 
 def test_the_schedules_are_the_published_ones():
