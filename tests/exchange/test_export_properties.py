@@ -13,6 +13,7 @@ import pytest
 import sleap_io
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from sleap_io.io import nwb_annotations
 
 from core.exchange.exporting import Export, export
 from core.pose import corrections
@@ -235,3 +236,39 @@ def test_names_stay_text_in_a_spreadsheet(project, tmp_path):
     export(project, tmp_path / "p.csv", Export())
     _, row = csv.reader((tmp_path / "p.csv").read_text().splitlines())
     assert row == ["'=1+1.mp4", "3", "", "'@cow", 'a,"b"', "-1.50", "2.00", "visible", ""]
+
+
+@pytest.mark.parametrize("kind", ["slp", "nwb estimates", "nwb labels"])
+def test_broken_tracks_in_sleap_ios_files_stay_apart(project, tmp_path, kind):
+    """Two animals, far apart. The path of one is in five pieces, and the other is listed first, then last."""
+    skeleton, video = sleap_io.Skeleton(list(MOUSE)), sleap_io.Video(str(write_numbered(tmp_path / "clip.mp4", 10)))
+    tracks = [sleap_io.Track(name) for name in ("track_0", "track_1", "female", "track_3", "track_4", "track_5")]
+
+    def instance(xy, track):
+        if kind == "nwb labels":
+            return sleap_io.Instance.from_numpy(xy, skeleton, track=track)
+        return sleap_io.PredictedInstance.from_numpy(xy, skeleton, np.ones(4), 1.0, track)
+
+    pieces = [*tracks[:2], *tracks[3:]]
+    frames = [[instance(XY + n, tracks[2]), instance(XY + (40, n), pieces[n // 2])] for n in range(10)]
+    labels = sleap_io.Labels([sleap_io.LabeledFrame(video, n, own) for n, own in enumerate(frames)], tracks=tracks)
+    labels.save(str(tmp_path / "theirs.slp"), verbose=False)
+    if kind == "nwb labels":
+        nwb_annotations.save_labels(labels, tmp_path / "theirs.nwb", use_multisubjects=True)
+    elif kind == "nwb estimates":
+        sleap_io.save_nwb(labels, tmp_path / "theirs.nwb", "predictions")
+    imported(project, tmp_path / f"theirs.{kind[:3]}")
+    found = exported(project, tmp_path, "csv", predictions=kind != "nwb labels")
+    assert as_set(found, True) == as_set(read_sleap(tmp_path / "theirs.slp"), True)
+
+
+def test_pandas_reads_deeplabcuts_labels_with_their_individuals(project, tmp_path):
+    video = with_predictions(project, tmp_path, [(0, 0), (0, 1), (2, 1)])
+    for frame, animal in ((0, 0), (0, 1), (2, 0)):
+        edit(project, video, frame, animal, "accept")
+    export(project, tmp_path / "out", Export("dlc"))
+    table = pd.read_hdf(tmp_path / "out" / "labeled-data" / "clip" / "CollectedData_tleap.h5")
+    assert list(table.index) == [("labeled-data", "clip", f"img00000{n}.png") for n in (0, 2)]
+    assert table.columns.names == ["scorer", "individuals", "bodyparts", "coords"]
+    noses = table.xs(("nose", "x"), axis=1, level=("bodyparts", "coords"))["tleap"]
+    assert np.array_equal(noses[["female", "male"]], [[3, 15], [np.nan, 15]], equal_nan=True)
