@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import add, benchmark, timed_command
+from benchmarks.common import benchmark, timed_command
 from benchmarks.width import write_study
 from core.exchange.export_formats import FORMATS
 from core.media.source import MediaInfo
@@ -49,10 +49,10 @@ def main() -> None:
             run.report(f"{run.options.hours:g} hours as {name}, MB", cost.megabytes, most=500)
             shutil.rmtree(out.parent)
         write_study(run.folder / "study", 300)
-        with run.project("herd") as herd:
-            add(herd, [run.folder / "study"])
+        Project.create(herd := run.folder / "herd").close()
+        timed_command("import", herd, run.folder / "study")
         for title, name in (("one NWB file", "herd.nwb"), ("an NWB file each", "nwb")):
-            cost = timed_command("export", herd.folder, run.folder / name, "--format", "nwb", "--predictions")
+            cost = timed_command("export", herd, run.folder / name, "--format", "nwb", "--predictions")
             run.report(f"300 videos as {title}, seconds", cost.seconds, most=10)
 
 

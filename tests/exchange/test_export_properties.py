@@ -238,10 +238,14 @@ def test_names_stay_text_in_a_spreadsheet(project, tmp_path):
     assert row == ["'=1+1.mp4", "3", "", "'@cow", 'a,"b"', "-1.50", "2.00", "visible", ""]
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:ndx_pose")
 @pytest.mark.parametrize("kind", ["slp", "nwb estimates", "nwb labels"])
 def test_broken_tracks_in_sleap_ios_files_stay_apart(project, tmp_path, kind):
     """Two animals, far apart. The path of one is in five pieces, and the other is listed first, then last."""
-    skeleton, video = sleap_io.Skeleton(list(MOUSE)), sleap_io.Video(str(write_numbered(tmp_path / "clip.mp4", 10)))
+    skeleton, video = (
+        sleap_io.Skeleton(list(MOUSE), name="mouse"),
+        sleap_io.Video(str(write_numbered(tmp_path / "clip.mp4", 10))),
+    )
     tracks = [sleap_io.Track(name) for name in ("track_0", "track_1", "female", "track_3", "track_4", "track_5")]
 
     def instance(xy, track):
