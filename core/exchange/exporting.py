@@ -62,7 +62,11 @@ def _write_poses(draft: Path, folder: Path, kind: ExportFormat, selection: Selec
             write(draft / f"{video.stem}{kind.suffix}", selection.skeleton, [video])
     else:
         selection.notes += write(draft, selection.skeleton, videos) or []
-    unlinked = [video.name for video in videos if video.media and not (folder.resolve() / video.relative_path).exists()]
+    unlinked = [
+        video.name
+        for video in videos
+        if video.media and not (folder.resolve() / video.relative_path).resolve().exists()
+    ]
     if kind.names_media and unlinked:
         selection.notes.append(
             f"The file gives only the name of {listing(unlinked, 3)}, since the path would show your own folders. "

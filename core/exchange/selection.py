@@ -20,6 +20,9 @@ from core.project.predictors import ImportedModel, Predictor, covers
 from core.project.project import Project
 from core.project.records import Video
 
+_KEPT_FRAMES = 50_000
+"""Of short videos, this many frames in all are read once and kept."""
+
 
 @dataclass(frozen=True)
 class Export:
@@ -140,13 +143,16 @@ class Selection:
 
     def export_videos(self, videos: Sequence[Video], folder: Path, for_training: bool) -> list[ExportVideo]:
         """As the writers take them, for files in `folder`."""
-        found, finished = [], []
+        found, finished, room = [], [], _KEPT_FRAMES
         for video in videos:
+            chunks: Callable[[], Iterator[tuple[range, PoseTable]]]
             if for_training and not self.predictions:
                 finished.append(FinishedLabels(self.project, video, keep_interpolated=False))
                 chunks = partial(self._chunks, video, finished[-1])
             else:
                 chunks = partial(self._chunks, video, None)
+            if video.info.frames <= room:  # every writer goes through the poses a second time
+                chunks, room = partial(iter, list(chunks())), room - video.info.frames
             summary = PoseSummary.of(table for _, table in chunks())
             if summary.points or self.predictions:
                 media = self.project.media(video)

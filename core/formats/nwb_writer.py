@@ -66,10 +66,10 @@ def _add_estimates(
         estimate = _group(module, f"{name} in {video.stem}" if name_video else name, "PoseEstimation")
         estimate.update(description=f'Track "{animal}" in {video.name}', scorer=video.model, source_software=SOFTWARE)
         estimate["source_video"] = h5py.SoftLink(source.name)
-        estimates.append([series.name for series in _add_series(estimate, keypoints, source)])
+        estimates.append(_add_series(estimate, keypoints, source))
         _link(estimate, body)
     for frames, poses in video.chunks():
-        slots, rows = poses.slots(list(video.summary.tracks)), slice(frames.start, frames.stop)
+        slots = poses.slots(list(video.summary.tracks))
         for slot in np.unique(slots).tolist():
             own = poses.rows(slots == slot)
             xy = np.full((len(keypoints), len(frames), 2), np.nan, np.float32)
@@ -77,24 +77,33 @@ def _add_estimates(
             xy[:, own.frame - frames.start] = own.xy.swapaxes(0, 1) - PIXEL_CENTRE
             confidence[:, own.frame - frames.start] = own.confidence.T
             for point, series in enumerate(estimates[slot]):
-                module[f"{series}/data"].write_direct(xy[point], dest_sel=rows)
-                module[f"{series}/confidence"].write_direct(confidence[point], dest_sel=rows)
+                _write_rows(module, f"{series}/data", frames.start, xy[point])
+                _write_rows(module, f"{series}/confidence", frames.start, confidence[point])
 
 
-def _add_series(estimate: h5py.Group, keypoints: Sequence[str], source: h5py.Group) -> list[h5py.Group]:
-    """An empty one for each keypoint. Copying the first is quicker than making each."""
+def _write_rows(group: h5py.Group, name: str, start: int, rows: Floats) -> None:
+    """As `group[name][start:stop] = rows`, which takes five times as long."""
+    dataset = h5py.h5d.open(group.id, name.encode())
+    (place := dataset.get_space()).select_hyperslab((start, 0)[: rows.ndim], rows.shape)
+    dataset.write(h5py.h5s.create_simple(rows.shape), place, rows)
+
+
+def _add_series(estimate: h5py.Group, keypoints: Sequence[str], source: h5py.Group) -> list[str]:
+    """An empty one for each keypoint. Returns their paths. Copying the first is quicker than making each."""
     frames = len(source["timestamps"])
     first, rows = _group(estimate, keypoints[0], "PoseEstimationSeries"), min(frames, _CHUNK_FRAMES)
     data = first.create_dataset("data", (frames, 2), "f4", chunks=(rows, 2), fillvalue=np.nan)
     data.attrs.update(_UNSCALED, unit="pixels")
     first.create_dataset("confidence", (frames,), "f4", chunks=(rows,))
     first.update(reference_frame=_REFERENCE_FRAME, timestamps=h5py.SoftLink(source["timestamps"].name))
-    every = [first]
+    paths, home = [first.name], estimate.name
     for keypoint in keypoints[1:]:
-        estimate.copy(first, name := _free_name(estimate, keypoint))
-        every.append(estimate[name])
-        every[-1].attrs.modify("object_id", str(uuid.uuid4()))
-    return every
+        name = _free_name(estimate, keypoint)
+        h5py.h5o.copy(first.id, b".", estimate.id, name.encode())
+        object_id = h5py.h5a.open(estimate.id, b"object_id", obj_name=name.encode())
+        object_id.write(np.array(str(uuid.uuid4()), h5py.string_dtype()))
+        paths.append(f"{home}/{name}")
+    return paths
 
 
 def _add_labels(module: h5py.Group, body: h5py.Group, videos: Sequence[ExportVideo]) -> None:
@@ -130,7 +139,7 @@ def _add_video(parent: h5py.Group, video: ExportVideo) -> h5py.Group:
 
 def _timestamps(video: ExportVideo) -> Floats:
     """Seconds; frame numbers where there is no rate."""
-    if video.media is None or video.info.images:
+    if video.media is None or video.info.images or video.info.steady:
         return np.arange(video.info.frames) / (video.info.fps or 1)
     with video.media.open() as reader:
         return np.fromiter(map(reader.time, range(video.info.frames)), float)
@@ -148,6 +157,6 @@ def _link(parent: h5py.Group, target: h5py.Group) -> None:
 
 def _free_name(parent: h5py.Group, name: str) -> str:
     name = legal_name(name)
-    while name in parent:
+    while parent.id.links.exists(name.encode()):
         name += "_"
     return name
