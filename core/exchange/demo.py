@@ -6,8 +6,8 @@ from core.errors import TleapError
 from core.exchange.plan import apply_import
 from core.exchange.planning import plan_import
 from core.pose.models import TrainSettings
+from core.project.atomic_write import atomic_write
 from core.project.project import Project
-from core.project.publishing import publishing
 from core.synthetic.clips import Walk, write_walk
 
 DEMO_SETTINGS = TrainSettings(schedule=0.3)
@@ -20,7 +20,7 @@ def fill_demo(project: Project, report: Callable[[str], None] = lambda _: None) 
     """Draw the clips into the project's folder and import them. The first ones have no labels."""
     folder = project.folder / "synthetic-cows"
     if not folder.exists():
-        with publishing(folder) as draft:
+        with atomic_write(folder) as draft:
             draft.mkdir()
             for number in range(_CLIPS):
                 report(f"Drawing synthetic cows (clip {number + 1} of {_CLIPS})")

@@ -10,8 +10,8 @@ from pathlib import Path
 import msgspec
 
 from core.errors import TleapError, listing
+from core.project.atomic_write import atomic_write, hidden_draft, make_durable, rename
 from core.project.project import BACKUPS, DATABASE, Project, is_project
-from core.project.publishing import hidden_draft, make_durable, publishing, rename
 
 _PROJECT_FOLDERS = (BACKUPS, "experiments", "imports", "media", "models", "predictions")
 
@@ -55,7 +55,7 @@ def export_folder(project: Project, folder: Path, overwrite: bool = False, whole
         raise TleapError(f"{folder}: that is a file. Give a folder to write into.")
     _refuse_project_files([folder])
     if not folder.exists():
-        with publishing(folder) as draft:
+        with atomic_write(folder) as draft:
             draft.mkdir()
             yield draft
         _record(project, folder, {name: _stamp(folder / name) for name in _files(folder)})

@@ -10,8 +10,8 @@ from tempfile import TemporaryDirectory
 
 from core.errors import TleapError
 from core.formats.cvat_original import Original, read_originals
+from core.project.atomic_write import atomic_write
 from core.project.project import Project
-from core.project.publishing import publishing
 
 _FOLDER = "imports"
 
@@ -22,7 +22,7 @@ def keep_original(project: Project, xml: Path) -> str:
         copy = project.folder / _FOLDER / f"{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}.xml.gz"
         if not copy.exists():
             file.seek(0)
-            with publishing(copy) as draft, gzip.open(draft, "wb", compresslevel=1) as packed:
+            with atomic_write(copy) as draft, gzip.open(draft, "wb", compresslevel=1) as packed:
                 shutil.copyfileobj(file, packed)
     return copy.name
 

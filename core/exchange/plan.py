@@ -19,10 +19,10 @@ from core.pose.labels import FrameLabels, State
 from core.pose.skeleton import Skeleton
 from core.pose.splits import Split
 from core.pose.table import PoseTable
+from core.project.atomic_write import atomic_write
 from core.project.predictors import ImportedModel
 from core.project.project import Project, backdrop
 from core.project.provenance import CvatLink
-from core.project.publishing import publishing
 from core.project.records import Video
 
 
@@ -169,6 +169,6 @@ def _link(project: Project, entry: Entry) -> Video:
         return project.linked(entry.video, entry.path)
     copy = project.folder / "media" / entry.video.info.fingerprint[:16] / entry.path.name
     if not copy.exists():
-        with publishing(copy) as draft:
+        with atomic_write(copy) as draft:
             (shutil.copytree if entry.path.is_dir() else shutil.copy)(entry.path, draft)
     return project.linked(entry.video, copy)

@@ -8,7 +8,7 @@ from core.experiments.results import Experiment
 from core.formats import page
 from core.formats.charts import draw_chart
 from core.formats.tables import write_table
-from core.project.publishing import publishing
+from core.project.atomic_write import atomic_write
 
 _FINDINGS = ("The paper's finding", "Published", "Here", "Verdict")
 _RUNS = ("Run", "Network", "Samples", "Steps", "Published steps", "Minutes", "Device")
@@ -32,12 +32,12 @@ def write_report(experiment: Experiment) -> Path:
         if table.chart:
             drawings = {"svg": draw_chart(table, "svg"), "png": draw_chart(table, "png")}
             for kind, drawing in drawings.items():
-                with publishing(folder / f"{table.name}.{kind}") as draft:
+                with atomic_write(folder / f"{table.name}.{kind}") as draft:
                     draft.write_bytes(drawing)
             pieces.append(page.picture(drawings["svg"], "svg+xml", table.title))
         pieces.append(_table(folder / f"{table.name}.csv", (table.corner, *table.columns), table.cells()))
     pieces += [page.text("h2", "Runs"), _table(folder / "runs.csv", _RUNS, runs)]
-    with publishing(folder / "report.html") as draft:
+    with atomic_write(folder / "report.html") as draft:
         draft.write_text(page.document(experiment.title, pieces), "utf-8")
     return folder / "report.html"
 
@@ -63,6 +63,6 @@ def _facts(run: Run) -> tuple[str, ...]:
 
 def _table(path: Path, header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     """Writes the CSV file, and returns the table as HTML."""
-    with publishing(path) as draft:
+    with atomic_write(path) as draft:
         write_table(draft, header, rows)
     return page.table(header, rows)

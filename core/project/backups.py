@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from core.errors import DamagedProjectError, TleapError
+from core.project.atomic_write import atomic_write, sweep_drafts
 from core.project.project import BACKUPS, DATABASE, Project
-from core.project.publishing import publishing, sweep_drafts
 
 INTERVAL = timedelta(minutes=10)
 _NAME = "%Y-%m-%d %H.%M.%S.%f"
@@ -54,14 +54,14 @@ def back_up_if_due(project: Project) -> None:
 
 def back_up(project: Project) -> None:
     """A damaged database is refused, so that it never pushes a sound backup out."""
-    with publishing(project.folder / BACKUPS / f"{datetime.now():{_NAME}}.sqlite") as draft:
+    with atomic_write(project.folder / BACKUPS / f"{datetime.now():{_NAME}}.sqlite") as draft:
         project.copy_database(draft)
 
 
 def restore(folder: Path, backup: Backup) -> None:
     """The present database is kept: as the newest backup, or if it is damaged, beside the backups."""
     database, journal = folder / DATABASE, folder / f"{DATABASE}-journal"
-    with publishing(database) as draft:
+    with atomic_write(database) as draft:
         with Project(folder, backup.path) as source:
             source.copy_database(draft)
         try:

@@ -10,7 +10,7 @@ import msgspec
 
 from core.errors import TleapError
 from core.pose.models import BACKBONES, MODEL_FORMAT, ModelCard
-from core.project.publishing import hidden_draft, publishing
+from core.project.atomic_write import atomic_write, hidden_draft
 
 _CARD = "model.json"
 _WEIGHTS = "weights.safetensors"
@@ -43,7 +43,7 @@ class ModelStore:
 
     def update(self, card: ModelCard) -> None:
         """Only for the training that has just added it."""
-        with publishing(self.folder / card.id / _CARD) as draft:
+        with atomic_write(self.folder / card.id / _CARD) as draft:
             draft.write_bytes(msgspec.json.encode(card))
 
     def add(self, card: ModelCard, write_weights: Callable[[Path], None]) -> None:
@@ -51,7 +51,7 @@ class ModelStore:
             raise TleapError(
                 f"{self.folder}: the folder has gone, so the model was not stored. Is its drive connected?"
             )
-        with publishing(self.folder / card.id) as draft:
+        with atomic_write(self.folder / card.id) as draft:
             draft.mkdir()
             write_weights(draft / _WEIGHTS)
             (draft / _CARD).write_bytes(msgspec.json.encode(card))

@@ -18,7 +18,7 @@ from core.pose.arrays import Mask
 from core.pose.detections import Detections, overlap
 from core.pose.predictions import Predictions
 from core.pose.table import PoseTable
-from core.project.publishing import publishing
+from core.project.atomic_write import atomic_write
 from core.project.records import Video
 
 PREDICTION_FORMAT = 2
@@ -111,7 +111,7 @@ class PredictionStore:
     def _write(self, path: Path, part: Detections) -> None:
         import h5py  # slow to load, and most commands never need it
 
-        with publishing(path) as draft, h5py.File(draft, "w") as file:
+        with atomic_write(path) as draft, h5py.File(draft, "w") as file:
             file.attrs["version"] = PREDICTION_FORMAT
             file["frame"], file["others"] = part.table.frame - part.frames.start, part.others
             for name in ("track", "score", "xy", "confidence"):

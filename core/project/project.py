@@ -22,12 +22,12 @@ from core.pose.scene import Scene
 from core.pose.skeleton import Skeleton
 from core.pose.table import PoseTable
 from core.pose.tracks import Track, adopt_names
+from core.project.atomic_write import atomic_write
 from core.project.journal import Edit, Journal, Key
 from core.project.model_store import ModelStore
 from core.project.prediction_store import PredictionStore
 from core.project.predictors import ImportedModel, Predictors
 from core.project.provenance import CVAT, Provenance
-from core.project.publishing import publishing
 from core.project.records import Video, decode_labels, decode_video, encode_labels, encode_table, encode_video
 
 DATABASE, BACKUPS = "labels.sqlite", "backups"
@@ -56,7 +56,7 @@ class Project:
         """Without a skeleton, the first import supplies one."""
         if is_project(Path(folder)):
             raise TleapError(f"{folder}: there is a project here already.")
-        with publishing(Path(folder) / DATABASE) as draft, closing(Journal(draft, create=True)) as journal:
+        with atomic_write(Path(folder) / DATABASE) as draft, closing(Journal(draft, create=True)) as journal:
             if skeleton:  # outside the history: undo must not take away the skeleton that a project began with
                 journal.put_for_good({Key(SKELETON): _json(skeleton)})
         return cls(folder)

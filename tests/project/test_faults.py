@@ -10,8 +10,8 @@ import pytest
 from core.errors import DamagedProjectError, TleapError, describe
 from core.pose.presets import load_skeleton
 from core.project import backups, journal
+from core.project.atomic_write import atomic_write
 from core.project.project import DATABASE, Project
-from core.project.publishing import publishing
 from tests.helpers import frames_of, video_record
 
 
@@ -41,7 +41,7 @@ def test_an_edit_that_cannot_be_written_says_why_and_can_be_made_again(labelled,
 
 
 def test_a_file_that_does_not_fit_is_named_and_leaves_nothing(tmp_path):
-    with pytest.raises(OSError) as caught, publishing(tmp_path / "out.csv") as draft:
+    with pytest.raises(OSError) as caught, atomic_write(tmp_path / "out.csv") as draft:
         draft.write_text("half")
         raise OSError(errno.ENOSPC, "No space left on device")
     assert describe(caught.value).startswith(f"{tmp_path / 'out.csv'}: the disk is full") and not list(

@@ -19,7 +19,7 @@ from platformdirs import user_cache_path
 from core.learning.backends.graph_spec import GraphSpec
 from core.pose.models import CONTEXT_OFFSETS
 from core.pose.networks import Size
-from core.project.publishing import publishing
+from core.project.atomic_write import atomic_write
 
 _FILE = "graph.xml"
 _lock = threading.Lock()
@@ -70,7 +70,7 @@ def _graph(spec: GraphSpec) -> openvino.Model:
     with TemporaryDirectory() as made:
         openvino.save_model(export(spec), Path(made) / _FILE, compress_to_fp16=False)
         # Another process may be first, and a server's home may be read-only.
-        with suppress(OSError), publishing(folder) as draft:
+        with suppress(OSError), atomic_write(folder) as draft:
             shutil.copytree(made, draft)
         return _read(Path(made))
 

@@ -10,7 +10,7 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from core.errors import TleapError
-from core.project.publishing import publishing
+from core.project.atomic_write import atomic_write
 
 _EVERY_SECONDS = 60
 
@@ -29,7 +29,7 @@ class Checkpoint:
         for number, state in optimiser.state_dict()["state"].items():
             tensors |= {f"{number}/{name}": value for name, value in state.items()}
         tensors["loop/steps"] = torch.tensor(steps)
-        with publishing(self._path) as draft:
+        with atomic_write(self._path) as draft:
             save_file({name: value.cpu().contiguous() for name, value in tensors.items()}, draft)
         self._saved = time.monotonic()
 

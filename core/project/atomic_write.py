@@ -21,7 +21,7 @@ _RETRY_SECONDS = (0.05, 0.1, 0.25, 0.5, 1, 1, 2, 2, 3)
 
 
 @contextmanager
-def publishing(target: Path) -> Iterator[Path]:
+def atomic_write(target: Path) -> Iterator[Path]:
     """Yield a hidden path to write to, and rename it to `target` once it is safely on disk."""
     with hidden_draft(target.parent, target) as draft:
         yield draft

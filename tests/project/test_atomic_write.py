@@ -7,8 +7,8 @@ import pytest
 from safetensors.numpy import save_file
 
 from core.errors import TleapError
-from core.project import publishing as module
-from core.project.publishing import publishing, sweep_drafts
+from core.project import atomic_write as module
+from core.project.atomic_write import atomic_write, sweep_drafts
 
 
 @pytest.fixture
@@ -28,7 +28,7 @@ def scanner(monkeypatch):
 
 
 def write_model(target):
-    with publishing(target) as draft:
+    with atomic_write(target) as draft:
         draft.mkdir()
         save_file({"a": np.zeros(3)}, draft / "weights.safetensors")
 
