@@ -17,7 +17,7 @@ _USUAL_WHITE = 4095
 
 
 class ScalingReader(Reader):
-    """Cameras store 10 to 14 bits in 16-bit files, which would be all but black if taken at their word."""
+    """Cameras store 10 to 14 bits in 16-bit files, so scaling from 16 bits would show them nearly black."""
 
     def __init__(self, frames: int, white_level: float) -> None:
         """A `white_level` of 0 is measured when it is needed."""
@@ -39,7 +39,7 @@ class ScalingReader(Reader):
 
     @cached_property
     def white_level(self) -> float:
-        """From frames spread over the recording; 0 if none of them has more than 8 bits."""
+        """The value shown as white, measured on frames spread over the recording. 0 if they all have 8 bits."""
         if self._stored_level:
             return self._stored_level
         levels = [0.0]
@@ -54,6 +54,6 @@ def _white_level(image: Image) -> float:
     bright = float(np.percentile(np.nan_to_num(image[::2, ::2]), _BRIGHT_PERCENTILE))
     if image.dtype.kind == "f":
         return max(bright, 1)
-    # Past 12 bits, a few hot pixels or a glint must not darken all the rest.
+    # Above 12 bits the percentile decides, so that a few hot pixels do not darken the whole picture.
     peak = max(bright, min(int(image.max()), _USUAL_WHITE))
     return float(next(2**bits - 1 for bits in _CAMERA_BITS if peak <= 2**bits - 1))

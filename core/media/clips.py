@@ -12,13 +12,13 @@ _KEPT_FRAMES = 12
 
 
 def neighbours(info: MediaInfo, frame: int, offsets: Sequence[int]) -> list[int | None]:
-    """The frame at each offset; None past the ends of its shot, and so beside a still."""
+    """The frame number at each offset, or None where that lies outside the shot. A still has no neighbours."""
     shot = info.shot(frame)
     return [frame + offset if frame + offset in shot or not offset else None for offset in offsets]
 
 
 class ClipReader:
-    """Keeps the last few frames, so that clips which overlap are decoded once. Never write to a frame."""
+    """Keeps the last few frames, so that clips which overlap are decoded once. Do not modify a frame."""
 
     def __init__(self, reader: Reader, info: MediaInfo) -> None:
         self._read = lru_cache(_KEPT_FRAMES)(reader.read)
@@ -30,7 +30,7 @@ class ClipReader:
         return self._clip(self._read, frame, offsets)
 
     def pictures(self, frame: int, offsets: Sequence[int]) -> list[Picture | None]:
-        """The same in the form that is cheapest to get."""
+        """Like `clip`, but video frames may stay in YUV, which saves converting their colours."""
         return self._clip(self._picture, frame, offsets)
 
     def _clip[Kind](self, read: Callable[[int], Kind], frame: int, offsets: Sequence[int]) -> list[Kind | None]:

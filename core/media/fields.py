@@ -1,6 +1,6 @@
 """Interlaced H.264, in which camcorders store each field (half a frame's lines) as a packet of its own.
 
-FFmpeg tells which packets those are only by decoding them. The headers say it at no cost: see sections 7.3.2.1.1
+FFmpeg tells which packets those are only by decoding them. Parsing the headers is cheaper: see sections 7.3.2.1.1
 (sequence parameter set) and 7.3.3 (slice header) of ITU-T H.264.
 """
 
@@ -17,7 +17,7 @@ _SLICE_HEADER_BYTES = 16
 
 
 class FieldPairer:
-    """Is shown every packet of a stream, in the order stored."""
+    """Finds the packets that hold a frame's second field. Give it every packet of a stream, in the order stored."""
 
     def __init__(self, stream: av.VideoStream) -> None:
         self._frame_number_bits = 0
@@ -28,9 +28,9 @@ class FieldPairer:
         self._length_bytes = (header[4] & 3) + 1 if header and header[0] == 1 and len(header) > 8 else 0
         if header:
             units = [memoryview(header)[8:]] if self._length_bytes else self._units(memoryview(header))
-            with suppress(StopIteration, ValueError):  # the decoder is the judge of a damaged header
+            with suppress(StopIteration, ValueError):  # the decoder reports a damaged header
                 unit = next(unit for unit in units if unit and unit[0] & 31 == _SEQUENCE_PARAMETERS)
-                self._frame_number_bits = _frame_number_bits(_Bits(unit))
+                self._frame_number_bits = _frame_number_bits(_BitReader(unit))
 
     def is_second_field(self, packet: "av.Packet[av.VideoStream]") -> bool:
         """Whether the packet only completes the frame of the one before."""
@@ -42,10 +42,10 @@ class FieldPairer:
         return second
 
     def _field(self, packet: "av.Packet[av.VideoStream]") -> tuple[int, int] | None:
-        """Its frame's number in the stream, and 1 for a bottom field. None for a whole frame."""
+        """The packet's `frame_num`, and 0 for a top field or 1 for a bottom field. None for a whole frame."""
         with suppress(StopIteration, ValueError):
             unit = next(unit for unit in self._units(memoryview(packet)) if unit and unit[0] & 31 in _SLICES)
-            bits = _Bits(unit[:_SLICE_HEADER_BYTES])
+            bits = _BitReader(unit[:_SLICE_HEADER_BYTES])
             bits.skip_golombs(3)  # first macroblock, slice type, picture parameter set
             number = bits.read(self._frame_number_bits)
             if bits.read():
@@ -53,7 +53,7 @@ class FieldPairer:
         return None
 
     def _units(self, data: memoryview) -> Iterator[memoryview]:
-        """From the start of each NAL unit to the end of the data."""
+        """For each NAL unit, the data from its start on. Only headers are read, so its end need not be found."""
         if not self._length_bytes:
             yield from (data[code.end() :] for code in _START_CODE.finditer(data))
             return
@@ -63,8 +63,8 @@ class FieldPairer:
             data = data[length:]
 
 
-class _Bits:
-    """Those of a NAL unit, after its type. Reading past the end raises ValueError."""
+class _BitReader:
+    """Reads the bits of a NAL unit that follow its type. Reading past the end raises ValueError."""
 
     def __init__(self, unit: memoryview) -> None:
         self._bits = "".join(f"{byte:08b}" for byte in bytes(unit[1:1024]).replace(b"\0\0\3", b"\0\0"))
@@ -82,8 +82,8 @@ class _Bits:
             self.golomb()
 
 
-def _frame_number_bits(bits: _Bits) -> int:
-    """From a sequence parameter set; 0 if it allows only whole frames."""
+def _frame_number_bits(bits: _BitReader) -> int:
+    """The length of `frame_num` that a sequence parameter set states. 0 if it allows only whole frames."""
     profile = bits.read(24) >> 16
     bits.golomb()  # its id
     if profile in _HIGH_PROFILES:
@@ -106,7 +106,7 @@ def _frame_number_bits(bits: _Bits) -> int:
     return 0 if bits.read() else frame_number_bits
 
 
-def _skip_scaling_lists(bits: _Bits, count: int) -> None:
+def _skip_scaling_lists(bits: _BitReader, count: int) -> None:
     for number in range(count):
         if not bits.read():
             continue

@@ -34,7 +34,7 @@ class FolderReader(ScalingReader):
             data = path.read_bytes()  # cv2.imread cannot open accented paths on Windows
         except OSError as error:
             raise TleapError(describe(error)) from error
-        try:  # the kind is told from the content, and an EXIF rotation is applied
+        try:  # the format is recognised by content, and an EXIF rotation is applied
             image = cv2.imdecode(np.frombuffer(data, np.uint8), DECODING)
         except cv2.error:
             image = None
@@ -70,7 +70,7 @@ def fingerprint_folder(folder: Path, images: Sequence[str]) -> str:
     digest = hashlib.sha256()
     for name in images:
         digest.update(f"{readable(name)}/{on_disk(folder / name).stat().st_size}/".encode(errors="replace"))
-    # Uncompressed frames from one camera have equal names and sizes in every folder.
+    # Names and sizes are not enough: two folders of uncompressed frames from one camera can agree in both.
     for name in (images[0], images[-1]):
         with on_disk(folder / name).open("rb") as file:
             digest.update(file.read(_FINGERPRINT_BYTES))
@@ -86,7 +86,7 @@ def _file_checksum(path: Path) -> int:
 
 
 def _checksum(file: BinaryIO) -> int:
-    """Of the size, and of blocks from all over the file: importing need not read every byte of a large folder."""
+    """A checksum of the file's size and some blocks, so that an import need not read every byte. Never 0."""
     size = file.seek(0, io.SEEK_END)
     value = zlib.crc32(str(size).encode())
     for offset in range(0, size, max(size // _CHECKSUM_BLOCKS, _BLOCK_BYTES)):

@@ -12,11 +12,11 @@ from core.pose.arrays import Floats, Image
 _PLANAR = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p"}
 _BT601, _BT709 = (0.299, 0.114), (0.2126, 0.0722)
 _RED_AND_BLUE = {1: _BT709, 2: _BT601, 5: _BT601, 6: _BT601}
-"""Their shares of luma, by FFmpeg's AVColorSpace. Number 2 is "unspecified"."""
+"""The weights of red and blue in luma, by FFmpeg's AVColorSpace. Number 2 is "unspecified"."""
 
 
 class Converter:
-    """For the frames of one video, which all turn as `first` does."""
+    """Converts the frames of one video. The rotation tag of `first` is applied to them all."""
 
     def __init__(self, first: av.VideoFrame) -> None:
         self._reformatter = VideoReformatter()
@@ -30,7 +30,7 @@ class Converter:
         return np.ascontiguousarray(self._upright(self._reformatter.reformat(frame, format="rgb24").to_ndarray()))
 
     def picture(self, frame: av.VideoFrame) -> Picture:
-        """Without any copy, for the usual pixel formats."""
+        """For the usual YUV formats, the frame's own planes without a copy. For others, RGB."""
         name = frame.format.name
         if name not in _PLANAR or frame.colorspace not in _RED_AND_BLUE or frame.width % 2 or frame.height % 2:
             return self.rgb(frame)

@@ -16,7 +16,7 @@ class Planes:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """That of the RGB picture."""
+        """The shape that the picture would have in RGB."""
         return (*self.planes[0].shape, 3)
 
     @property

@@ -25,22 +25,22 @@ class MediaInfo:
     frames: int
     width: int
     height: int
-    """Of the upright frame; for a folder, of its first image."""
+    """The size of the upright frame. For a folder, that of its first image."""
     fps: float = 0.0
     """The mean rate; 0 where there is none."""
     fingerprint: str = ""
-    """Empty while the media have never been seen."""
+    """A digest of the content. Empty if labels were imported and their media have not been found yet."""
     images: tuple[str, ...] = ()
     """A folder's file names, in frame order. `names.on_disk` finds the files."""
     consecutive: bool = True
     """False for unrelated stills."""
     breaks: tuple[int, ...] = ()
-    """In rising order, consecutive images that do not follow on from the one before."""
+    """In a folder of consecutive images, the frames at which a new shot begins, in rising order."""
     steady: bool = False
     """The frames are known to be evenly spaced, so their times follow from `fps`."""
     warning: str = ""
     """What is wrong with a file that can be used all the same, as a sentence."""
-    # The id of a video that labels wait for is a digest of this record's repr, which later fields must not change.
+    # A video without media gets its id from this record's repr. New fields need repr=False, or those ids change.
     pixel_aspect: float = field(default=1.0, repr=False)
     """A pixel's width over its height, in the upright frame. Multiply x by it before measuring lengths or angles."""
     fps_guessed: bool = field(default=False, repr=False)
@@ -50,7 +50,7 @@ class MediaInfo:
     white_level: float = field(default=0.0, repr=False)
     """The value that is shown as white in images of more than 8 bits; 0 where it has not been measured."""
     checksums: tuple[int, ...] = field(default=(), repr=False)
-    """Of the first of `images`, or all, by which a replaced one is noticed. 0 for one that has never been seen."""
+    """For noticing a replaced image. In the order of `images`, but it may be shorter; 0 for an image never read."""
 
     def shot(self, frame: int) -> range:
         """The unbroken run of frames that this one is in."""
@@ -68,7 +68,7 @@ class Reader(ABC):
         """The upright picture. Frames count from 0, in the order that the decoder gives them."""
 
     def picture(self, frame: int) -> Picture:
-        """The same frame in the form that is cheapest to get. Never write to it."""
+        """Like `read`, but a video frame may stay in YUV, which saves converting its colours. Do not modify it."""
         return self.read(frame)
 
     @abstractmethod
@@ -77,7 +77,7 @@ class Reader(ABC):
 
     @abstractmethod
     def cheap_frames(self) -> Sequence[int]:
-        """Those that can be read without decoding others."""
+        """The frames that can be read without decoding any other: a video's keyframes, or all images."""
 
     def close(self) -> None:  # noqa: B027 - a folder holds nothing open
         """Release the file."""

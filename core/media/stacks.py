@@ -25,12 +25,12 @@ _FAILURES = (OSError, ValueError, TypeError, LookupError, SyntaxError, EOFError,
 
 class StackReader(ScalingReader):
     def __init__(self, path: Path, pages: int = 0, white_level: float = 0) -> None:
-        """Without `pages`, they are counted."""
+        """If `pages` is 0, the pages are counted."""
         self._path = path
         with self._named_errors("it"):
             self._file = TiffImageFile(path)
-        self.promised = _promised_pages(self._file)
-        super().__init__(pages or sum(1 for _ in _like_pages(self._file)), white_level)
+        self.declared_pages = _declared_pages(self._file)
+        super().__init__(pages or sum(1 for _ in _same_size_pages(self._file)), white_level)
 
     def decode(self, frame: int) -> Image:
         with self._named_errors(f"frame {frame}"):
@@ -40,7 +40,7 @@ class StackReader(ScalingReader):
                 return np.repeat(np.asarray(page)[..., None], 3, axis=2)
             if max(page.tag_v2.get(BITSPERSAMPLE, (1,))) <= 8:
                 return np.array(page.convert("RGB"))
-            # Pillow keeps only 8 bits of colour. OpenCV keeps all, but passes every page on its way to one.
+            # Pillow keeps only 8 bits of colour. OpenCV keeps all, but is slower: it walks all earlier pages.
             return cv2.imdecodemulti(np.memmap(self._path, mode="r"), DECODING, None, (frame, frame + 1))[1][0]
 
     def time(self, frame: int) -> float:
@@ -58,17 +58,18 @@ class StackReader(ScalingReader):
 
 
 def is_stack(path: Path) -> bool:
-    """A second page of another size is only a thumbnail."""
+    """Whether the file is a TIFF with several frames. A second page of another size is only a thumbnail."""
     if path.suffix.casefold() in TIFF_SUFFIXES:
         with suppress(*_FAILURES), TiffImageFile(path) as file:
-            return _promised_pages(file) > 1 or 1 in _like_pages(file)
+            return _declared_pages(file) > 1 or 1 in _same_size_pages(file)
     return False
 
 
 def probe_stack(path: Path) -> MediaInfo:
     with StackReader(path) as reader:
         first, pages = reader.decode(0), reader.frames
-        warning = f"Only {counted(pages, 'page')} of {reader.promised:,} can be read. Save it as BigTIFF or as AVI."
+        declared = reader.declared_pages
+        warning = f"Only {counted(pages, 'page')} of {declared:,} can be read. Save it as BigTIFF or as AVI."
         return MediaInfo(
             "video",
             pages,
@@ -77,14 +78,14 @@ def probe_stack(path: Path) -> MediaInfo:
             DEFAULT_FPS,
             fingerprint_video(path),
             steady=True,
-            warning=warning if pages < reader.promised else "",
+            warning=warning if pages < declared else "",
             fps_guessed=True,
             white_level=0.0 if first.dtype == np.uint8 else reader.white_level,
         )
 
 
-def _like_pages(file: TiffImageFile) -> Iterator[int]:
-    """The pages from the first, for as long as they are of its size."""
+def _same_size_pages(file: TiffImageFile) -> Iterator[int]:
+    """The page numbers, up to the first page whose size differs from that of page 0."""
     size = file.size
     with suppress(*_FAILURES):
         for page in count():
@@ -94,7 +95,7 @@ def _like_pages(file: TiffImageFile) -> Iterator[int]:
             yield page
 
 
-def _promised_pages(file: TiffImageFile) -> int:
-    """Past 4 GB, ImageJ writes a stack that only its own description tells from a single page."""
+def _declared_pages(file: TiffImageFile) -> int:
+    """The number of pages in ImageJ's description, or 0. Its stacks over 4 GB otherwise look like one page."""
     found = re.match(r"ImageJ=.*?^images=(\d+)", str(file.tag_v2.get(IMAGEDESCRIPTION)), re.DOTALL | re.MULTILINE)
     return int(found[1]) if found else 0

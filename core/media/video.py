@@ -22,7 +22,7 @@ _FINGERPRINT_BYTES = 1 << 18
 _SEEK_TRIES = 3
 _STEADY_FRAMES = 0.05
 _TAIL_FRAMES = 20
-"""How far before its end a torn file can fail to decode."""
+"""How many frames before its end a truncated file can fail to decode."""
 
 _Numbered = Iterator[tuple[int, av.VideoFrame]]
 
@@ -38,19 +38,18 @@ class VideoReader(Reader):
         with self._named_errors():
             self._open()
             try:
-                self._stream.codec_context.thread_type = (
-                    "SLICE"  # frame threads would decode several frames to give the first
-                )
+                # Frame threads would decode several frames to give the first.
+                self._stream.codec_context.thread_type = "SLICE"
                 index = index_video(self._container, self._stream, pair_fields)
             finally:
                 self.close()
             if index is None:
                 raise TleapError(f"{path}: the video has no frames; it is damaged or cut short.")
             self._open()
-        self.index, self._fresh = index, True
+        self.index, self._at_start = index, True
         self._keyframes = list(index.keyframes)
-        self._marks: dict[int, tuple[int, int]] = {}
-        """Where frames are counted: for each keyframe passed so far, its packet's time and place in the file."""
+        self._keyframe_packets: dict[int, tuple[int, int]] = {}
+        """For a video without usable timestamps: the DTS and byte position of each keyframe decoded so far."""
 
     def __len__(self) -> int:
         return len(self.index.times)
@@ -115,15 +114,15 @@ class VideoReader(Reader):
 
     def _seek(self, keyframe: int, frame: int) -> _Numbered:
         """Numbered frames, beginning no later than `frame`."""
-        fresh, self._fresh = self._fresh, False
-        if fresh and keyframe <= 0:
+        at_start, self._at_start = self._at_start, False
+        if at_start and keyframe <= 0:
             return self._numbered(None)
         # In MPEG-TS and with open GOPs a seek can land late: try earlier keyframes, then the start.
         for start in reversed(self._keyframes[max(keyframe + 1 - _SEEK_TRIES, 0) : keyframe + 1]):
             stamps = self.index.stamps
             with suppress(av.PermissionError):  # how FFmpeg refuses a seek
                 self._container.seek(
-                    self._marks[start][0] if stamps is None else int(stamps[start]), stream=self._stream
+                    self._keyframe_packets[start][0] if stamps is None else int(stamps[start]), stream=self._stream
                 )
                 frames = self._numbered(start)
                 first = next(frames, None)
@@ -134,14 +133,14 @@ class VideoReader(Reader):
         return self._numbered(None)
 
     def _numbered(self, start: int | None) -> _Numbered:
-        """From the keyframe that was sought; None for the start of the file."""
-        return self._counted(start) if self.index.stamps is None else self._stamped()
+        """Frames with their numbers. `start` is the keyframe just sought, or None at the start of the file."""
+        return self._numbered_by_count(start) if self.index.stamps is None else self._numbered_by_timestamp()
 
-    def _stamped(self) -> _Numbered:
+    def _numbered_by_timestamp(self) -> _Numbered:
         stamps = self.index.stamps
         assert stamps is not None
         for packet in self._container.demux(self._stream):
-            # On the way to a frame, those that no other depends on are not decoded.
+            # Frames before the wanted one are skipped, unless another frame depends on them.
             early = packet.pts is not None and packet.pts < stamps[self._wanted] and not packet.is_keyframe
             # A second field may have no time of its own, and must not be decoded without its first.
             self._stream.codec_context.skip_frame = "NONREF" if early and not self.index.field_pairs else "DEFAULT"
@@ -150,9 +149,9 @@ class VideoReader(Reader):
                 if number < len(stamps) and stamps[number] == frame.pts:
                     yield number, frame
 
-    def _counted(self, start: int | None) -> _Numbered:
-        """Each packet is stamped with its place in the file, by which a keyframe is known again after a seek."""
-        number, awaited = start or 0, None if start is None else self._marks[start][1]
+    def _numbered_by_count(self, start: int | None) -> _Numbered:
+        """Each packet's byte position replaces its timestamp, so that a keyframe can be recognised after a seek."""
+        number, awaited = start or 0, None if start is None else self._keyframe_packets[start][1]
         times: dict[int, int] = {}
         for packet in self._container.demux(self._stream):
             if awaited is not None and (packet.pos or 0) > awaited and awaited not in times:
@@ -166,7 +165,7 @@ class VideoReader(Reader):
                 awaited = None
                 if frame.pts in times and frame.key_frame and number > (self._keyframes or [-1])[-1]:
                     self._keyframes.append(number)
-                    self._marks[number] = times[frame.pts], frame.pts
+                    self._keyframe_packets[number] = times[frame.pts], frame.pts
                 yield number, frame
                 number += 1
 
@@ -183,7 +182,7 @@ class VideoReader(Reader):
 def probe_video(path: Path) -> MediaInfo:
     with VideoReader(path) as reader:
         height, width = reader.read(0).shape[:2]
-        frames = _readable_frames(reader) if reader.index.may_be_torn else len(reader)
+        frames = _readable_frames(reader) if reader.index.may_be_truncated else len(reader)
         short = reader.index.cut_short or frames < len(reader)
         warning = f"The file ends early, or its header is wrong: it has {counted(frames, 'whole frame')}."
         drift = np.abs(reader.index.times * reader.fps - np.arange(len(reader))).max()

@@ -31,10 +31,10 @@ class Walk:
         self._names = load_skeleton("cow").names
         self._rightwards = seed % 2 == 0
         self._ground = round(size[1] * rng.uniform(0.83, 0.9))
-        self._offset = rng.uniform(0, 10)
+        self._gait_offset = rng.uniform(0, 10)
         scale = size[0] * rng.uniform(0.066, 0.078)
-        self._cows = [(Gait.random(rng), Coat.random(rng, scale)) for _ in range(1 + companion)]
-        self._companion_reach = rng.uniform(-0.9, 0.3)
+        self._cows = [(Gait.random(rng), Coat.random(rng, scale)) for _ in range(2 if companion else 1)]
+        self._companion_position = rng.uniform(-0.9, 0.3)
 
     def __iter__(self) -> Iterator[tuple[Image, list[Pose]]]:
         """Each frame with its poses: the walking cow's first."""
@@ -47,12 +47,12 @@ class Walk:
         (gait, coat), width = self._cows[cow], self.size[0]
         if cow == 0:
             along, ground, time = width / 2 + (gait.speed * seconds - 0.4) * coat.scale, self._ground, seconds
-        else:  # she dawdles in at the edge that the first one walks away from
+        else:  # the second cow enters slowly, at the edge behind the first
             time = 0.12 * seconds
-            along = (self._companion_reach + gait.speed * time) * coat.scale
+            along = (self._companion_position + gait.speed * time) * coat.scale
             ground = self._ground - round(0.4 * coat.scale)
         x = along if self._rightwards else width - along
-        placed = draw_cow(image, coat, joints(gait, time + self._offset + cow), x, ground, self._rightwards)
+        placed = draw_cow(image, coat, joints(gait, time + self._gait_offset + cow), x, ground, self._rightwards)
         xy = np.array([placed[name][0] for name in self._names], np.float32)
         state = np.array([State.OCCLUDED if placed[name][1] else State.VISIBLE for name in self._names], np.uint8)
         pose = Pose(xy, state, np.full_like(state, Origin.IMPORTED))

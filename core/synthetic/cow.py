@@ -84,6 +84,6 @@ def _leg(gait: Gait, leg: str, phase: float) -> dict[str, Floats]:
     hoof = np.array([top[0] + ahead, 0.05 + gait.lift * raised])
     tilt = -0.3 - 0.35 * ahead + 1.3 * raised
     fetlock = hoof + _PASTERN * np.array([math.sin(tilt), math.cos(tilt)])
-    bend = (0.02 + 0.36 * raised, 0.05 * raised) if fore else (-0.3 - 0.08 * raised, 0.08 * raised)
-    knee = top + 0.6 * (fetlock - top) + bend
+    knee_offset = (0.02 + 0.36 * raised, 0.05 * raised) if fore else (-0.3 - 0.08 * raised, 0.08 * raised)
+    knee = top + 0.6 * (fetlock - top) + knee_offset
     return {f"{leg} hoof": hoof, f"{leg} fetlock": fetlock, f"{leg} carpal": knee, f"{leg} top": top}

@@ -11,7 +11,7 @@ from core.synthetic.cow import LEGS
 from core.synthetic.scenery import noise
 
 _LEFT, _RIGHT, _BOTTOM, _TOP = -2.6, 3.4, -0.3, 3.4
-"""The space that a cow can take, in head lengths."""
+"""The box that a cow always fits into, in head lengths."""
 _PATCH_COLOURS = ((30, 28, 30), (30, 28, 30), (120, 58, 34), (165, 115, 68), (78, 52, 40))
 _FAR_SHADE = 0.62
 _SUBPIXEL_BITS = 4
@@ -19,11 +19,11 @@ _SUBPIXEL_BITS = 4
 
 @dataclass(frozen=True, eq=False)
 class Coat:
-    """The hide's picture, laid over the cow's space with her facing right."""
+    """The texture of a cow's hide. It fills her whole box, with her head to the right."""
 
     image: Image
     scale: float
-    """Pixels to a head length."""
+    """Pixels per head length."""
 
     @staticmethod
     def random(rng: np.random.Generator, scale: float) -> "Coat":
@@ -65,13 +65,13 @@ def draw_cow(
     pen.blob(shadow, [(-1.9, 0.02), (0, 0.2), (2.2, 0.02), (0, -0.18)], 90)
     cow = cv2.max(back, front)
 
-    way = slice(None, None, 1 if rightwards else -1)
+    direction = slice(None, None, 1 if rightwards else -1)
     rows = slice(max(-top, 0), max(min(frame.shape[0] - top, height), 0))
     columns = slice(max(-whole_left, 0), max(min(frame.shape[1] - whole_left, width), 0))
     area = frame[top + rows.start : top + rows.stop, whole_left + columns.start : whole_left + columns.stop]
     if rows.start < rows.stop and columns.start < columns.stop:
         for colour, alpha in ((np.zeros_like(picture), cv2.blur(shadow, (15, 7))), (picture, cow)):
-            area[:] = _blend(area, colour[:, way][rows, columns], alpha[:, way][rows, columns])
+            area[:] = _blend(area, colour[:, direction][rows, columns], alpha[:, direction][rows, columns])
 
     placed = {}
     for name, point in joints.items():
@@ -89,12 +89,12 @@ def _blend(under: Image, over: Image, alpha: Image) -> Image:
 class _Pen:
     """Draws smooth shapes given in head lengths."""
 
-    def __init__(self, coat: Coat, nudge: float) -> None:
+    def __init__(self, coat: Coat, subpixel_shift: float) -> None:
         self._coat = coat
-        self._nudge = nudge
+        self._subpixel_shift = subpixel_shift
 
     def pixels(self, points: Floats) -> Floats:
-        return self._coat.pixels(points) + np.array([self._nudge, 0])
+        return self._coat.pixels(points) + np.array([self._subpixel_shift, 0])
 
     def covered(self, mask: Image, point: Floats) -> bool:
         x, y = self.pixels(point).astype(int)
@@ -143,12 +143,12 @@ class _Pen:
         self.limb(mask, [withers + (0.05, -0.58), forehead + 0.12 * along + 0.3 * under], [0.56, 0.3])
         self.limb(mask, [forehead + 0.2 * along + 0.22 * under, nose - 0.1 * along + 0.08 * under], [0.3, 0.17])
         self.limb(mask, [forehead + 0.2 * under, forehead - 0.22 * along + 0.36 * under], [0.05, 0.09])
-        swish = 0.15 * joints["LH hoof"][0] - 0.15 * rear
+        tail_swing = 0.15 * joints["LH hoof"][0] - 0.15 * rear
         tail = [
             sacrum + (-0.42, -0.1),
             sacrum + (-0.62, -0.6),
-            sacrum + (swish - 0.66, -1.4),
-            sacrum + (swish - 0.66, -1.7),
+            sacrum + (tail_swing - 0.66, -1.4),
+            sacrum + (tail_swing - 0.66, -1.7),
         ]
         self.limb(mask, tail, [0.07, 0.04, 0.03, 0.08])
 
