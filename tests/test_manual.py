@@ -23,3 +23,10 @@ def test_every_link_leads_to_a_file_and_a_heading():
             ):
                 broken.append(f"{page.name}: {name}#{anchor}")
     assert not broken
+
+
+def test_the_slurm_recipe_uses_tls():
+    (options,) = re.findall(
+        r"SLURMCluster\((.*?)^\)", (ROOT / "docs/scaling.md").read_text("utf-8"), re.DOTALL | re.MULTILINE
+    )
+    assert "security=True" in options

@@ -15,7 +15,7 @@ VIDEO_SUFFIXES = frozenset(
     | {".h264", ".264", ".avc", ".h265", ".265", ".hevc", ".m2v", ".mjpeg", ".mjpg", ".y4m"}
 )
 TIFF_SUFFIXES = frozenset({".tif", ".tiff"})
-"""With several pages, such a file is a video."""
+"""A file with one of these suffixes is read as a video if it has several pages."""
 IMAGE_SUFFIXES = TIFF_SUFFIXES | {".png", ".jpg", ".jpeg", ".jfif", ".jp2", ".bmp", ".webp", ".pgm", ".ppm"}
 
 
@@ -53,7 +53,7 @@ class MediaInfo:
     """For noticing a replaced image. In the order of `images`, but it may be shorter; 0 for an image never read."""
 
     def shot(self, frame: int) -> range:
-        """The unbroken run of frames that this one is in."""
+        """The range of consecutive frames that holds this one."""
         if not self.consecutive:
             return range(frame, frame + 1)
         after = bisect_right(self.breaks, frame)
