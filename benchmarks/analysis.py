@@ -8,7 +8,7 @@ from scipy.stats import mannwhitneyu
 
 from benchmarks.common import DATA, Run, benchmark, timed_command
 from core.analysis.cleaning import CleanedTrajectory, clean
-from core.analysis.footfalls import footfalls
+from core.analysis.footfalls import StanceLimits, footfalls
 from core.analysis.gait import measure_gait
 from core.analysis.open_field import measure_open_field
 from core.analysis.quadruped import quadruped
@@ -29,7 +29,8 @@ _MOUSE = np.array([(40, 0), (22, -9), (22, 9), (-28, 0)], float)
 
 
 def cleaned(xy: Floats, times: Floats) -> CleanedTrajectory:
-    return clean(Trajectory(xy, np.ones(xy.shape[:2]), np.zeros(xy.shape[:2], np.bool_), times), Settings())
+    none = np.zeros(xy.shape[:2], np.bool_)
+    return clean(Trajectory(xy, np.ones(xy.shape[:2]), none, none, times), Settings())
 
 
 def synthetic_cows(run: Run) -> None:
@@ -41,7 +42,8 @@ def synthetic_cows(run: Run) -> None:
         track = cleaned(trajectory(gait, times, number % 2 == 0) + rng.normal(0, 1, (len(times), 17, 2)), times)
         strides.append(measure_gait(track, quadruped(cow), Settings()).figures[0].value / gait.stride)
         for leg in LEGS:
-            stances = footfalls(track.xy[:, cow.position(f"{leg} hoof")], times, HEAD_PIXELS, 0.33)[0]
+            hoof = cow.position(f"{leg} hoof")
+            stances = footfalls(track.xy[:, hoof], track.seen(hoof), times, HEAD_PIXELS, StanceLimits(0.33))[0]
             found = np.array([(own.landed, own.lifted) for own in stances])
             misses += [
                 np.nanmin(np.abs(found - true), axis=0) * 25 for true in contacts(gait, leg, 0.3, times[-1] - 0.3)
@@ -90,7 +92,7 @@ def real_cows(run: Run) -> None:
     rows = [
         row for row in csv.DictReader((run.folder / "gait.csv").read_text("utf-8").splitlines()) if not row["reason"]
     ]
-    run.report("Measured", len(rows), least=265)
+    run.report("Measured", len(rows), least=272)
 
     def classes(column: str) -> list[list[float]]:
         return [

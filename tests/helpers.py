@@ -6,7 +6,6 @@ import av
 import cv2
 import numpy as np
 
-from core.analysis.trajectory import Trajectory
 from core.exchange.plan import Choices, apply_import
 from core.exchange.planning import plan_import
 from core.media.source import MediaInfo
@@ -120,7 +119,3 @@ def write_dlc_predictions(path, xy, names=tuple(MOUSE), scorer="DLC_net"):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("\n".join(",".join(map(str, row)) for row in rows))
     return path
-
-
-def trajectory_of(xy, times):
-    return Trajectory(xy, np.ones(xy.shape[:2]), np.zeros(xy.shape[:2], bool), times)

@@ -1,11 +1,12 @@
 """A scene as geometry: from the picture to the floor, and the outlines of its zones."""
 
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from core.pose.arrays import Floats, Mask
-from core.pose.scene import CENTRE, WALL, Arena, Scene
+from core.pose.scene import CENTRE, WALL, Arena, Point, Scene
 
 _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], float)
 _CIRCLE = 0.5 + 0.5 * np.stack([wave(np.linspace(0, 2 * np.pi, 64, endpoint=False)) for wave in (np.cos, np.sin)], 1)
@@ -29,6 +30,19 @@ class Region(NamedTuple):
             along = ((xy - start) @ side / max(side @ side, 1e-9)).clip(0, 1)
             nearest = np.minimum(nearest, np.hypot(*(xy - start - along[:, None] * side).T))
         return nearest
+
+
+def stretched(scene: Scene, pixel_aspect: float) -> Scene:
+    """In square pixels, each as high as one of the video's."""
+
+    def moved(points: tuple[Point, ...]) -> Any:
+        return tuple((x * pixel_aspect, y) for x, y in points)
+
+    return Scene(
+        scene.ruler and replace(scene.ruler, ends=moved(scene.ruler.ends)),
+        scene.arena and replace(scene.arena, corners=moved(scene.arena.corners)),
+        tuple(replace(zone, corners=moved(zone.corners)) for zone in scene.zones),
+    )
 
 
 def cm_per_pixel(scene: Scene) -> float | None:

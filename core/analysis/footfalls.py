@@ -1,12 +1,12 @@
 """When a hoof is on the ground, from its position across the picture. The camera must be fixed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
 from core.analysis.series import odd_window, runs
-from core.pose.arrays import Floats
+from core.pose.arrays import Floats, Mask
 
 STANDING_SPEED = 3.1
 """In head lengths a second: the paper's 10 pixels a frame."""
@@ -14,9 +14,21 @@ _MEDIAN_SECONDS = 0.17
 _EDGE_SHARE = 0.22
 """The paper's limit is about this share of its cows' top hoof speed. A slower swing is timed by the same share."""
 _SAME_PRINT = 0.5
-"""Head lengths within which two still stretches are one stance, parted by a tracking error."""
+"""Head lengths within which two still spans are one stance, parted by a tracking error."""
 _CUT_SHARE = 0.5
 """A stance that the track's end cuts off need only be this share of the shortest."""
+_LONGEST_BLIND = 0.22
+"""A landing or a lifting is not timed if the hoof goes unseen around it for this share of a stance."""
+
+
+@dataclass(frozen=True)
+class StanceLimits:
+    seconds: float
+    """The shortest."""
+    speed: float = STANDING_SPEED
+    """The highest, in head lengths a second."""
+    time_scale: float = 1.0
+    """Under 1 for quicker steps than a cow's."""
 
 
 @dataclass(frozen=True)
@@ -47,25 +59,44 @@ class Stride:
         return self.after.x - self.before.x
 
 
-def footfalls(xy: Floats, times: Floats, head: float, shortest: float) -> tuple[list[Stance], list[Stride]]:
-    """`xy` is one hoof's cleaned (frames, 2), `head` the head's length in pixels, `shortest` a stance in seconds."""
-    stances, strides = [], []
+def footfalls(
+    xy: Floats, seen: Mask, times: Floats, head: float, limits: StanceLimits
+) -> tuple[list[Stance], list[Stride]]:
+    """`xy` is one hoof's cleaned (frames, 2), `seen` where that is not filled in, and `head` a length in pixels."""
+    stances, strides, sightings = [], [], times[seen]
     for start, stop in runs(np.isfinite(xy[:, 0])).tolist():
         if stop - start > 2:
-            own, swings = _unbroken(xy[start:stop], times[start:stop], start, head, shortest)
+            own, swings = _unbroken(xy[start:stop], times[start:stop], start, head, limits)
+            if own and not seen[start:stop].all():
+                usual = np.median([times[stance.frames[-1]] - times[stance.frames[0]] for stance in own])
+                blind = max(_LONGEST_BLIND * float(usual), 1.5 * float(np.median(np.diff(times[start:stop]))))
+                own = [
+                    replace(s, landed=_if_seen(s.landed, sightings, blind), lifted=_if_seen(s.lifted, sightings, blind))
+                    for s in own
+                ]
             stances += own
             strides += [Stride(*pair, swing) for pair, swing in zip(pairwise(own), swings, strict=True)]
     return stances, strides
 
 
-def _unbroken(xy: Floats, times: Floats, first: int, head: float, shortest: float) -> tuple[list[Stance], list[int]]:
+def _if_seen(time: float, sightings: Floats, longest: float) -> float:
+    """A straight line across a gap spreads a swing over all of it, which would shorten the stance."""
+    after = int(sightings.searchsorted(time))
+    return time if 0 < after < len(sightings) and sightings[after] - sightings[after - 1] <= longest else np.nan
+
+
+def _unbroken(
+    xy: Floats, times: Floats, first: int, head: float, limits: StanceLimits
+) -> tuple[list[Stance], list[int]]:
     from scipy.ndimage import median_filter
 
     steps = np.diff(times)
-    x = median_filter(xy[:, 0], odd_window(_MEDIAN_SECONDS, float(np.median(steps))), mode="nearest")
+    x = median_filter(
+        xy[:, 0], odd_window(_MEDIAN_SECONDS * limits.time_scale, float(np.median(steps))), mode="nearest"
+    )
     speed, between = np.abs(np.diff(x)) / steps / head, times[:-1] + steps / 2  # from each frame to the next
     spans: list[list[int]] = []
-    for start, last in runs(speed <= STANDING_SPEED).tolist():
+    for start, last in runs(speed <= limits.speed).tolist():
         if spans and abs(x[(start + last) // 2] - x[sum(spans[-1]) // 2]) < _SAME_PRINT * head:
             spans[-1][1] = last
         else:
@@ -73,7 +104,7 @@ def _unbroken(xy: Floats, times: Floats, first: int, head: float, shortest: floa
     spans = [
         [start, last]
         for start, last in spans
-        if times[last] - times[start] >= shortest * (_CUT_SHARE if start == 0 or last == len(speed) else 1) - 1e-6
+        if times[last] - times[start] >= limits.seconds * (_CUT_SHARE if start == 0 or last == len(speed) else 1) - 1e-6
     ]
     bounds = [0, *(edge for span in spans for edge in span), len(speed)]
     swings = [slice(*bounds[at : at + 2]) for at in range(0, len(bounds), 2)]
@@ -83,16 +114,14 @@ def _unbroken(xy: Floats, times: Floats, first: int, head: float, shortest: floa
         if abs(x[swing.stop] - x[swing.start]) < _SAME_PRINT * head and (swing.start == 0 or swing.stop == len(speed)):
             return np.nan
         limit = (
-            min(STANDING_SPEED, _EDGE_SHARE * speed[swing].max())
-            if 0 < swing.start < swing.stop < len(speed)
-            else usual
+            min(limits.speed, _EDGE_SHARE * speed[swing].max()) if 0 < swing.start < swing.stop < len(speed) else usual
         )
         slow = next((step for step in inside[: len(inside) // 2] if speed[step] <= limit), inside[0])
         fast = slow - inside.step
         return float(np.interp(limit, speed[[slow, fast]], between[[slow, fast]]))
 
     peaks = [speed[swing].max() for swing in swings[1:-1]]
-    usual = min(STANDING_SPEED, _EDGE_SHARE * float(np.median(peaks))) if peaks else STANDING_SPEED
+    usual = min(limits.speed, _EDGE_SHARE * float(np.median(peaks))) if peaks else limits.speed
     stances = []
     for (start, last), before, after in zip(spans, swings, swings[1:], strict=False):
         landed, lifted = edge(before, range(start, last)), edge(after, range(last - 1, start - 1, -1))

@@ -1,4 +1,4 @@
-"""Comparing videos by their tags, and placing them in time."""
+"""Comparing animals by their videos' tags, and placing them in time."""
 
 import re
 from collections import defaultdict
@@ -29,33 +29,34 @@ _DATES = (
 _FEWEST_ANIMALS = 3
 
 
-def tag_of(video: Video, tag: str) -> str:
-    return video.subject if tag == SUBJECT else video.tags.get(tag, "")
+def tag_of(row: StudyRow, tag: str) -> str:
+    return row.subject if tag == SUBJECT else row.video.tags.get(tag, "")
 
 
-def values_of(rows: Sequence[StudyRow], column: str) -> list[tuple[Video, float]]:
-    return [(row.video, own.value) for row in rows for own in (*row.figures, *row.quality) if own.column == column]
+def values_of(rows: Sequence[StudyRow], column: str) -> list[tuple[StudyRow, float]]:
+    return [(row, own.value) for row in rows for own in (*row.figures, *row.quality) if own.column == column]
 
 
-def grouped(values: Sequence[tuple[Video, float]], tag: str) -> dict[str, list[tuple[Video, float]]]:
+def grouped(values: Sequence[tuple[StudyRow, float]], tag: str) -> dict[str, list[tuple[StudyRow, float]]]:
     """In natural order. Videos without the tag are under the empty name, and letter case does not part a group."""
     from natsort import natsorted
 
     groups, spellings = defaultdict(list), dict[str, str]()
-    for video, value in values:
-        groups[spellings.setdefault(tag_of(video, tag).casefold(), tag_of(video, tag))].append((video, value))
+    for row, value in values:
+        groups[spellings.setdefault(tag_of(row, tag).casefold(), tag_of(row, tag))].append((row, value))
     return {name: groups[name] for name in natsorted(groups)}
 
 
-def difference(groups: Mapping[str, Sequence[tuple[Video, float]]]) -> tuple[str, float]:
+def difference(groups: Mapping[str, Sequence[tuple[StudyRow, float]]]) -> tuple[str, float]:
     """A test's name and its p, on one mean for each animal; NaN where the groups are too small or share animals."""
     from scipy.stats import kruskal, mannwhitneyu
 
     means = []
     for own in (own for name, own in groups.items() if name):
         animals = defaultdict(list)
-        for video, value in own:
-            animals[video.subject or video.id].append(value)
+        for row, value in own:
+            # Animals of one video without subjects of their own count as one: they are not independent.
+            animals[row.subject or row.video.id].append(value)
         means.append({animal: np.mean(values) for animal, values in animals.items()})
     if len(means) < 2 or min(map(len, means)) < _FEWEST_ANIMALS:
         return f"A test needs two groups of {_FEWEST_ANIMALS} animals or more", nan

@@ -1,16 +1,43 @@
 """What an analysis of one video gives."""
 
+import math
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from enum import Flag, auto
+
+import numpy as np
 
 from core.errors import TleapError
 from core.pose.arrays import Floats
 
+Samples = Iterable[tuple[float, range]]
+"""Values, each with the frames that it is from."""
 _SYMBOLS = {"deg": "°", "percent": "%"}
 
 
 class UnmeasurableError(TleapError):
     """This video gives no figures. The message is the reason."""
+
+
+class Need(Flag):
+    """What must be true of a clip for a figure to be right."""
+
+    NOTHING = 0
+    FRAME_RATE = auto()
+    STEADY_CAMERA = auto()
+    """It does not pan, zoom or shake."""
+    SAME_VIEW = auto()
+    """It is never moved, so that what is drawn on the picture stays in place."""
+    ENOUGH_FRAMES = auto()
+    """A stance and a swing each last several frames."""
+    HEAD = auto()
+    WHOLE_PATH = auto()
+    """The animal is seldom lost."""
+    NO_JUMPS = auto()
+
+
+NO_FRAME_RATE = "The frame rate is unknown, so there are no times or speeds. Set it with --fps, or under Cleaning."
 
 
 @dataclass(frozen=True)
@@ -21,6 +48,7 @@ class Metric:
     value: float
     frames: range | None = None
     """Where it can be seen: for a median, the step that is nearest to it."""
+    needs: Need = Need.NOTHING
 
     @property
     def column(self) -> str:
@@ -33,6 +61,26 @@ class Metric:
     @property
     def symbol(self) -> str:
         return _SYMBOLS.get(self.unit, self.unit.replace("_per_", "/"))
+
+
+def median_metric(title: str, unit: str, samples: Samples, needs: Need = Need.NOTHING) -> Metric:
+    known = [sample for sample in samples if np.isfinite(sample[0])]
+    if not known:
+        return Metric(title, unit, np.nan, needs=needs)
+    value = float(np.median([own for own, _ in known]))
+    return Metric(title, unit, value, min(known, key=lambda sample: abs(sample[0] - value))[1], needs)
+
+
+def withhold(metrics: Iterable[Metric], unmet: Mapping[Need, str]) -> tuple[list[Metric], list[str]]:
+    """The metrics that hold, and the reasons for the others. One in seconds or per second needs the frame rate."""
+    kept, failed = [], Need.NOTHING
+    for metric in metrics:
+        needs = metric.needs | Need.FRAME_RATE if metric.unit.split("_")[-1] in ("s", "fps") else metric.needs
+        if any(need & needs for need in unmet):
+            failed |= needs
+        elif math.isfinite(metric.value):
+            kept.append(metric)
+    return kept, [reason for need, reason in unmet.items() if need & failed]
 
 
 def shown(value: float | None) -> str:
@@ -57,3 +105,5 @@ class Measurement:
     """The keypoints that were used."""
     path: Floats | None = None
     """(frames, 2) in pixels."""
+    reasons: list[str] = field(default_factory=list)
+    """Why figures are absent, as sentences."""

@@ -46,7 +46,7 @@ def body_path(track: CleanedTrajectory, skeleton: Skeleton, point: str = "") -> 
     guesses = xy + bridged((centre[:, None] - xy).reshape(len(xy), -1), times).reshape(xy.shape)
     some = ~whole & known[:, points].any(axis=1)
     centre[some] = np.nanmean(guesses[some], axis=1)
-    raw = np.einsum("fkc,k->fc", np.where(track.kept[:, points, None], track.raw.xy[:, points], np.nan), weights)
+    raw = np.einsum("fkc,k->fc", track.kept_xy[:, points], weights)
     tolerance = max(_LEAST_TOLERANCE * track.raw.body_length, _NOISE_MULTIPLE * jitter(raw), 0.5)
     return BodyPath(_simplified(centre, times, tolerance), points, tolerance)
 

@@ -19,6 +19,13 @@ class Quadruped:
     head: tuple[int, int] | None
     """The nose, and the top of the head."""
     back: list[int]
+    bones: list[tuple[int, int]]
+    names: tuple[str, ...]
+    from_above: bool
+
+    @property
+    def feet(self) -> list[int]:
+        return [hoof for pair in self.hooves for hoof in pair]
 
 
 def quadruped(skeleton: Skeleton) -> Quadruped:
@@ -33,7 +40,10 @@ def quadruped(skeleton: Skeleton) -> Quadruped:
     paired = {point for pair in pairs for point in pair}
     back = set(body_part(skeleton, "spine"))
     back |= {n for n, name in enumerate(skeleton.names) if any(word in _BACK_WORDS for word in name_words(name))}
-    return Quadruped(hooves, _head(skeleton), sorted(back - paired - feet))
+    bones = [edge for edge in skeleton.columns(skeleton.edges) if paired.issuperset(edge) and not feet.issuperset(edge)]
+    return Quadruped(
+        hooves, _head(skeleton), sorted(back - paired - feet), bones, skeleton.names, skeleton.view == "top"
+    )
 
 
 def _head(skeleton: Skeleton) -> tuple[int, int] | None:

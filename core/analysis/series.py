@@ -16,10 +16,10 @@ def ranges(spans: Ints) -> list[range]:
 
 def covered(spans: Ints, length: int) -> Mask:
     """The reverse of `runs`."""
-    steps = np.zeros(length + 1, int)
+    steps = np.zeros(length + 1, np.int32)
     np.add.at(steps, spans[:, 0], 1)
     np.add.at(steps, spans[:, 1], -1)
-    return steps.cumsum()[:-1] > 0
+    return steps.cumsum(dtype=np.int32)[:-1] > 0
 
 
 def bridged(values: Floats, times: Floats, at: Floats | None = None) -> Floats:
@@ -35,6 +35,17 @@ def bridged(values: Floats, times: Floats, at: Floats | None = None) -> Floats:
 def odd_window(seconds: float, period: float) -> int:
     """The nearest odd number of frames: an even one would shift everything by half a frame."""
     return 2 * round(max(seconds / period - 1, 0) / 2) + 1
+
+
+def distances(xy: Floats, first: int, second: int) -> Floats:
+    """Between two keypoints of (frames, keypoints, 2), on the frames that have both."""
+    lengths: Floats = np.linalg.norm(xy[:, first] - xy[:, second], axis=1)
+    return lengths[np.isfinite(lengths)]
+
+
+def spread(values: Floats) -> float:
+    """The median absolute deviation; 0 of no values."""
+    return float(np.median(np.abs(values - np.median(values)))) if len(values) else 0.0
 
 
 def jitter(xy: Floats) -> float:

@@ -1,7 +1,7 @@
 """The settings of an analysis. A project keeps one set, so that all its videos are measured alike."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import msgspec
 
@@ -9,7 +9,7 @@ from core.errors import TleapError
 from core.project.project import Project
 
 GAIT, OPEN_FIELD = "gait", "open-field"
-ASSUMED_FPS = 30.0
+USUAL_FPS = 30.0
 _STATE = "analysis"
 _ONLY_FOR = {"shortest_stance_s": GAIT} | dict.fromkeys(
     ("still_speed", "still_s", "bin_s", "duration_s", "point"), OPEN_FIELD
@@ -27,10 +27,11 @@ class Settings:
     smoothing_s: float = 0.33
     """The Savitzky-Golay window; the gait paper's is 10 frames at 30 a second."""
     fps: float = 0
-    """For trajectories that have no times of their own. 0 assumes 30."""
-    animal: int = 1
-    """Which of several in imported predictions, from 1."""
+    """For trajectories that have no times of their own. 0 is unknown, and gives no figure that needs time."""
+    animal: int | str = ""
+    """Measure only this one, by its name or by its place among a video's animals, from 1. Empty for all."""
     shortest_stance_s: float = 0.33
+    """For a walking cow or horse. It shrinks by itself for quicker steps."""
     still_speed: float = 0.25
     """In body lengths a second: about 2 cm/s for a mouse."""
     still_s: float = 1.0
@@ -44,7 +45,7 @@ class Settings:
     def __post_init__(self) -> None:
         for field in fields(self):
             least, most = {"cutoff": (0, 1), "animal": (1, math.inf), "bin_s": (1, math.inf)}.get(field.name, (0, 1e6))
-            if field.name != "point" and not least <= getattr(self, field.name) <= most:
+            if not isinstance(getattr(self, field.name), str) and not least <= getattr(self, field.name) <= most:
                 limits = f"between {least} and {most:,.0f}" if most < math.inf else f"{least} or more"
                 raise TleapError(f"The setting '{field.name}' must be {limits}.")
 
@@ -56,7 +57,8 @@ class Settings:
 
 
 def load_settings(project: Project) -> Settings:
-    return msgspec.json.decode(project.state(_STATE) or "{}", type=Settings)
+    """A choice of one animal holds for one run: the project's table has them all."""
+    return replace(msgspec.json.decode(project.state(_STATE) or "{}", type=Settings), animal="")
 
 
 def save_settings(project: Project, settings: Settings) -> None:

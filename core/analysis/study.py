@@ -1,40 +1,71 @@
 """Measuring a project's videos, and the table of them all."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
+from core.analysis import floor
+from core.analysis.camera import camera_motion
 from core.analysis.cleaning import CleanedTrajectory, clean
-from core.analysis.floor import cm_per_pixel
-from core.analysis.gait import measure_gait
-from core.analysis.metrics import Measurement, Metric, UnmeasurableError
+from core.analysis.gait import clean_for_gait, measure_gait
+from core.analysis.metrics import Measurement, Metric, Need, UnmeasurableError
 from core.analysis.open_field import measure_open_field
 from core.analysis.quadruped import quadruped
 from core.analysis.settings import GAIT, OPEN_FIELD, Settings, load_settings
-from core.analysis.trajectory import load_trajectory
-from core.errors import TleapError
+from core.analysis.trajectory import Trajectory, dense_trajectory, frame_times
+from core.errors import TleapError, counted, listing
+from core.exchange.destination import export_file
 from core.formats.tables import write_table
 from core.pose.geometry import has_position
 from core.pose.scene import Scene
+from core.pose.table import PoseTable
+from core.pose.tracks import MAIN_TRACK, UNTRACKED, Track
+from core.project.poses import VideoPoses
 from core.project.predictors import ImportedModel, Predictor, covers
-from core.project.project import Project
+from core.project.project import Project, video_titles
 from core.project.records import Video
 
-Cells = dict[str, float | str]
+if TYPE_CHECKING:
+    import pandas as pd
+
+NOT_PREDICTED = "It is not predicted yet."
+_FEWEST_FRAMES = 10
+_BODIES_IN_A_PICTURE = 5
+"""Stands in for the size of an animal that is a single point."""
+
+_Cell = float | str | None
 
 
 @dataclass(frozen=True, eq=False)
 class StudyRow:
+    """One animal in one video."""
+
     video: Video
     model: str
     reason: str = ""
-    """Why there are no figures."""
+    """Why some or all of the figures are absent."""
     figures: Sequence[Metric] = ()
     bins: Sequence[Sequence[Metric]] = ()
     quality: Sequence[Metric] = ()
     time_from: str = ""
+    track: Track | None = None
+    """None where the video shows no animal that can be followed."""
+
+    @property
+    def animal(self) -> str:
+        return self.track.name if self.track else ""
+
+    @property
+    def subject(self) -> str:
+        return (self.track and self.track.subject) or self.video.subject
+
+    @property
+    def title(self) -> str:
+        """The video's name, with the animal's where that says anything."""
+        return f"{self.video.name} ({self.animal})" if self.track and self.track.id != MAIN_TRACK else self.video.name
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +75,8 @@ class StudyDetail:
     row: StudyRow
     track: CleanedTrajectory | None = None
     measures: Measurement | None = None
+    animals: Sequence[str] = ()
+    """The names of all in the video."""
 
 
 class Study:
@@ -73,62 +106,142 @@ class Study:
         report: Callable[[str], None] = lambda _: None,
         scene: Callable[[Video], Scene] | None = None,
     ) -> list[StudyRow]:
-        """`scene` stands in for what is stored with each video."""
-        videos, rows = list(self._project.videos() if videos is None else videos), []
+        """One for each animal of each video. `scene` stands in for what is stored with each video."""
+        videos = list(self._project.videos() if videos is None else videos)
+        rows: list[StudyRow] = []
         for number, video in enumerate(videos, 1):
             report(f"Measuring {video.name} ({number} of {len(videos)})")
-            rows.append(self.detail(video, scene(video) if scene else None).row)
+            rows += (detail.row for detail in self.details(video, scene(video) if scene else None))
         return rows
 
     def detail(self, video: Video, scene: Scene | None = None) -> StudyDetail:
-        model, scene, track = self.model_of(video), scene or self._project.scene(video.id), None
-        row = StudyRow(
-            video, "labels only" if model is None else model.title if isinstance(model, ImportedModel) else model.id
-        )
-        try:
-            if (
-                model
-                and not isinstance(model, ImportedModel)
-                and self._store.missing(model.id, video)
-                and video.info.consecutive
-            ):
-                raise UnmeasurableError("It is not predicted yet.")
-            if self._model and not model:
-                raise UnmeasurableError("That model has no predictions for it.")
-            track = clean(load_trajectory(self._project, video, model, self.settings), self.settings)
-            row = replace(row, time_from=track.raw.time_from)
-            if self._body:
-                measures = measure_gait(track, self._body, self.settings, cm_per_pixel(scene))
-            else:
-                measures = measure_open_field(track, self._skeleton, self.settings, scene)
-        except TleapError as error:
-            return StudyDetail(replace(row, reason=str(error)), track)
-        row = replace(row, figures=measures.figures, bins=measures.bins, quality=_quality(track, measures.points))
-        return StudyDetail(row, track, measures)
+        """Of the video's first animal, or of the one that the settings name."""
+        return next(self.details(video, scene))
 
-    def write(self, path: Path, rows: Sequence[StudyRow], by_bin: bool = False) -> None:
-        """A row a video, or a row for each time bin of each. A figure that no video has gets no column."""
-        lines: list[tuple[StudyRow, Cells]] = [
-            (row, {figure.column: float(f"{figure.value:.6g}") for figure in (*own, *row.quality)})
-            for row in rows
-            for own in ((row.bins or [()]) if by_bin else [row.figures])
-        ]
-        columns = metric_columns(
-            [*own, *row.quality] for row in rows for own in (row.bins if by_bin else [row.figures])
-        )
+    def details(self, video: Video, scene: Scene | None = None) -> Iterator[StudyDetail]:
+        """One for each animal, or else one with the reason why there is none."""
+        model, scene = self.model_of(video), scene or self._project.scene(video.id)
+        title = "labels only" if model is None else model.title if isinstance(model, ImportedModel) else model.id
+        try:
+            poses, tracks = self._final_poses(video, model)
+            chosen, times = self._chosen(tracks), frame_times(self._project, video, model, self.settings)
+        except TleapError as error:
+            yield StudyDetail(StudyRow(video, title, self._reason(video, error)))
+            return
+        names, occupied = [track.name for track in tracks], range(int(poses.frame[0]), int(poses.frame[-1]) + 1)
+        for track in chosen:
+            row, cleaned, measures = StudyRow(video, title, time_from=times[1], track=track), None, None
+            try:
+                if len(own := poses.rows(poses.track == track.id)) < _FEWEST_FRAMES:
+                    raise UnmeasurableError(f"The animal is found on only {counted(len(own), 'frame')}.")
+                raw = dense_trajectory(own, *times)
+                cleaned = clean_for_gait(raw, self._body, self.settings) if self._body else clean(raw, self.settings)
+                measures = self._measure(video, cleaned, scene, occupied)
+                row = replace(row, reason=" ".join(measures.reasons), figures=measures.figures, bins=measures.bins)
+                row = replace(row, quality=_quality(cleaned, measures.points))
+            except TleapError as error:
+                row = replace(row, reason=self._reason(video, error))
+            yield StudyDetail(row, cleaned, measures, names)
+
+    def table(self, rows: Sequence[StudyRow] | None = None, by_bin: bool = False) -> "pd.DataFrame":
+        """The table that `write` writes, by default of all videos. A figure that is absent is NaN."""
+        import pandas as pd
+
+        rows = self.rows() if rows is None else rows
+        header, lines = self._cells(rows, by_bin)
+        return pd.DataFrame(lines, columns=header).astype(dict.fromkeys(_columns(rows, by_bin), float))
+
+    def write(self, path: Path | str, rows: Sequence[StudyRow], by_bin: bool = False, overwrite: bool = False) -> None:
+        """A row for each animal and video, or for each time bin of each. A figure that none has gets no column.
+
+        Without `overwrite`, the only file that it replaces is an earlier output of this project.
+        """
+        header, lines = self._cells(rows, by_bin)
+        with export_file(self._project, Path(path), overwrite) as draft:
+            write_table(draft, header, ([_plain(cell) for cell in line] for line in lines))
+
+    def _final_poses(self, video: Video, model: Predictor | None) -> tuple[PoseTable, list[Track]]:
+        info = video.info
+        if not info.consecutive or info.breaks or info.frames < 2:
+            raise UnmeasurableError("Its pictures are stills, not one run of frames.")
+        if self._model and not model:
+            raise UnmeasurableError("That model has no predictions for it.")
+        if model and not isinstance(model, ImportedModel) and self._store.missing(model.id, video):
+            raise UnmeasurableError(NOT_PREDICTED)
+        source = VideoPoses(self._project, video, model.id if model else None)
+        if not len(poses := source.read()):
+            raise UnmeasurableError("No animal was found in it." if model else "It has neither predictions nor labels.")
+        if not poses.tracks:
+            if poses.most_untracked > 1:
+                raise UnmeasurableError("It has several animals, and nothing says which is which from frame to frame.")
+            poses = poses.on_tracks({UNTRACKED: MAIN_TRACK})
+        return poses, [source.track(id_) for id_ in poses.tracks]
+
+    def _chosen(self, tracks: list[Track]) -> list[Track]:
+        if not (wanted := str(self.settings.animal).strip().casefold()):
+            return tracks
+        named = [track for track in tracks if track.name.casefold() == wanted]
+        if not (found := named or [track for place, track in enumerate(tracks, 1) if str(place) == wanted]):
+            names = listing([track.name for track in tracks])
+            raise UnmeasurableError(f"It has no animal {self.settings.animal}. It has: {names}.")
+        return found
+
+    def _reason(self, video: Video, error: TleapError) -> str:
+        """A table is passed on, so it must not say where the user keeps things."""
+        place = self._project.locate(video)
+        text = str(error).replace(str(self._project.folder), self._project.folder.name)
+        return text.replace(str(place), video.name) if place else text
+
+    def _measure(self, video: Video, track: CleanedTrajectory, scene: Scene, occupied: range) -> Measurement:
+        if not track.kept.any():
+            raise UnmeasurableError("No point is seen with enough confidence. Review it, or lower the cut-off.")
+        aspect, camera = video.info.pixel_aspect, self._camera_faults(video, track.raw, occupied)
+        track, scene = track.stretched(aspect), floor.stretched(scene, aspect)
+        if self._body:
+            moves = Need.STEADY_CAMERA in camera
+            return measure_gait(track, self._body, self.settings, floor.cm_per_pixel(scene), moves)
+        found = measure_open_field(track, self._skeleton, self.settings, scene, camera)
+        return found if found.path is None else replace(found, path=found.path / (aspect, 1))
+
+    def _camera_faults(self, video: Video, track: Trajectory, frames: range) -> Need:
+        if (media := self._project.media(video)) is None:
+            return Need.NOTHING
+        if self.kind == OPEN_FIELD and self.settings.duration_s:
+            frames = frames[: round(self.settings.duration_s / track.period) + 1]
+        try:
+            motion = camera_motion(media, track.xy, frames, track.period)
+        except TleapError:  # pictures that cannot be read say no more than absent ones
+            return Need.NOTHING
+        return motion.unmet(track.body_length or max(video.info.width, video.info.height) / _BODIES_IN_A_PICTURE)
+
+    def _cells(self, rows: Sequence[StudyRow], by_bin: bool) -> tuple[list[str], list[list[_Cell]]]:
+        columns, titles = _columns(rows, by_bin), video_titles(self._project.videos())
         settings = {f"setting_{name}": value for name, value in self.settings.of(self.kind).items()}
-        fixed = ["video", "subject", "reason", *columns, "time_from", "model", *settings]
+        first, rest = ["video", "animal", "subject"], ["reason", *columns, "time_from", "model", *settings]
         tags = sorted({name for row in rows for name in row.video.tags})
-        header = [*fixed[:2], *(f"tag_{name}" if name in fixed else name for name in tags), *fixed[2:]]
-        table: Iterable[list[object]] = (
-            [
-                *(row.video.name, row.video.subject, *map(row.video.tags.get, tags), row.reason),
-                *(_plain(cells.get(name)) for name in columns),
-                *(row.time_from, row.model, *map(_plain, settings.values())),
-            ]
-            for row, cells in lines
-        )
-        write_table(path, header, table)
+        lines: list[list[_Cell]] = []
+        for row in rows:
+            names = titles.get(row.video.id, row.video.name), row.animal, row.subject, *map(row.video.tags.get, tags)
+            for own in (row.bins or [()]) if by_bin else [row.figures]:
+                values = {metric.column: float(f"{metric.value:.6g}") for metric in (*own, *row.quality)}
+                lines.append(
+                    [*names, row.reason, *map(values.get, columns), row.time_from, row.model, *settings.values()]
+                )
+        return [*first, *(f"tag_{name}" if name in first + rest else name for name in tags), *rest], lines
+
+
+def summary(rows: Sequence[StudyRow]) -> str:
+    """'26 of 30 videos (4 only in part)', or of animals where a video has several."""
+    videos, measured = len({row.video.id for row in rows}), [row for row in rows if row.figures]
+    every = counted(videos, "video")
+    if len(rows) > videos:
+        every = f"{counted(len(rows), 'animal')} in {every}"
+    partly = sum(bool(row.reason) for row in measured)
+    return f"{len(measured):,} of {every}" + (f" ({partly:,} only in part)" if partly else "")
+
+
+def _columns(rows: Sequence[StudyRow], by_bin: bool) -> dict[str, str]:
+    return metric_columns([*own, *row.quality] for row in rows for own in (row.bins if by_bin else [row.figures]))
 
 
 def metric_columns(rows: Iterable[Sequence[Metric]]) -> dict[str, str]:
@@ -144,7 +257,7 @@ def metric_columns(rows: Iterable[Sequence[Metric]]) -> dict[str, str]:
     return {column: headings[column] for column in order}
 
 
-def _plain(value: float | str | None) -> float | str | None:
+def _plain(value: _Cell) -> _Cell:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
@@ -157,4 +270,5 @@ def _quality(track: CleanedTrajectory, points: Sequence[int]) -> list[Metric]:
         frames = np.flatnonzero(mask[span.start : span.stop, list(points)].any(axis=1)) + span.start
         first = range(frames[0], frames[0] + 1) if len(frames) else None
         figures.append(Metric(f"{title} frames", "percent", 100 * len(frames) / len(span), first))
-    return [*figures, Metric("Frames", "", len(span), span), Metric("Frame rate", "fps", 1 / track.raw.period)]
+    figures.append(Metric("Frames", "", len(span), span))
+    return [*figures, Metric("Frame rate", "fps", 1 / track.raw.period)] if track.raw.timed else figures

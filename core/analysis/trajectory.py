@@ -1,22 +1,23 @@
-"""One animal's raw trajectory: its predictions, with the labels in their place wherever there are any."""
+"""One animal's raw trajectory: its final poses on every frame of a video, with their times."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from core.analysis.metrics import UnmeasurableError
-from core.analysis.settings import ASSUMED_FPS, Settings
+from core.analysis.settings import USUAL_FPS, Settings
 from core.pose.arrays import Floats, Mask
-from core.pose.corrections import as_shown
 from core.pose.geometry import has_position
-from core.pose.labels import FrameLabels
-from core.pose.predictions import Predictions
-from core.project.predictors import Predictor
+from core.pose.labels import Origin
+from core.pose.table import PoseTable
+from core.project.predictors import ImportedModel, Predictor
 from core.project.project import Project
 from core.project.records import Video
 
-ASSUMED = "an assumed frame rate"
+UNKNOWN_RATE = "unknown"
+TLEAP_RATE = "the T-LEAP format's frame rate"
+TLEAP_MODEL = "T-LEAP"
+"""The title under which projects store the trajectories of T-LEAP CSV files."""
 _SIZE_SAMPLES = 200
 
 
@@ -27,9 +28,15 @@ class Trajectory:
     confidence: Floats
     labelled: Mask
     """(frames, keypoints): the position is a label."""
+    interpolated: Mask
+    """(frames, keypoints): the position was worked out from labels on other frames, and nothing saw it."""
     times: Floats
-    """Seconds, rising."""
+    """Seconds, rising. Where the frame rate is unknown they only serve the cleaning, and give no figure."""
     time_from: str = "timestamps"
+
+    @property
+    def timed(self) -> bool:
+        return self.time_from != UNKNOWN_RATE
 
     @cached_property
     def period(self) -> float:
@@ -51,48 +58,31 @@ class Trajectory:
         return float(np.median(np.nanmax(np.linalg.norm(xy[:, :, None] - xy[:, None], axis=-1), axis=(1, 2))))
 
 
-def load_trajectory(project: Project, video: Video, model: Predictor | None, settings: Settings) -> Trajectory:
-    """Without `model`, it is of the labels alone."""
-    info, store = video.info, project.predictions
-    if not info.consecutive or info.breaks or info.frames < 2:
-        raise UnmeasurableError("Its pictures are stills, not one run of frames.")
-    found = store.read_video(model.id, video)[0] if model else Predictions.none(info.frames, store.keypoints)
-    if (animal := settings.animal - 1) >= found.xy.shape[1]:
-        raise UnmeasurableError(f"It has no animal {settings.animal}.")
-    xy, labelled = found.xy[:, animal].astype(float), np.zeros(found.confidence[:, animal].shape, np.bool_)
-    for frame, labels in project.video_labels(video.id).items():
-        if labels.empty:
-            xy[frame] = np.nan
-        elif (own := _own_pose(labels, found.xy[frame], animal)) is not None:
-            pose = labels.poses[own]
-            xy[frame, pose.known_absent] = np.nan
-            xy[frame, pose.positioned], labelled[frame] = pose.xy[pose.positioned], pose.positioned
-    track = Trajectory(
-        xy, np.where(labelled, 1, found.confidence[:, animal]), labelled, *_times(project, video, settings)
-    )
-    if not track.span:
-        raise UnmeasurableError("No animal was found in it." if model else "It has neither predictions nor labels.")
-    return track
+def dense_trajectory(poses: PoseTable, times: Floats, time_from: str) -> Trajectory:
+    """`poses` are one animal's final poses."""
+    shape = len(times), poses.xy.shape[1]
+    xy, confidence, origin = np.full((*shape, 2), np.nan), np.zeros(shape, np.float32), np.zeros(shape, np.uint8)
+    xy[poses.frame], confidence[poses.frame] = poses.xy, poses.confidence
+    origin[poses.frame] = np.where(poses.placed, poses.origin, np.uint8(Origin.NONE))
+    labelled = (origin != Origin.NONE) & (origin != Origin.PREDICTED)
+    interpolated = (origin == Origin.INTERPOLATED) | (origin == Origin.PROPAGATED)
+    return Trajectory(xy, confidence, labelled, interpolated, times, time_from)
 
 
-def _own_pose(labels: FrameLabels, predicted: Floats, animal: int) -> int | None:
-    """Which of a frame's labelled animals is this one. Where the model was far off or found none, the first."""
-    live = [own for own, pose in enumerate(labels.poses) if pose.labelled.any()]
-    if len(live) == len(predicted) == 1:
-        return live[0]
-    owners = {own: row for own, row in as_shown(labels, predicted)[1].items() if own < len(labels.poses)}
-    free = [own for own in live if own not in owners and len(predicted) == 1]
-    return next((own for own in live if owners.get(own) == animal), free[0] if free else None)
-
-
-def _times(project: Project, video: Video, settings: Settings) -> tuple[Floats, str]:
-    frames, media = video.info.frames, project.media(video)
-    if video.info.steady:
-        return np.arange(frames) / video.info.fps, "timestamps"
-    if media and video.info.kind == "video":
-        with media.open() as reader:
-            times = np.array([reader.time(frame) for frame in range(frames)], float)
-        if (np.diff(times) > 0).all():
-            return times, "timestamps"
-    source = "the file's frame rate" if video.info.fps else "the set frame rate" if settings.fps else ASSUMED
-    return np.arange(frames) / (video.info.fps or settings.fps or ASSUMED_FPS), source
+def frame_times(project: Project, video: Video, model: Predictor | None, settings: Settings) -> tuple[Floats, str]:
+    """Seconds for each frame, and where they come from."""
+    info, frames = video.info, np.arange(video.info.frames)
+    if info.fps and not info.fps_guessed:
+        if info.steady:
+            return frames / info.fps, "timestamps"
+        if info.kind == "video" and (media := project.media(video)):
+            with media.open() as reader:
+                times = np.array([reader.time(frame) for frame in frames.tolist()], float)
+            if (np.diff(times) > 0).all():
+                return times, "timestamps"
+        return frames / info.fps, "the file's frame rate"
+    if settings.fps:
+        return frames / settings.fps, "the set frame rate"
+    # That format has no field for a rate: it is the output of one method, which films at 30 frames a second.
+    tleap = video.trajectory_only and isinstance(model, ImportedModel) and model.title == TLEAP_MODEL
+    return frames / USUAL_FPS, TLEAP_RATE if tleap else UNKNOWN_RATE

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from core.cli.common import Folder, open_project
+from core.cli.common import Folder, Force, open_project
 from core.errors import TleapError, counted, listing
 
 if TYPE_CHECKING:
@@ -25,14 +25,14 @@ def _option(text: str, metavar: str | None = None) -> Any:
 def analyze(
     kind: Annotated[Kind, typer.Argument(case_sensitive=False)],
     folder: Folder,
-    out: Annotated[Path, typer.Argument(help="The CSV file to write, with a row a video.")],
+    out: Annotated[Path, typer.Argument(help="The CSV file to write, with a row for each animal and video.")],
     cutoff: Annotated[float | None, _option("Drop predicted points with less confidence. Default 0.3.")] = None,
     outlier: Annotated[float | None, _option("Drop jumps of more body lengths than this. Default 0.1.")] = None,
     gap: Annotated[float | None, _option("Fill gaps up to this long. Default 0.25.", "SECONDS")] = None,
     smoothing: Annotated[float | None, _option("The smoothing window. Default 0.33.", "SECONDS")] = None,
-    fps: Annotated[float | None, _option("For trajectories without a video. Default 30.")] = None,
-    animal: Annotated[int | None, _option("Which of several in imported predictions. Default 1.")] = None,
-    shortest_stance: Annotated[float | None, _option("Gait. Default 0.33.", "SECONDS")] = None,
+    fps: Annotated[float | None, _option("For trajectories and videos that have no frame rate.")] = None,
+    animal: Annotated[str | None, _option("Only this one, by its name or its number from 1.")] = None,
+    shortest_stance: Annotated[float | None, _option("Gait. Default 0.33; less for quick steps.", "SECONDS")] = None,
     still_speed: Annotated[float | None, _option("Immobile is slower, in body lengths a second. Default 0.25.")] = None,
     still: Annotated[float | None, _option("Immobile for at least this long. Default 1.", "SECONDS")] = None,
     duration: Annotated[float | None, _option("Open field: measure only this long.", "SECONDS")] = None,
@@ -49,17 +49,18 @@ def analyze(
     model: Annotated[str | None, _option("Use this model's predictions.", "MODEL")] = None,
     predict: Annotated[bool, _option("First predict what the model has not done yet.")] = True,
     save: Annotated[bool, typer.Option("--save", help="Keep these settings and shapes in the project.")] = False,
+    overwrite: Force = False,
 ) -> None:
     """Measure every video. Settings and shapes that are not given are the project's, as set in the window."""
     from dataclasses import replace
     from functools import partial
 
-    from core.analysis.settings import ASSUMED_FPS, load_settings, save_settings
-    from core.analysis.study import Study
-    from core.analysis.trajectory import ASSUMED
+    from core.analysis.settings import USUAL_FPS, load_settings, save_settings
+    from core.analysis.study import Study, summary
+    from core.analysis.trajectory import TLEAP_RATE
     from core.cli.console import progress, say
     from core.cli.options import known_videos
-    from core.exchange.destination import export_file
+    from core.exchange.destination import check_file
     from core.pose.models import ModelCard
 
     given = {"cutoff": cutoff, "outlier": outlier, "gap_s": gap, "smoothing_s": smoothing, "fps": fps, "animal": animal}
@@ -69,7 +70,12 @@ def analyze(
     }
     if bins and kind == Kind.GAIT:
         raise TleapError("--bins is for open-field.")
+    if bins and bins.resolve() == out.resolve():
+        raise TleapError(f"{bins}: --bins needs a file of its own.")
     with open_project(folder) as project, progress(warnings=False) as show:
+        outputs = {path: by_bin for path, by_bin in ((out, False), (bins, True)) if path}
+        for path in outputs:
+            check_file(project, path, overwrite)
         study = Study(project, kind.value, replace(load_settings(project), **changes), model)
         chosen = known_videos(project, videos) if videos else project.videos()
         shaped = partial(_scene, length=length, arena=arena, size=size, zones=zone or [])
@@ -82,18 +88,20 @@ def analyze(
             for failure in local.predict(project, wanted, next(iter(cards.values())), show.event):
                 say(f"Warning: {failure}")
         rows = study.rows(chosen, show.status, lambda video: scenes[video.id])
-        for path, by_bin in ((out, False), (bins, True)):
-            if path:
-                with export_file(project, path, overwrite=True) as draft:
-                    study.write(draft, rows, by_bin)
+        for path, by_bin in outputs.items():
+            study.write(path, rows, by_bin, overwrite)
         if save:
             save_settings(project, study.settings)
             project.put_scenes("Set the arena and the scale", scenes)
-    if assumed := sum(row.time_from == ASSUMED for row in rows):
-        say(f"Note: {ASSUMED_FPS:g} frames a second are assumed for {counted(assumed, 'video')}; --fps sets another.")
-    for reason in dict.fromkeys(row.reason for row in rows if row.reason):
-        say(f"Not measured: {listing([row.video.name for row in rows if row.reason == reason], 3)}: {reason}")
-    print(f"Measured {sum(not row.reason for row in rows):,} of {counted(len(rows), 'video')}, and wrote {out}")
+    if count := len({row.video.id for row in rows if row.time_from == TLEAP_RATE}):
+        taken = f"{counted(count, 'T-LEAP file')} taken at the method's {USUAL_FPS:g} frames a second"
+        say(f"Note: {taken}; --fps sets another rate.")
+    alike: dict[tuple[bool, str], list[str]] = {}
+    for row in (row for row in rows if row.reason):
+        alike.setdefault((bool(row.figures), row.reason), []).append(row.title)
+    for (partly, reason), titles in sorted(alike.items()):
+        say(f"{'Measured in part' if partly else 'Not measured'}: {listing(titles, 3)}: {reason}")
+    print(f"Measured {summary(rows)}, and wrote {out}")
 
 
 def _scene(scene: "Scene", length: str | None, arena: str | None, size: str | None, zones: list[str]) -> "Scene":

@@ -7,7 +7,8 @@ from core.analysis.cleaning import clean
 from core.analysis.series import covered, runs
 from core.analysis.settings import Settings
 from core.errors import TleapError
-from tests.helpers import MOUSE, trajectory_of
+from tests.analysis.helpers import trajectory_of
+from tests.helpers import MOUSE
 
 TIMES = np.arange(90) / 30
 

@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from core.analysis.cleaning import clean
-from core.analysis.gait import measure_gait
+from core.analysis.gait import clean_for_gait, measure_gait
 from core.analysis.metrics import UnmeasurableError
 from core.analysis.quadruped import quadruped
 from core.analysis.settings import Settings
@@ -14,7 +13,7 @@ from core.pose.naming import guess_skeleton, mirror_order
 from core.pose.presets import load_skeleton
 from core.synthetic.cow import LEGS, Gait, contacts
 from core.synthetic.walks import HEAD_PIXELS, trajectory
-from tests.helpers import trajectory_of
+from tests.analysis.helpers import trajectory_of
 
 COW = load_skeleton("cow")
 GAIT = Gait(stride=2.6, period=1.2, stance=0.62, lift=0.25, arch=0.2, head_height=2.5, head_bob=0.15, length=2.3)
@@ -22,7 +21,12 @@ TIMES = np.arange(150) / 25
 
 
 def measured(xy, times=TIMES, skeleton=COW, **options):
-    return measure_gait(clean(trajectory_of(xy, times), Settings()), quadruped(skeleton), Settings(), **options)
+    return measure_gait(
+        clean_for_gait(trajectory_of(xy, times), quadruped(skeleton), Settings()),
+        quadruped(skeleton),
+        Settings(),
+        **options,
+    )
 
 
 def figures(xy, **options):

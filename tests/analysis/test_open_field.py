@@ -8,7 +8,7 @@ from core.analysis.settings import Settings
 from core.errors import TleapError
 from core.pose.presets import load_skeleton
 from core.pose.scene import Arena, Ruler, Scene, Zone
-from tests.helpers import trajectory_of
+from tests.analysis.helpers import trajectory_of
 
 BODY = np.array([(28, 0), (16, -6), (16, 6), (-20, 0)], float)
 """Facing right, around its centre."""

@@ -13,7 +13,6 @@ from core.analysis.quadruped import quadruped
 from core.analysis.settings import GAIT, OPEN_FIELD, load_settings, save_settings
 from core.analysis.study import Study, StudyDetail, StudyRow
 from core.errors import TleapError, counted
-from core.exchange.destination import export_file
 from core.pose.scene import Scene
 from core.project.project import Project
 from core.project.records import Video
@@ -30,6 +29,7 @@ class Analysis(QObject):
     """The kind, the settings, the scene or the open video's detail."""
     rows_changed = Signal()
     progressed = Signal(str)
+    export_failed = Signal(str)
 
     def __init__(self, session: Session, player: Player, predicted: Predicted) -> None:
         super().__init__()
@@ -37,13 +37,16 @@ class Analysis(QObject):
         self.settings = load_settings(session.project)
         self.scene = Scene()
         self.detail: StudyDetail | None = None
+        self.animal = ""
+        """Whose detail is shown, where the open video has an animal of this name."""
         self.problem = ""
         """Why no video can be measured."""
         self._kind: str | None = None
-        self._rows: dict[str, StudyRow] = {}
+        self._rows: dict[str, list[StudyRow]] = {}
         self._done: dict[str, int] = {}
         self._watched = False
         self._tasks = Tasks(session.project.folder)
+        self._exports = Tasks(session.project.folder)
         self._timer = QTimer(self, singleShot=True, interval=_REST_MS)
         self._timer.timeout.connect(self._measure)
         session.video_opened.connect(self._video_opened)
@@ -54,6 +57,7 @@ class Analysis(QObject):
 
     def close(self) -> None:
         self._timer.stop()
+        self._exports.close()
         self._tasks.close()
 
     @property
@@ -69,11 +73,11 @@ class Analysis(QObject):
     @property
     def rows(self) -> list[StudyRow]:
         """Those that are ready, in the order of the videos."""
-        return [self._rows[id_] for id_ in self._session.videos if id_ in self._rows]
+        return [row for id_ in self._session.videos for row in self._rows.get(id_, ())]
 
     @property
     def complete(self) -> bool:
-        return bool(self._rows) and len(self.rows) == len(self._session.videos)
+        return bool(self._rows) and self._rows.keys() >= self._session.videos.keys()
 
     def watch(self, watched: bool) -> None:
         self._watched = watched
@@ -82,6 +86,10 @@ class Analysis(QObject):
     def set_kind(self, kind: str) -> None:
         self._kind, self.detail = kind, None
         self._invalidate()
+
+    def choose_animal(self, name: str) -> None:
+        self.animal = name
+        self._invalidate([])
 
     def change(self, **changes: Any) -> None:
         self.settings = replace(self.settings, **changes)
@@ -99,23 +107,31 @@ class Analysis(QObject):
             wanted = [video for video in self._session.videos.values() if video.id != own.id and to(video)]
             alike = [v for v in wanted if (v.info.width, v.info.height) == (own.info.width, own.info.height)]
             self._put_scenes(f"Copy the shapes to {counted(len(alike), 'video')}", alike, self.scene)
-            others = f" {len(wanted) - len(alike):,} of another size were left alone." * (len(alike) < len(wanted))
-            self._session.notice.emit(f"Copied to {counted(len(alike), 'video')}.{others}")
+            text = f"Copied to {counted(len(alike), 'video')}."
+            if others := len(wanted) - len(alike):
+                text += f" {others:,} of another size were left alone."
+            self._session.notice.emit(text)
 
-    def show(self, frames: range | None, video: str | None = None) -> None:
+    def show(self, frames: range | None, row: StudyRow | None = None) -> None:
         """Go to these frames, and select them unless they are nearly all."""
-        if video:
-            self._session.open_video(video)
+        if row:
+            self._session.open_video(row.video.id)
+            self.choose_animal(row.animal)
         if frames:
             self._player.seek(frames.start)
-            brief = 1 < len(frames) < 0.9 * self._player.frames
-            self._player.select(frames[0], frames[-1]) if brief else self._player.deselect()
+            if 1 < len(frames) < 0.9 * self._player.frames:
+                self._player.select(frames[0], frames[-1])
+            else:
+                self._player.deselect()
 
     def export(self, path: Path, by_bin: bool) -> None:
-        project, rows = self._session.project, self.rows
-        with export_file(project, path, overwrite=True) as draft:
-            Study(project, self.kind, self.settings).write(draft, rows, by_bin)
-        self._session.notice.emit(f"Wrote the figures of {counted(len(rows), 'video')} to {path}")
+        """The file dialog has asked before replacing `path`."""
+        rows, study = self.rows, partial(Study, kind=self.kind, settings=self.settings)
+        self._exports.run(
+            lambda project: study(project).write(path, rows, by_bin, overwrite=True),
+            lambda _: self._session.notice.emit(f"Wrote the figures of {counted(len(rows), 'animal')} to {path}"),
+            self.export_failed.emit,
+        )
 
     def _put_scenes(self, title: str, videos: Sequence[Video], scene: Scene) -> None:
         self._session.project.put_scenes(title, {video.id: scene for video in videos})
@@ -130,7 +146,7 @@ class Analysis(QObject):
         done, videos, before = self._predicted.done, self._session.videos, self._done
         self._done = dict(done)
         whole = [id_ for id_, video in videos.items() if done.get(id_) == video.info.frames != before.get(id_)]
-        if stale := [id_ for id_ in whole if id_ not in self._rows or self._rows[id_].reason]:
+        if stale := [id_ for id_ in whole if id_ not in self._rows or not self._rows[id_][0].figures]:
             self._invalidate(stale)
 
     def _invalidate(self, ids: Sequence[str] | None = None) -> None:
@@ -147,23 +163,37 @@ class Analysis(QObject):
         video, self.problem = self._session.video, ""
         self._tasks = tasks = Tasks(self._session.project.folder)
         study = partial(Study, kind=self.kind, settings=self.settings)
-        todo, report = (
-            [v for v in self._session.videos.values() if v.id not in self._rows],
-            tasks.reporter(self.progressed.emit),
-        )
+        todo = [v for v in self._session.videos.values() if v.id not in self._rows and v != video]
+        report, settings = tasks.reporter(self.progressed.emit), self.settings
+        known = self._rows.get(video.id, []) if video else []
+        animal = self.animal
+
+        def measure_open(project: Project) -> None:
+            assert video is not None
+            if known:  # only the detail is wanted, which is too large to keep
+                one = replace(settings, animal=animal if any(row.animal == animal for row in known) else "")
+                tasks.post(partial(self._detailed, study(project, settings=one).detail(video)))
+                return
+            rows = []
+            for detail in study(project).details(video):
+                report(f"Measuring {video.name}")
+                rows.append(detail.row)
+                if detail.row.animal == (animal if animal in detail.animals else rows[0].animal):
+                    tasks.post(partial(self._detailed, detail))
+            tasks.post(partial(self._keep, rows))
 
         def measure_all(project: Project) -> None:
             own = study(project)
             for number, other in enumerate(todo, 1):
                 report(f"Measuring {number:,} of {len(todo):,}")
-                tasks.post(partial(self._keep, own.detail(other).row))
+                tasks.post(partial(self._keep, own.rows([other])))
 
         if video:
-            tasks.run(lambda project: study(project).detail(video), self._detailed, self._failed)
+            tasks.run(measure_open, lambda _: None, self._failed)
         tasks.run(measure_all, lambda _: self.rows_changed.emit(), self._failed)
 
-    def _keep(self, row: StudyRow) -> None:
-        self._rows[row.video.id] = row
+    def _keep(self, rows: list[StudyRow]) -> None:
+        self._rows[rows[0].video.id] = rows
 
     def _detailed(self, detail: StudyDetail) -> None:
         self.detail = detail

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QListWidget, QMenu, QWidget
 
-from core.analysis.settings import ASSUMED_FPS, GAIT, Settings
+from core.analysis.settings import GAIT, Settings
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.analysis.event_strip import EventStrip
 from tleap_gui.views.analysis.scene_tool import SceneTool
@@ -18,7 +18,7 @@ _NUMBERS = {
     "outlier": ("Drop jumps over", " bodies", 5, 0.02, "never"),
     "gap_s": ("Fill gaps up to", " s", 60, 0.05, "never"),
     "smoothing_s": ("Smooth over", " s", 10, 0.05, "no smoothing"),
-    "fps": ("Frames a second", "", 10_000, 1, f"{ASSUMED_FPS:g} (assumed)"),
+    "fps": ("Frames a second", "", 10_000, 1, "not set"),
     "shortest_stance_s": ("Shortest stance", " s", 10, 0.02, ""),
     "still_speed": ("Immobile under", " bodies/s", 10, 0.05, ""),
     "still_s": ("for at least", " s", 600, 0.5, ""),
@@ -37,16 +37,10 @@ def _number(unit: str, most: float, step: float, zero: str = "", least: float = 
 class SettingsForm(QWidget):
     def __init__(self, studio: Studio, strip: EventStrip) -> None:
         super().__init__()
-        self._analysis, self._session, self._predicted, self._strip = (
-            studio.analysis,
-            studio.session,
-            studio.predicted,
-            strip,
-        )
-        self.numbers = {name: _number(*own[1:], least=name == "bin_s") for name, own in _NUMBERS.items()}
-        self.traced, self.point, self.animal, self._form = Chooser(), Chooser(), Chooser(), QFormLayout()
+        self._analysis, self._session, self._strip = studio.analysis, studio.session, strip
+        self.numbers = {name: _number(*own[1:], least=1 if name == "bin_s" else 0) for name, own in _NUMBERS.items()}
+        self.traced, self.point, self._form = Chooser(), Chooser(), QFormLayout()
         self._form.addRow("Preview", self.traced)
-        self._form.addRow("Animal", self.animal)
         for name, box in self.numbers.items():
             self._form.addRow(_NUMBERS[name][0], box)
             box.valueChanged.connect(partial(self._set, name))
@@ -55,7 +49,6 @@ class SettingsForm(QWidget):
             chooser.setSizeAdjustPolicy(Chooser.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.traced.activated.connect(strip.trace)
         self.point.activated.connect(lambda: self._analysis.change(point=self.point.value))
-        self.animal.activated.connect(lambda: self._analysis.change(animal=self.animal.value))
         note = label("These hold for all videos. Predictions and labels stay as they are.", "muted", wrap=True)
         reset = button("Defaults", lambda: self._analysis.change(**vars(Settings())), "small")
         self.setLayout(column(self._form, row((note, 1), reset), STRETCH, margin=4))
@@ -67,7 +60,8 @@ class SettingsForm(QWidget):
     def _update(self) -> None:
         settings, skeleton = self._analysis.settings, self._session.skeleton
         own, names = settings.of(self._analysis.kind), skeleton.names if skeleton else ()
-        untimed = any(video.info.consecutive and not video.info.fps for video in self._session.videos.values())
+        infos = (video.info for video in self._session.videos.values())
+        untimed = any(info.consecutive and (info.fps_guessed or not info.fps) for info in infos)
         for name, box in self.numbers.items():
             with QSignalBlocker(box):
                 box.setValue(getattr(settings, name))
@@ -76,9 +70,6 @@ class SettingsForm(QWidget):
         self._strip.trace(max(self.traced.currentIndex(), 0))
         self.point.fill({"The body's centre": ""} | {name: name for name in names}, settings.point)
         self._form.setRowVisible(self.point, "point" in own)
-        animals = max(self._predicted.whole.xy.shape[1], settings.animal)
-        self.animal.fill({str(number): number for number in range(1, animals + 1)}, settings.animal)
-        self._form.setRowVisible(self.animal, animals > 1)
 
 
 class SceneForm(QWidget):

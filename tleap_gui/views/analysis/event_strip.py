@@ -1,12 +1,13 @@
 """The timeline of an analysis: footfalls or visits, and one keypoint before and after cleaning."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QMouseEvent, QPainter
 
 from core.analysis.series import covered
 from core.pose.colours import LEFT, RIGHT
-from core.pose.geometry import has_position
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.common import timeline_lanes as lanes
@@ -14,6 +15,7 @@ from tleap_gui.views.common.frame_strip import FrameStrip
 from tleap_gui.views.common.timeline_lanes import Scale
 
 _EVENT_HEIGHT, _MOST_LANES = 12, 8
+_FRAMES_A_COLUMN = 50
 _TRACES = {"x ": 34, "y ": 34, "Filled ": 8}
 """The spaces keep these apart from any zone's name."""
 _EXPLANATIONS = {
@@ -51,11 +53,14 @@ class EventStrip(FrameStrip):
         for name, colour in event_colours(list(self._events)).items():
             spans = np.array([(own.start, own.stop) for own in self._events[name]], int).reshape(-1, 2)
             lanes.paint_mask(painter, areas[name], scale, covered(spans, len(track.xy)), colour)
+        # A column of pixels cannot show more than this many frames' traces anyway.
+        step = len(scale.frames) // (_FRAMES_A_COLUMN * scale.width) + 1
+        thinned = replace(scale, frames=range(len(scale.frames[::step])))
         for axis, name in enumerate(("x ", "y ")):
-            both = np.stack([own[scale.part, self._point, axis] for own in (track.raw.xy, track.xy)], axis=1)
-            lanes.paint_traces(painter, areas[name], scale, both, [theme.ui.unsure, theme.ui.text])
-        lanes.paint_mask(painter, areas["Filled "], scale, track.filled[:, self._point], theme.ui.warning)
-        lost, span = ~has_position(track.xy[:, self._point]), track.raw.span
+            both = np.stack([own[scale.part, self._point, axis][::step] for own in (track.raw.xy, track.xy)], axis=1)
+            lanes.paint_traces(painter, areas[name], thinned, both, [theme.ui.unsure, theme.ui.text])
+        lost, span = np.isnan(track.xy[:, self._point, 0]), track.raw.span
+        lanes.paint_mask(painter, areas["Filled "], scale, ~lost & ~track.seen(self._point), theme.ui.warning)
         lost[: span.start] = lost[span.stop :] = False
         lanes.paint_flags(painter, areas["Filled "].adjusted(0, -2, 0, 2), scale, lost)
         lanes.paint_name(painter, areas["x "], skeleton.names[self._point])

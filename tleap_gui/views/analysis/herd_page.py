@@ -15,10 +15,10 @@ from tleap_gui import theme
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.analysis.herd_plot import HerdPlot
 from tleap_gui.views.common.chart_saving import save_button
-from tleap_gui.widgets import Chooser, column, grid, label, panel, row, squeezable
+from tleap_gui.widgets import Chooser, column, grid, label, panel, row, squeezable, tip
 
 _Index = QModelIndex | QPersistentModelIndex
-_FIXED = ("Video", "Subject")
+_FIXED = ("Video", "Animal", "Subject", "Why figures are absent")
 _SORT = Qt.ItemDataRole.UserRole
 _FIRST_CHOICE = "back_posture"
 
@@ -44,22 +44,24 @@ class _StudyTable(QAbstractTableModel):
         return len(self.rows)
 
     def columnCount(self, _: _Index | None = None) -> int:
-        return len(_FIXED) + max(len(self.columns), 1)
+        return len(_FIXED) + len(self.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
         if role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal:
-            return [*_FIXED, *(heading.replace(" (", "\n(") for _, heading in self.columns), ""][section]
+            return [*_FIXED, *(heading.replace(" (", "\n(") for _, heading in self.columns)][section]
         return None
 
     def data(self, index: _Index, role: int = 0) -> Any:
         own, figure = self.rows[index.row()], self.figure(index)
         if role == _SORT and index.column() == 0:
             return index.row()
+        if role == Qt.ItemDataRole.ToolTipRole and own.reason and not figure:
+            return tip(own.reason)
         if role not in (Qt.ItemDataRole.DisplayRole, _SORT):
             return None
         if figure:
             return float(figure.value) if role == _SORT else shown(figure.value)
-        return (own.video.name, own.video.subject, own.reason, "")[min(index.column(), 3)]
+        return (own.video.name, own.animal, own.subject, own.reason, "")[min(index.column(), len(_FIXED))]
 
 
 class HerdPage(QWidget):
@@ -93,7 +95,6 @@ class HerdPage(QWidget):
             chooser.activated.connect(self._draw)
         self.plot.chosen.connect(self._dot_clicked)
         self.table.clicked.connect(self._cell_clicked)
-        self._sorted.layoutChanged.connect(self._span_reasons)
         self._analysis.rows_changed.connect(self._fill)
         theme.signals.changed.connect(self._draw)
 
@@ -102,10 +103,13 @@ class HerdPage(QWidget):
         self._source.fill(rows)
         self.table.resizeColumnsToContents()
         self.table.setColumnWidth(0, 170)
-        self.table.setColumnWidth(2, 130 if self._source.columns else 600)
-        self._span_reasons()
+        self.table.setColumnWidth(3, 380 if self._source.columns else 800)
+        subjects = any(own.subject for own in rows)
+        self.table.setColumnHidden(1, all(own.title == own.video.name for own in rows))
+        self.table.setColumnHidden(2, not subjects)
+        self.table.setColumnHidden(3, not any(own.reason for own in rows))
         tags = sorted({name for own in rows for name in own.video.tags} - {groups.DATE})
-        tags = [groups.SUBJECT] * any(own.video.subject for own in rows) + tags
+        tags = [groups.SUBJECT, *tags] if subjects else tags
         self.figure.fill({heading: name for name, heading in self._source.columns}, self.figure.value or _FIRST_CHOICE)
         self.group.fill({"All together": ""} | {f"By {tag}": tag for tag in tags}, self.group.value)
         ways = {"Side by side": "groups"} | (
@@ -117,16 +121,9 @@ class HerdPage(QWidget):
         self.against.setVisible(self.against.count() > 1)
         self._draw()
 
-    def _span_reasons(self) -> None:
-        self.table.clearSpans()
-        for number in (n for n, own in enumerate(self._source.rows) if own.reason and len(self._source.columns) > 1):
-            self.table.setSpan(
-                self._sorted.mapFromSource(self._source.index(number, 0)).row(), 2, 1, len(self._source.columns)
-            )
-
     def _draw(self) -> None:
         rows, name, tag, way = self._source.rows, self.figure.value or "", self.group.value or "", self.against.value
-        heading, own = self.figure.currentText(), self._session.video
+        heading, own = self.figure.currentText(), self._open_row()
         self.group.setEnabled(way != "dates")
         self.verdict.setText("Orange is the open video's animal. Click a dot or a cell to see its frames.")
         if way == "bins":
@@ -143,23 +140,22 @@ class HerdPage(QWidget):
             self.plot.show_groups(rows, name, heading, tag, own)
             if tag not in ("", groups.SUBJECT):
                 test, chance = groups.difference(groups.grouped(groups.values_of(rows, name), tag))
-                unit = (
-                    "each animal's mean"
-                    if all(own.video.subject for own in rows)
-                    else "videos (subjects are not given)"
-                )
+                unit = "each animal's mean" if all(own.subject for own in rows) else "videos (subjects are not given)"
                 self.verdict.setText(f"{test} on {unit}: {p_text(chance)}" if isfinite(chance) else f"{test}.")
 
-    def _dot_clicked(self, video: str) -> None:
-        figures = (
-            own for found in self._source.rows if found.video.id == video for own in (*found.figures, *found.quality)
-        )
-        self._open(video, next((own for own in figures if own.column == self.figure.value), None))
+    def _open_row(self) -> StudyRow | None:
+        video = self._session.video
+        rows = [row for row in self._source.rows if video and row.video.id == video.id]
+        return next((row for row in rows if row.animal == self._analysis.animal), rows[0] if rows else None)
+
+    def _dot_clicked(self, found: StudyRow) -> None:
+        figures = (own for own in (*found.figures, *found.quality) if own.column == self.figure.value)
+        self._open(found, next(figures, None))
 
     def _cell_clicked(self, index: QModelIndex) -> None:
         index = self._sorted.mapToSource(index)
-        self._open(self._source.rows[index.row()].video.id, self._source.figure(index))
+        self._open(self._source.rows[index.row()], self._source.figure(index))
 
-    def _open(self, video: str, figure: Metric | None) -> None:
-        self._analysis.show(figure.frames if figure else None, video)
+    def _open(self, found: StudyRow, figure: Metric | None) -> None:
+        self._analysis.show(figure.frames if figure else None, found)
         self.opened.emit()

@@ -46,5 +46,5 @@ class MetricList(QWidget):
         for figure in self._figures:
             usual = self._medians.get(figure.column) if self._analysis.complete else None
             item = QTreeWidgetItem(self.table, [figure.title, f"{shown(figure.value)} {figure.symbol}", shown(usual)])
-            item.setToolTip(0, tip(figure.heading + "\nClick to see where." * bool(figure.frames)))
+            item.setToolTip(0, tip(f"{figure.heading}\nClick to see where." if figure.frames else figure.heading))
         self.table.verticalScrollBar().setValue(scrolled)

@@ -24,30 +24,42 @@ LAYERS = {"Path": "path", "Occupancy": "occupancy", "Only the animal": ""}
 _CELLS = 96
 """Across the picture's longer side."""
 _PATH_PIXELS = 1600
+_LONG_FRAMES = 40_000
+"""A longer path than this would be a solid block, so it gives way to the heat map, or is shown a part at a time."""
+_PART_FRAMES = 3000
+_MOST_SAMPLES = 200_000
 
 
 class SceneView(PictureView):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._studio, self._analysis = studio, studio.analysis
-        self.tool, self._layer = SceneTool(studio, self), "path"
+        self.tool = SceneTool(studio, self)
+        self._chosen: str | None = None
+        self._part = range(0)
+        """The frames whose path is drawn."""
         self._plot: QImage | None = None
         """The layer, drawn once: an hour's path is too long to draw for every frame."""
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         self.tool.changed.connect(self.update)
         studio.player.shown.connect(self._frame_shown)
         studio.session.video_opened.connect(self.fit)
-        studio.analysis.changed.connect(lambda: self.show_layer(self._layer))
+        studio.analysis.changed.connect(lambda: self.show_layer(self._chosen))
 
-    def show_layer(self, layer: str) -> None:
-        self._layer, self._plot = layer, None
+    @property
+    def layer(self) -> str:
+        """Until the user chooses, the path of a short video and the occupancy of a long one."""
+        long = self._path is not None and len(self._path) > _LONG_FRAMES
+        return self._chosen if self._chosen is not None else "occupancy" if long else "path"
+
+    def show_layer(self, layer: str | None) -> None:
+        self._chosen, self._plot = layer, None
         self.update()
 
     def paint_overlay(self, painter: QPainter) -> None:
         detail, skeleton, frame = self._analysis.detail, self._studio.session.skeleton, self._studio.player.frame
-        if self._layer and (path := self._path) is not None and not self.tool.drawing:
-            self._plot = self._plot or (self._drawn_path if self._layer == "path" else self._drawn_occupancy)(path)
-            painter.drawImage(self.picture_rect, self._plot)
+        if self.layer and (path := self._path) is not None and not self.tool.drawing:
+            self._paint_layer(painter, path, frame)
         self._paint_scene(painter)
         if (
             detail
@@ -67,8 +79,14 @@ class SceneView(PictureView):
         detail, path = self._analysis.detail, self._path
         if path is None or not (detail and detail.track):
             return ("frame",), []
-        cm = floor.in_cm(self._analysis.scene, path)
-        table = np.column_stack([detail.track.raw.times, path, *([] if cm is None else [cm])]).round(3)
+        cm = floor.in_cm(floor.stretched(self._analysis.scene, self.pixel_aspect), path * (self.pixel_aspect, 1))
+        table = np.column_stack(
+            [
+                detail.track.raw.times if detail.track.raw.timed else np.full(len(path), np.nan),
+                path,
+                *([] if cm is None else [cm]),
+            ]
+        ).round(3)
         return ("frame", "time_s", "x_px", "y_px", "x_cm", "y_cm")[: table.shape[1] + 1], [
             [n, *own] for n, own in enumerate(table.tolist())
         ]
@@ -92,7 +110,24 @@ class SceneView(PictureView):
 
     def _frame_shown(self) -> None:
         picture = self._studio.player.picture
-        self.show_image(picture.image if picture else None, picture.error if picture else "")
+        if picture:
+            self.show_image(picture.image, picture.error, picture.media.info.pixel_aspect)
+        else:
+            self.show_image(None)
+
+    def _paint_layer(self, painter: QPainter, path: Floats, frame: int) -> None:
+        part, note = range(len(path)), ""
+        if self.layer == "occupancy":
+            note = "Time spent: from purple (little) to yellow (most)"
+        elif len(path) > _LONG_FRAMES:
+            part = part[frame - frame % _PART_FRAMES :][:_PART_FRAMES]
+            note = f"The path on frames {part.start:,} to {part.stop - 1:,}"
+        if self._plot is None or part != self._part:
+            draw = self._drawn_path if self.layer == "path" else self._drawn_occupancy
+            self._plot, self._part = draw(path[part.start : part.stop]), part
+        painter.drawImage(self.picture_rect, self._plot)
+        if note:
+            caption(painter, QPointF(8, 8), note)
 
     def _paint_stances(self, painter: QPainter, xy: Floats, frame: int) -> None:
         """A line under each hoof that is on the ground."""
@@ -149,9 +184,12 @@ class SceneView(PictureView):
     def _drawn_occupancy(self, path: Floats) -> QImage:
         """From clear through purple to yellow, by the square root of the time spent."""
         width, height = (self._extent * _CELLS / self._extent.max()).round().astype(int).clip(min=1).tolist()
-        x, y = (path[has_position(path)] / self._extent).T
-        counts = np.histogram2d(x, y, (width, height), [(0, 1), (0, 1)])[0]
-        level = np.sqrt(cv2.GaussianBlur(counts.T, (0, 0), 1.5))
+        cells = path[:: len(path) // _MOST_SAMPLES + 1] / self._extent * (width, height)
+        x, y = cells[(cells[:, 0] >= 0) & (cells[:, 0] < width) & (cells[:, 1] >= 0) & (cells[:, 1] < height)].T.astype(
+            int
+        )
+        counts = np.bincount(y * width + x, minlength=width * height).reshape(height, width)
+        level = np.sqrt(cv2.GaussianBlur(counts.astype(float), (0, 0), 1.5))
         level = (255 * level / max(level.max(), 1e-9)).astype(np.uint8)
         pixels = np.dstack(
             [cv2.applyColorMap(level, cv2.COLORMAP_PLASMA), np.minimum(level * 4.0, 200).astype(np.uint8)]
