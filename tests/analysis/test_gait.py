@@ -6,9 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from core.analysis.gait import clean_for_gait, measure_gait
-from core.analysis.metrics import UnmeasurableError
+from core.analysis.metrics import NO_FRAME_RATE, UnmeasurableError
 from core.analysis.quadruped import quadruped
 from core.analysis.settings import Settings
+from core.analysis.trajectory import UNKNOWN_RATE
 from core.pose.naming import guess_skeleton, mirror_order
 from core.pose.presets import load_skeleton
 from core.synthetic.cow import LEGS, Gait, contacts
@@ -98,23 +99,61 @@ def test_a_trait_whose_keypoints_are_lacking_is_left_out():
         quadruped(load_skeleton("mouse"))
 
 
+def with_left_fore_hoof(hoof):
+    return np.where(np.arange(17)[:, None] == COW.position("LF hoof"), hoof, trajectory(GAIT, TIMES))
+
+
+def noise(pixels):
+    return np.random.default_rng(0).normal(0, pixels, (len(TIMES), 17, 2))
+
+
 @pytest.mark.parametrize(
     ("xy", "reason"),
     [
         (trajectory(GAIT, TIMES * 0), "does not walk"),
-        (trajectory(GAIT, TIMES) - TIMES[:, None, None] * (GAIT.speed * HEAD_PIXELS, 0), "camera must stand still"),
         (np.where(TIMES[:, None, None] < 0.9, trajectory(GAIT, TIMES), np.nan), "Too few steps"),
-        (np.where(np.arange(17)[:, None] == 0, np.nan, trajectory(GAIT, TIMES)), "never seen"),
-        (
-            np.where(
-                np.arange(17)[:, None] == 0,
-                trajectory(replace(GAIT, stride=5.2, period=2.4), TIMES),
-                trajectory(GAIT, TIMES),
-            ),
-            "disagree",
-        ),
+        (noise(200), "do not move like an animal"),
+        (noise(200).cumsum(axis=0) / 20, "do not move like an animal"),
+        (trajectory(GAIT, TIMES) + noise(60), "do not move like an animal"),
+        (trajectory(GAIT, TIMES) * (1, -1), "do not move like an animal"),
+        (trajectory(GAIT, TIMES)[:, np.random.default_rng(0).permutation(17)], "do not move like an animal"),
     ],
+    ids=["standing", "a glimpse", "scattered", "wandering", "very noisy", "upside down", "mixed-up points"],
 )
 def test_a_clip_that_cannot_be_measured_gets_a_reason(xy, reason):
     with pytest.raises(UnmeasurableError, match=reason):
         measured(xy)
+
+
+@pytest.mark.parametrize("hoof", [np.nan, trajectory(replace(GAIT, stride=5.2, period=2.4), TIMES)])
+def test_one_lost_or_wrong_hoof_costs_only_its_own_figures(hoof):
+    found = measured(with_left_fore_hoof(hoof))
+    values = {figure.column: figure.value for figure in found.figures}
+    assert values["stride_length_hl"] == pytest.approx(GAIT.stride, rel=0.02) and "'LF hoof'" in found.reasons[0]
+    assert "stance_time_right_fore_s" in values
+    assert not {"stance_time_left_fore_s", "stance_time_difference_fore_s", "tracking_distance_left_hl"} & values.keys()
+
+
+@pytest.mark.parametrize("share", [1, 0.5, 0.15, -0.3])
+def test_a_panning_camera_leaves_the_stride_time_and_the_back(share):
+    pan = share * TIMES[:, None, None] * (GAIT.speed * HEAD_PIXELS, 0)
+    found = measured(trajectory(GAIT, TIMES) - pan + noise(1))
+    assert [figure.column for figure in found.figures] == ["stride_time_s", "back_posture", "head_length_px"]
+    assert found.figures[0].value == pytest.approx(GAIT.period, rel=0.04) and "moving camera" in found.reasons[0]
+
+
+@pytest.mark.parametrize(("period", "stance", "fps", "zoom"), [(0.7, 0.42, 30, 1), (0.3, 0.55, 120, 0.3)])
+def test_a_trot_and_a_small_animal_are_measured_with_the_default_settings(period, stance, fps, zoom):
+    gait, times = replace(GAIT, period=period, stance=stance), np.arange(round(6 * period * fps)) / fps
+    found = figures(zoom * trajectory(gait, times), times=times)
+    assert found["stride_time_s"] == pytest.approx(period, rel=0.03)
+    assert found["stance_time_s"] == pytest.approx(period * stance, rel=0.12)
+    assert found["stride_length_hl"] == pytest.approx(gait.stride, rel=0.03)
+
+
+def test_without_a_frame_rate_there_are_lengths_and_no_times():
+    body = quadruped(COW)
+    track = clean_for_gait(trajectory_of(trajectory(GAIT, TIMES), np.arange(150) / 30, UNKNOWN_RATE), body, Settings())
+    found = measure_gait(track, body, Settings())
+    assert found.figures[0].value == pytest.approx(GAIT.stride, rel=0.02) and found.reasons == [NO_FRAME_RATE]
+    assert not [figure.column for figure in found.figures if figure.column.endswith("_s")]

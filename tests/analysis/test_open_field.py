@@ -92,6 +92,23 @@ def test_a_mouse_that_is_mostly_lost_gets_a_reason():
         measured(xy)
 
 
+def test_a_mouse_that_is_often_lost_has_a_speed_and_no_totals():
+    xy = mouse(20 + 15 * TIMES, 200)
+    xy[100:250] = np.nan
+    found = figures(xy)
+    assert found["speed_px_per_s"] == pytest.approx(15, rel=0.01) and "distance_px" not in found
+
+
+def test_a_track_that_jumps_to_a_reflection_has_no_distance():
+    found = measured(mouse(np.where((TIMES > 5) & (TIMES < 8), 380, 20 + TIMES), 200))
+    assert "first at frame 151" in found.reasons[0] and "distance_px" not in {own.column for own in found.figures}
+
+
+def test_scattered_points_are_not_an_animal():
+    with pytest.raises(UnmeasurableError, match="shape"):
+        measured(np.random.default_rng(0).uniform(0, 400, (len(TIMES), 4, 2)))
+
+
 def test_an_impossible_scene_is_refused():
     with pytest.raises(TleapError, match="outwards"):
         Arena(((0, 0), (100, 0), (0, 100), (20, 20)))

@@ -23,6 +23,9 @@ def test_footfalls_and_figures_lead_to_their_frames_and_the_table_is_exported(
         write_dlc_predictions(tmp_path / "in" / f"cow{seed}DLC_net.csv", xy, load_skeleton("cow").names)
     imported(project, tmp_path / "in")
     page, analysis = opened(hands, window, project)
+    assert "frame rate is unknown" in page.figures.reason.text()
+    page.settings.numbers["fps"].setValue(30)
+    hands.wait(lambda: analysis.complete and not page.figures.reason.isVisible())
     stance = analysis.detail.measures.events["Left fore"][1]
     hands.click(page.strip, QPoint(round(page.strip.x_of(stance[5])), 25))
     assert window.player.selection == stance
@@ -31,7 +34,7 @@ def test_footfalls_and_figures_lead_to_their_frames_and_the_table_is_exported(
 
     hands.click(page.scope, page.scope.tabRect(1).center())
     hands.wait(lambda: page.herd.table.model().rowCount() == 2)
-    hands.click(page.herd.table.viewport(), page.herd.table.visualRect(page.herd.table.model().index(1, 3)).center())
+    hands.click(page.herd.table.viewport(), page.herd.table.visualRect(page.herd.table.model().index(1, 5)).center())
     assert window.session.video.name == "cow1" and window.player.selection == analysis.rows[1].figures[1].frames
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "t.csv"), ""))
     hands.click(page.export_button)
