@@ -147,7 +147,8 @@ def test_a_trot_and_a_small_animal_are_measured_with_the_default_settings(period
     gait, times = replace(GAIT, period=period, stance=stance), np.arange(round(6 * period * fps)) / fps
     found = figures(zoom * trajectory(gait, times), times=times)
     assert found["stride_time_s"] == pytest.approx(period, rel=0.03)
-    assert found["stance_time_s"] == pytest.approx(period * stance, rel=0.12)
+    # A hoof counts as standing until it has gathered some speed, which takes a little of each end of its swing.
+    assert 0 <= found["stance_time_s"] - period * stance < 0.15 * period * (1 - stance)
     assert found["stride_length_hl"] == pytest.approx(gait.stride, rel=0.03)
 
 

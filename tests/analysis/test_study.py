@@ -87,8 +87,9 @@ def test_each_track_has_its_own_row_and_is_never_joined_to_another(project, data
 
 
 def test_a_track_that_begins_where_another_ends_adds_no_distance(project, tmp_path):
-    imported(project, write_numbered(tmp_path / "a.mp4", 50), write_dlc_predictions(tmp_path / "bDLC_net.csv", WALK))
-    video, frames = project.videos()[0], np.arange(50)
+    imported(project, write_dlc_predictions(tmp_path / "bDLC_net.csv", WALK))
+    (entry,) = imported(project, write_numbered(tmp_path / "a.mp4", 50)).entries
+    video, frames = entry.video, np.arange(50)
     track = np.where(frames < 25, 1, 2)
     poses = replace(PoseTable.of(frames, WALK + 100 * track[:, None, None]), track=track)
     project.add_labels("Import", video.id, poses, lambda new, _: new)

@@ -38,6 +38,7 @@ def test_footfalls_and_figures_lead_to_their_frames_and_the_table_is_exported(
     assert window.session.video.name == "cow1" and window.player.selection == analysis.rows[1].figures[1].frames
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "t.csv"), ""))
     hands.click(page.export_button)
+    hands.wait((tmp_path / "t.csv").exists)
     assert ",back_posture," in (tmp_path / "t.csv").read_text()
 
 

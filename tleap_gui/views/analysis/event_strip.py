@@ -57,7 +57,7 @@ class EventStrip(FrameStrip):
         step = len(scale.frames) // (_FRAMES_A_COLUMN * scale.width) + 1
         thinned = replace(scale, frames=range(len(scale.frames[::step])))
         for axis, name in enumerate(("x ", "y ")):
-            both = np.stack([own[scale.part, self._point, axis][::step] for own in (track.raw.xy, track.xy)], axis=1)
+            both = np.stack([own[scale.part, self._point, axis][::step] for own in (track.raw.xy, track.xy)])
             lanes.paint_traces(painter, areas[name], thinned, both, [theme.ui.unsure, theme.ui.text])
         lost, span = np.isnan(track.xy[:, self._point, 0]), track.raw.span
         lanes.paint_mask(painter, areas["Filled "], scale, ~lost & ~track.seen(self._point), theme.ui.warning)
