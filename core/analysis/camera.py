@@ -113,7 +113,7 @@ def _sampled(reader: Reader, frames: range, gap: int) -> list[int]:
         starts = np.asarray(frames[:-gap][: None if len(keyframes) > 1 else _UNSEEKABLE_FRAMES] or frames[:1])
     count = min(_PAIRS, len(frames) // (2 * gap) + 1)
     chosen = starts[np.linspace(0, len(starts) - 1, count).round().astype(int)]
-    return np.union1d(chosen, (chosen + gap).clip(max=frames[-1])).tolist()  # type: ignore[no-any-return]
+    return np.union1d(chosen, (chosen + gap).clip(max=frames[-1])).tolist()
 
 
 def _optical_flow(first: Image, second: Image) -> tuple[Floats, Floats]:
@@ -122,8 +122,8 @@ def _optical_flow(first: Image, second: Image) -> tuple[Floats, Floats]:
 
     strength, cell = cv2.cornerMinEigenVal(first, 5), _CELL_PIXELS
     rows, columns = first.shape[0] // cell, first.shape[1] // cell
-    cells = strength[: rows * cell, : columns * cell].reshape(rows, cell, columns, cell).swapaxes(1, 2)
-    cells = cells.reshape(rows, columns, cell * cell)
+    grid = strength[: rows * cell, : columns * cell].reshape(rows, cell, columns, cell).swapaxes(1, 2)
+    cells = grid.reshape(rows, columns, cell * cell)
     row, column = np.nonzero(cells.max(axis=2) > _LEAST_CORNER)
     down, across = np.divmod(cells[row, column].argmax(axis=1), cell)
     before = np.stack([column * cell + across, row * cell + down], axis=1).astype(np.float32)
