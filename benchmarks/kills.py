@@ -45,12 +45,13 @@ def run_app(action: str, folder: Path, pipe: Connection) -> None:
     from PySide6.QtCore import QSettings, QTimer
     from PySide6.QtWidgets import QApplication
 
-    from tleap_gui.state.editor import Spot
+    from tleap_gui.commands import MENUS
+    from tleap_gui.state.editor import PointIndex
     from tleap_gui.window import MainWindow
 
     app, numbers = QApplication([]), count(1)
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(folder / "settings"))
-    window = MainWindow()
+    window = MainWindow(MENUS)
     window.open_project(folder / "project")
     session, jobs = window.session, window.studio.jobs
     jobs.failed.connect(lambda message: pipe.send(("failed", message)))
@@ -59,7 +60,7 @@ def run_app(action: str, folder: Path, pipe: Connection) -> None:
         if window.editor.editable:
             frame, x = window.player.frame, float(next(numbers) % 400)
             pipe.send(("editing", (frame, x)))
-            window.editor.place(Spot(0, 0), (x, 7))
+            window.editor.place(PointIndex(0, 0), (x, 7))
             pipe.send(("edited", (frame, x)))
             window.player.seek((frame + 1) % _FRAMES)
 
@@ -87,7 +88,7 @@ def run_app(action: str, folder: Path, pipe: Connection) -> None:
     else:
         timer.start(0 if action == "edit" else 30)  # a labeler works on while a job runs
     if action == "train":
-        jobs.trained_on.connect(lambda: pipe.send(("began", None)))
+        jobs.training_progressed.connect(lambda: pipe.send(("began", None)))
         jobs.train(_TRAINING)
     elif action == "predict":
         jobs.changed.connect(lambda: pipe.send(("began", None)) if jobs.device else None)

@@ -21,7 +21,7 @@ from core.project.prediction_store import PART_FRAMES
 from core.project.predictors import ImportedModel
 from core.project.project import Project
 from core.project.records import Video
-from tleap_gui.state.editor import Spot
+from tleap_gui.state.editor import PointIndex
 from tleap_gui.theme import apply_theme
 
 FRAMES = 10 * 3600 * 30
@@ -76,7 +76,7 @@ def measure(run: Run, driver: Driver, labelled: int) -> None:
 
     def edit() -> None:
         for number in range(10):
-            driver.shown(partial(window.editor.place, Spot(0, number), (10 + number, 9)), 0.2)
+            driver.shown(partial(window.editor.place, PointIndex(0, number), (10 + number, 9)), 0.2)
             driver.shown(partial(window.player.step_to_label, 1), 0.1)
         for action in (window.editor.copy_previous, window.session.undo, window.session.redo):
             driver.shown(action, 0.1)

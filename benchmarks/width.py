@@ -38,9 +38,9 @@ from core.review.queue import suggest
 from core.synthetic.clips import FPS, Walk
 from core.synthetic.cow import Gait
 from core.synthetic.walks import trajectory
-from tleap_gui.dialogs.exporting import ExportDialog
-from tleap_gui.dialogs.importing import ImportDialog
 from tleap_gui.theme import apply_theme
+from tleap_gui.views.dialogs.exporting import ExportDialog
+from tleap_gui.views.dialogs.importing import ImportDialog
 
 VIDEOS, FRAMES, SIZE = (30, 300), 140, (1920, 1080)
 """With 30 videos, the size of the cow paper's data."""

@@ -25,7 +25,8 @@ from core.pose.predictions import Predictions
 from core.project.poses import VideoPoses
 from core.project.project import Project
 from core.project.records import Video
-from tleap_gui.state.editor import Spot
+from tleap_gui.commands import MENUS
+from tleap_gui.state.editor import PointIndex
 from tleap_gui.theme import apply_theme
 from tleap_gui.window import MainWindow
 
@@ -59,7 +60,7 @@ class PaintWatcher(QObject):
 
 class Driver:
     def __init__(self) -> None:
-        self.window = MainWindow()
+        self.window = MainWindow(MENUS)
         gc.freeze()  # as the app does
         self.window.show()
         self.rng = np.random.default_rng(0)
@@ -100,7 +101,9 @@ class Driver:
         self.idle(2)
         place = self.window.editor.place
         return float(
-            np.median([self.shown(lambda: place(Spot(0, 0), (99 * self.rng.random(), 9)), 0.1) for _ in range(20)])
+            np.median(
+                [self.shown(lambda: place(PointIndex(0, 0), (99 * self.rng.random(), 9)), 0.1) for _ in range(20)]
+            )
         )
 
 
@@ -167,7 +170,7 @@ def stalls(run: Run, driver: Driver) -> None:
         window.studio.jobs.train(TrainSettings(minutes=0.4))
         while window.studio.jobs.training:
             driver.shown(lambda: window.player.step(1), 0.1)
-            driver.shown(lambda: window.editor.place(Spot(0, 0), (99 * driver.rng.random(), 9)), 0.1)
+            driver.shown(lambda: window.editor.place(PointIndex(0, 0), (99 * driver.rng.random(), 9)), 0.1)
 
     run.report("The longest stall while a model trains, ms", driver.longest_stall(work_while_training), most=50)
     window.studio.jobs.stop()

@@ -13,7 +13,8 @@ from PySide6.QtWidgets import QApplication
 from core.exchange.demo import demo_walk
 from core.pose.bars import Bar
 from core.pose.models import TrainSettings
-from tleap_gui.state.editor import Spot
+from tleap_gui.commands import MENUS
+from tleap_gui.state.editor import PointIndex
 from tleap_gui.theme import apply_theme
 from tleap_gui.window import MainWindow
 
@@ -26,7 +27,7 @@ def main() -> None:
     scratch = TemporaryDirectory()
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, scratch.name)
     apply_theme(app, "dark")
-    window = MainWindow()
+    window = MainWindow(MENUS)
     window.show()
 
     def wait(condition: Callable[[], object]) -> None:
@@ -51,7 +52,7 @@ def main() -> None:
         go_to(44)
         _, (truth,) = next(islice(demo_walk(0), 44, None))
         for point in (3, 4, 5):
-            window.editor.place(Spot(0, point), tuple(truth.xy[point]))
+            window.editor.place(PointIndex(0, point), tuple(truth.xy[point]))
         studio = window.studio
         studio.display.toggle("traces")
         wait(lambda: True)

@@ -22,6 +22,7 @@ def main() -> None:
     from PySide6.QtCore import QTimer
     from PySide6.QtWidgets import QApplication
 
+    from tleap_gui.commands import MENUS
     from tleap_gui.preferences import load_preferences
     from tleap_gui.theme import apply_theme
     from tleap_gui.window import TITLE, MainWindow
@@ -29,7 +30,7 @@ def main() -> None:
     app = QApplication(sys.argv[:1])
     app.setApplicationName(TITLE)
     apply_theme(app, load_preferences().theme)
-    window = MainWindow()
+    window = MainWindow(MENUS)
     sys.excepthook = lambda _, error, __: window.failed.emit(error)
     threading.excepthook = lambda failure: window.failed.emit(failure.exc_value)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # every edit is on disk, so Ctrl+C may end it at once

@@ -1,30 +1,14 @@
-"""Every command of the window, as one table. Menus, keys, buttons and the key list all come from it."""
+"""Every command of the window, as one table. Menus, keys, buttons and the list of keys all come from it.
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+To add a command, add a row to `MENUS`. A view that wants a button for it takes `actions[name]`.
+"""
 
 from tleap_gui import prompts
-from tleap_gui.dialogs.experiments import ExperimentDialog
-
-if TYPE_CHECKING:
-    from tleap_gui.window import MainWindow
-
-Test = Callable[["MainWindow"], bool]
-
-
-@dataclass(frozen=True)
-class Command:
-    name: str
-    text: str
-    run: Callable[[MainWindow], object]
-    enabled: Test
-    keys: tuple[str, ...] = ()
-    icon: str = ""
-    short: str = ""
-    """The text on a button."""
-    checked: Test | None = None
-    """For a switch: whether it is on."""
+from tleap_gui.actions import Command, Menus, commands_by_name
+from tleap_gui.views.dialogs.experiments import ExperimentDialog
+from tleap_gui.views.dialogs.keys import KeysDialog
+from tleap_gui.views.workspace import PAGES
+from tleap_gui.window import MainWindow
 
 
 def _always(_: MainWindow) -> bool:
@@ -75,25 +59,25 @@ def _can_redo(window: MainWindow) -> bool:
     return window.has_project and window.redo_title is not None and not window.session.writing
 
 
-def _switch(option: str, text: str, key: str, icon: str = "", short: str = "") -> Command:
+def _switch(option: str, text: str, key: str, icon: str = "", button_text: str = "") -> Command[MainWindow]:
     """A command that turns one of the display's options on and off."""
-    return Command(option, text, lambda w: w.studio.display.toggle(option), _video, (key,), icon, short, lambda w: option in w.studio.display.on)  # fmt: skip
+    return Command(option, text, lambda w: w.studio.display.toggle(option), _video, (key,), icon, button_text, lambda w: w.has_project and option in w.studio.display.on)  # fmt: skip
 
 
-def _tab(number: int, name: str) -> Command:
+def _tab(number: int, name: str) -> Command[MainWindow]:
     return Command(f"{name.lower()}_tab", name, lambda w: w.workspace.tabs.setCurrentIndex(number), _project, (f"Ctrl+{number + 1}",))  # fmt: skip
 
 
-def _theme(name: str, text: str) -> Command:
+def _theme(name: str, text: str) -> Command[MainWindow]:
     return Command(f"{name}_theme", text, lambda w: w.set_theme(name), _always, checked=lambda w: w.theme == name)
 
 
-def _nudge(way: str, x: int, y: int) -> Command:
+def _nudge(way: str, x: int, y: int) -> Command[MainWindow]:
     return Command(f"nudge_{way}", f"Nudge the point {way}", lambda w: w.editor.nudge((x, y)), _editable, (f"Alt+{way.title()}",))  # fmt: skip
 
 
 # fmt: off
-MENUS: dict[str, list[Command | None]] = {  # None is a separator
+MENUS: Menus[MainWindow] = {
     "&File": [
         Command("new", "New project…", lambda w: w.new_project(), _always, ("Ctrl+N",)),
         Command("open", "Open project…", lambda w: w.choose_project(), _always, ("Ctrl+O",)),
@@ -101,7 +85,7 @@ MENUS: dict[str, list[Command | None]] = {  # None is a separator
         Command("close", "Close the project", lambda w: w.close_project(), _project, ("Ctrl+W",)),
         None,
         Command("import", "Import…", lambda w: w.import_paths([]), _project, ("Ctrl+I",), "import", "Import"),
-        Command("relink", "Find missing videos…", prompts.relink, _project),
+        Command("relink", "Find missing videos…", lambda w: prompts.relink(w, w.session), _project),
         Command("backups", "Restore a backup…", lambda w: w.offer_backups(), _project),
         Command("export", "Export…", lambda w: w.export(), _skeleton, ("Ctrl+E",), "export", "Export"),
         Command("export_still", "Save this frame as a picture…", lambda w: w.export("png"), lambda w: _skeleton(w) and _video(w), ("Ctrl+Shift+E",)),
@@ -122,8 +106,8 @@ MENUS: dict[str, list[Command | None]] = {  # None is a separator
         Command("next_animal", "Select the next animal", lambda w: w.editor.select_animal(w.editor.animal + 1), _editable, ("`", "W")),
         Command("remove_pose", "Remove the animal's labels", lambda w: w.editor.remove_pose(), _editable, ("Ctrl+Del", "Ctrl+Backspace"), "remove"),
         None,
-        Command("bars", "Draw occlusion bars", lambda w: w.studio.bars.set_active(not w.studio.bars.active), _video, ("B",), "bars", "Bars", lambda w: w.studio.bars.active),
-        Command("skeleton", "Edit the skeleton…", prompts.edit_skeleton, _skeleton),
+        Command("bars", "Draw occlusion bars", lambda w: w.studio.bars.set_active(not w.studio.bars.active), _video, ("B",), "bars", "Bars", lambda w: w.has_project and w.studio.bars.active),
+        Command("skeleton", "Edit the skeleton…", lambda w: prompts.edit_skeleton(w, w.studio), _skeleton),
     ],
     "&Point": [
         Command("occluded", "Mark the point occluded or visible", lambda w: w.editor.toggle_occluded(), _editable, ("Q",), "occluded", "Occluded"),
@@ -151,7 +135,7 @@ MENUS: dict[str, list[Command | None]] = {  # None is a separator
     ],
     "&Go": [
         Command("play", "Play or pause", lambda w: w.player.toggle(), _playable, ("Space",), "play"),
-        Command("loop", "Loop the range, or these frames, slowly", lambda w: w.player.toggle_loop(), _playable, ("L",), "loop", "", lambda w: w.player.loop is not None),
+        Command("loop", "Loop the range, or these frames, slowly", lambda w: w.player.toggle_loop(), _playable, ("L",), "loop", "", lambda w: w.has_project and w.player.loop is not None),
         Command("slower", "Play slower", lambda w: w.player.change_speed(-1), _playable, ("[",)),
         Command("faster", "Play faster", lambda w: w.player.change_speed(1), _playable, ("]",)),
         None,
@@ -161,7 +145,7 @@ MENUS: dict[str, list[Command | None]] = {  # None is a separator
         Command("jump_forward", "10 frames on", lambda w: w.player.step(10), _playable, ("Shift+Right", "V")),
         Command("first", "First frame", lambda w: w.player.seek(0), _playable, ("Home",)),
         Command("last", "Last frame", lambda w: w.player.seek(w.player.frames), _playable, ("End",)),
-        Command("go_to", "Go to frame…", prompts.go_to_frame, _playable, ("Ctrl+G",)),
+        Command("go_to", "Go to frame…", lambda w: prompts.go_to_frame(w, w.player), _playable, ("Ctrl+G",)),
         Command("previous_label", "Previous labelled frame", lambda w: w.player.step_to_label(-1), _video, ("Ctrl+Left",), "previous_label"),
         Command("next_label", "Next labelled frame", lambda w: w.player.step_to_label(1), _video, ("Ctrl+Right",), "next_label"),
         None,
@@ -173,7 +157,7 @@ MENUS: dict[str, list[Command | None]] = {  # None is a separator
         Command("next_entry", "Next frame in the queue", lambda w: w.studio.review.step(1), _reviewing, (".",), "forward", "Skip"),
     ],
     "&View": [
-        _tab(0, "Video"), _tab(1, "Results"), _tab(2, "Occlusion"), _tab(3, "Analysis"), _tab(4, "Project"),
+        *(_tab(number, title) for number, title in enumerate(PAGES)),
         None,
         Command("zoom_in", "Zoom in", lambda w: w.canvas.zoom_by(1.5), _video, ("+", "=")),
         Command("zoom_out", "Zoom out", lambda w: w.canvas.zoom_by(1 / 1.5), _video, ("-",)),
@@ -181,7 +165,7 @@ MENUS: dict[str, list[Command | None]] = {  # None is a separator
         Command("fit", "Show the whole frame", lambda w: w.canvas.show_all(), _video, ("0",), "fit"),
         _switch("follow", "Follow the animal", "Shift+Z", "follow"),
         None,
-        Command("show_predictions", "Show predictions", lambda w: w.editor.set_show_predictions(not w.editor.show_predictions), _video, ("P",), checked=lambda w: w.editor.show_predictions),
+        Command("show_predictions", "Show predictions", lambda w: w.editor.set_show_predictions(not w.editor.show_predictions), _video, ("P",), checked=lambda w: w.has_project and w.editor.show_predictions),
         _switch("names", "Show the keypoints' names", "M"),
         _switch("trails", "Show trails", "T"),
         _switch("ghosts", "Show the frames before and after as ghosts", "G"),
@@ -192,18 +176,18 @@ MENUS: dict[str, list[Command | None]] = {  # None is a separator
     ],
     "&Model": [
         Command("train", "Train, or retrain on corrections", lambda w: w.workspace.training.train(), _can_train, ("Ctrl+T",)),
-        Command("train_fresh", "Train a new model…", prompts.train_new, _can_train, ("Ctrl+Shift+T",), "settings"),
+        Command("train_fresh", "Train a new model…", lambda w: prompts.train_new(w, w.studio.jobs), _can_train, ("Ctrl+Shift+T",), "settings"),
         Command("predict", "Predict all videos", lambda w: w.studio.jobs.predict_all(), _model),
         Command("experiments", "The papers' experiments…", lambda w: ExperimentDialog(w, w.studio).open(), _skeleton),
         Command("stop", "Stop all jobs", lambda w: w.studio.jobs.stop(), lambda w: w.has_project and w.studio.jobs.busy),
     ],
     "&Help": [
-        Command("keys", "Keys and mouse", lambda w: w.show_keys(), _always, ("F1", "?")),
+        Command("keys", "Keys and mouse", lambda w: KeysDialog(w, w.keys, KEY_PRESETS, MOUSE).open(), _always, ("F1", "?")),
         Command("about", "About T-LEAP Studio", prompts.show_about, _always),
     ],
 }
 # fmt: on
-COMMANDS = {command.name: command for menu in MENUS.values() for command in menu if command}
+COMMANDS = commands_by_name(MENUS)
 
 KEY_PRESETS: dict[str, dict[str, tuple[str, ...]]] = {
     "T-LEAP Studio (like CVAT)": {},

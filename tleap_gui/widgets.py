@@ -29,7 +29,7 @@ from PySide6.QtWidgets import (
 from tleap_gui import theme
 
 STRETCH = None
-Part = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
+LayoutItem = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 """A widget or layout, one with its stretch factor, or empty space."""
 
 
@@ -100,7 +100,10 @@ def menu_of(parent: QWidget, actions: Mapping[str, QAction], names: str) -> QMen
     """`names` have spaces between them, and - is a separator."""
     menu = QMenu(parent)
     for name in names.split():
-        menu.addAction(actions[name]) if name != "-" else menu.addSeparator()
+        if name == "-":
+            menu.addSeparator()
+        else:
+            menu.addAction(actions[name])
     return menu
 
 
@@ -158,11 +161,11 @@ def grid(model: QAbstractItemModel) -> QTableView:
     return widget
 
 
-def row(*parts: Part, margin: int = 0) -> QBoxLayout:
+def row(*parts: LayoutItem, margin: int = 0) -> QBoxLayout:
     return _filled(QHBoxLayout(), parts, margin)
 
 
-def column(*parts: Part, margin: int = 0) -> QBoxLayout:
+def column(*parts: LayoutItem, margin: int = 0) -> QBoxLayout:
     return _filled(QVBoxLayout(), parts, margin)
 
 
@@ -196,7 +199,7 @@ def clock(seconds: float) -> str:
     return f"{int(seconds) // 60}:{int(seconds) % 60:02d}"
 
 
-def _filled(layout: QBoxLayout, parts: Sequence[Part], margin: int) -> QBoxLayout:
+def _filled(layout: QBoxLayout, parts: Sequence[LayoutItem], margin: int) -> QBoxLayout:
     layout.setContentsMargins(margin, margin, margin, margin)
     layout.setSpacing(6)
     for part in parts:

@@ -17,17 +17,16 @@ from core.logs import explain
 from core.project.backups import Backup, restore
 from core.project.project import Project, is_project
 from tleap_gui import prompts, theme
-from tleap_gui.actions import Actions
-from tleap_gui.dialogs.backups import BackupDialog
-from tleap_gui.dialogs.exporting import ExportDialog
-from tleap_gui.dialogs.importing import ImportDialog
-from tleap_gui.dialogs.keys import KeysDialog
-from tleap_gui.dialogs.new_project import NewProjectDialog
+from tleap_gui.actions import Actions, Menus
 from tleap_gui.preferences import load_preferences, remember_project, save_preferences
 from tleap_gui.state.editor import Editor
 from tleap_gui.state.player import Player
 from tleap_gui.state.session import Session
 from tleap_gui.state.studio import Studio
+from tleap_gui.views.dialogs.backups import BackupDialog
+from tleap_gui.views.dialogs.exporting import ExportDialog
+from tleap_gui.views.dialogs.importing import ImportDialog
+from tleap_gui.views.dialogs.new_project import NewProjectDialog
 from tleap_gui.views.labelling.canvas import Canvas
 from tleap_gui.views.welcome import WelcomePage
 from tleap_gui.views.workspace import Workspace
@@ -41,7 +40,8 @@ class MainWindow(QMainWindow):
     failed = Signal(object)
     """An exception that nothing caught, from any thread."""
 
-    def __init__(self) -> None:
+    def __init__(self, menus: Menus[MainWindow]) -> None:
+        """`menus` is `commands.MENUS`. It is passed in because its commands act on this class."""
         super().__init__()
         self.setWindowTitle(TITLE)
         self.setAcceptDrops(True)
@@ -51,7 +51,7 @@ class MainWindow(QMainWindow):
         self._workspace: Workspace | None = None
         self._after_training: Callable[[], object] | None = None
         self.theme = load_preferences().theme
-        self.keys = Actions(self)
+        self.keys = Actions(self, menus)
         self.commands = self.keys.by_name
         self._saved = label("Every edit is saved at once  ", "muted")
         self.statusBar().addPermanentWidget(self._saved)
@@ -99,7 +99,7 @@ class MainWindow(QMainWindow):
             self.open_project(Path(folder))
 
     def open_project(self, folder: Path, then: Callable[[], object] = lambda: None) -> None:
-        if self._training_first(partial(self.open_project, folder, then)):
+        if self._ask_to_stop_training(partial(self.open_project, folder, then)):
             return
         try:
             studio = Studio(folder)
@@ -112,11 +112,11 @@ class MainWindow(QMainWindow):
         self._workspace.show()
         self.setWindowTitle(f"{studio.session.project.folder.name} – {TITLE}")
         studio.session.notice.connect(self.notify)
-        studio.session.tasks.failed.connect(self.complain)
+        studio.session.tasks.failed.connect(self.show_error)
         studio.session.labels_changed.connect(self._history_changed)
-        studio.upkeep.damaged.connect(self._explain)
-        studio.jobs.failed.connect(self.complain)
-        studio.jobs.weights_needed.connect(partial(prompts.offer_weights, self))
+        studio.monitor.damaged.connect(self._explain)
+        studio.jobs.failed.connect(self.show_error)
+        studio.jobs.weights_needed.connect(partial(prompts.offer_weights, self, studio.jobs))
         studio.jobs.report_ready.connect(partial(prompts.offer_report, self))
         studio.jobs.changed.connect(self._jobs_changed)
         for signal in (
@@ -137,11 +137,11 @@ class MainWindow(QMainWindow):
         remember_project(studio.session.project.folder)
         self.canvas.setFocus()
         if problems := studio.session.project.models.problems():
-            self.complain("\n".join(problems.values()))
+            self.show_error("\n".join(problems.values()))
         then()
 
     def close_project(self) -> None:
-        if not self._training_first(self.close_project):
+        if not self._ask_to_stop_training(self.close_project):
             self._close_project()
             self.setWindowTitle(TITLE)
             self.setCentralWidget(page := WelcomePage(self.commands, self.open_project))
@@ -170,14 +170,11 @@ class MainWindow(QMainWindow):
         save_preferences(replace(load_preferences(), theme=name))
         theme.apply_theme(app, name)
 
-    def show_keys(self) -> None:
-        KeysDialog(self, self.keys).open()
-
     def offer_backups(self, folder: Path | None = None, problem: str = "") -> None:
         folder = folder or self.session.project.folder
         BackupDialog(self, folder, partial(self._restore, folder), problem).open()
 
-    def complain(self, message: str) -> None:
+    def show_error(self, message: str) -> None:
         """A fault that repeats, as one in painting does, gets one dialog."""
         if not any(box.isVisible() and box.text() == message for box in self.findChildren(QMessageBox)):
             ask(self, message)
@@ -195,19 +192,19 @@ class MainWindow(QMainWindow):
             self.new_project(then_import=paths)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self._training_first(self.close):
+        if self._ask_to_stop_training(self.close):
             event.ignore()
         else:
             self._close_project()
 
     def _explain(self, error: BaseException, folder: Path | None = None) -> None:
         if not (isinstance(error, DamagedProjectError) and (folder or self.has_project)):
-            self.complain(explain(error))
+            self.show_error(explain(error))
         elif not any(dialog.isVisible() for dialog in self.findChildren(BackupDialog)):
             self.offer_backups(folder, str(error))
 
     def _restore(self, folder: Path, backup: Backup) -> None:
-        if not self._training_first(partial(self._restore, folder, backup)):
+        if not self._ask_to_stop_training(partial(self._restore, folder, backup)):
             self.close_project()
             restore(folder, backup)
             self.open_project(folder, lambda: self.notify(f"Restored the backup of {backup.made:%Y-%m-%d %H:%M}."))
@@ -233,7 +230,7 @@ class MainWindow(QMainWindow):
 
     # Training
 
-    def _training_first(self, leave: Callable[[], object]) -> bool:
+    def _ask_to_stop_training(self, leave: Callable[[], object]) -> bool:
         """If a model is training, offer to stop it and then `leave`."""
         if not (self.has_project and self.studio.jobs.training):
             return False

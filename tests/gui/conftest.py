@@ -3,6 +3,7 @@ from PySide6.QtCore import QMimeData, QPointF, QSettings, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
+from tleap_gui.commands import MENUS
 from tleap_gui.theme import apply_theme
 from tleap_gui.window import MainWindow
 
@@ -74,7 +75,7 @@ def themed(qapp):
 @pytest.fixture
 def window(qtbot, themed, tmp_path):
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, str(tmp_path / "settings"))
-    window = MainWindow()
+    window = MainWindow(MENUS)
     window.show()
     qtbot.waitExposed(window)
     yield window

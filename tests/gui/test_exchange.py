@@ -4,9 +4,9 @@ from PySide6.QtWidgets import QMessageBox
 
 from core.exchange.export_formats import FORMATS
 from tests.helpers import MOUSE, image_xml, imported, write_dlc_predictions, write_numbered, write_xml
-from tleap_gui.dialogs.exporting import ExportDialog
-from tleap_gui.dialogs.importing import ImportDialog
-from tleap_gui.dialogs.mapping import MappingDialog
+from tleap_gui.views.dialogs.exporting import ExportDialog
+from tleap_gui.views.dialogs.importing import ImportDialog
+from tleap_gui.views.dialogs.mapping import MappingDialog
 
 TRACK = np.array([list(MOUSE.values())] * 6, float)
 

@@ -5,7 +5,7 @@ from core import logs
 from core.project.backups import back_up
 from core.project.project import DATABASE
 from tests.helpers import frames_of, image_xml, imported, write_numbered, write_xml
-from tleap_gui.dialogs.backups import BackupDialog
+from tleap_gui.views.dialogs.backups import BackupDialog
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from core.pose.table import PoseTable
 from core.project.poses import VideoPoses
 from core.project.project import Project
 from tests.helpers import add_model, imported, pose, write_numbered
-from tleap_gui.state.editor import Spot
+from tleap_gui.state.editor import PointIndex
 from tleap_gui.state.live import LivePrediction
 
 XY, FRAMES = pose().xy, 6
@@ -56,10 +56,10 @@ def test_the_window_shows_the_final_poses_after_any_edits(window, hands, pen, se
     first_edit = session.project.undo_title()
 
     def place():
-        editor.place(Spot(editor.animal, rng.randrange(4)), (rng.uniform(0, 64), rng.uniform(0, 48)))
+        editor.place(PointIndex(editor.animal, rng.randrange(4)), (rng.uniform(0, 64), rng.uniform(0, 48)))
 
     def on_point(edit):
-        return lambda: (editor.select(Spot(editor.animal, rng.randrange(4))), edit())
+        return lambda: (editor.select(PointIndex(editor.animal, rng.randrange(4))), edit())
 
     def on_range(repair):
         return lambda: (window.player.select(rng.randrange(FRAMES), rng.randrange(FRAMES)), repair())

@@ -11,7 +11,7 @@ from core.jobs.messages import ReadJob
 from core.jobs.worker import Worker
 from core.pose.labels import Origin, State
 from core.project.project import Project
-from tleap_gui.dialogs.importing import ImportDialog
+from tleap_gui.views.dialogs.importing import ImportDialog
 
 Key = Qt.Key
 CTRL = Qt.KeyboardModifier.ControlModifier

@@ -12,9 +12,9 @@ from core.pose.splits import Split
 from core.project.project import Project
 from tests.helpers import image_xml, imported, number_in, points_xml, write_numbered, write_xml
 from tleap_gui.commands import COMMANDS, KEY_PRESETS
-from tleap_gui.dialogs.importing import ImportDialog
-from tleap_gui.dialogs.new_project import NewProjectDialog
-from tleap_gui.dialogs.skeleton import SkeletonDialog
+from tleap_gui.views.dialogs.importing import ImportDialog
+from tleap_gui.views.dialogs.new_project import NewProjectDialog
+from tleap_gui.views.dialogs.skeleton import SkeletonDialog
 
 Key, Modifier = Qt.Key, Qt.KeyboardModifier
 

@@ -17,12 +17,12 @@ from core.pose.splits import Split
 from core.project.project import Project
 from tests.helpers import add_model, frames_of, imported, pose, write_numbered
 from tleap_gui import theme
-from tleap_gui.dialogs.camera import CameraDialog
-from tleap_gui.dialogs.keys import KeysDialog
-from tleap_gui.dialogs.pattern import PatternDialog
-from tleap_gui.dialogs.skeleton import SkeletonDialog
 from tleap_gui.state.live import LivePrediction
 from tleap_gui.views.common.chart_saving import save_chart
+from tleap_gui.views.dialogs.camera import CameraDialog
+from tleap_gui.views.dialogs.keys import KeysDialog
+from tleap_gui.views.dialogs.pattern import PatternDialog
+from tleap_gui.views.dialogs.skeleton import SkeletonDialog
 
 Key = Qt.Key
 CTRL, SHIFT, ALT = (getattr(Qt.KeyboardModifier, f"{name}Modifier") for name in ("Control", "Shift", "Alt"))
@@ -115,7 +115,7 @@ def test_a_loop_stays_in_its_range_and_tones_change_only_the_screen(window, hand
     assert set(seen) <= {10, 11, 12} and not window.player.playing
     for key in (Key.Key_T, Key.Key_G, Key.Key_M, Key.Key_K):
         hands.key(key)
-    window.workspace.video_page.tones.sliders["brightness"].setValue(50)
+    window.workspace.video_page.adjustments.sliders["brightness"].setValue(50)
     assert window.canvas.image.pixelColor(62, 2).red() > 50 > window.player.picture.image.pixelColor(62, 2).red()
     assert not window.grab().isNull()
 

@@ -158,7 +158,7 @@ def test_training_and_predicting_reach_for_no_network_and_leave_no_trace_of_tele
 
 
 def test_predicting_on_a_cpu_does_not_load_torch(copy):
-    from core.learning.backends.hardware import may_have_gpu
+    from core.learning.hardware import may_have_gpu
 
     if may_have_gpu() or not can_compile(TrainSettings()):
         pytest.skip("this machine predicts with torch")

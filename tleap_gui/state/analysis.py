@@ -17,11 +17,11 @@ from core.pose.scene import Scene
 from core.project.project import Project
 from core.project.records import Video
 from tleap_gui.state.player import Player
-from tleap_gui.state.predicted import Predicted
+from tleap_gui.state.prediction_cache import PredictionCache
 from tleap_gui.state.session import Session
 from tleap_gui.state.tasks import Tasks
 
-_REST_MS = 120
+_DEBOUNCE_MS = 120
 
 
 class Analysis(QObject):
@@ -31,7 +31,7 @@ class Analysis(QObject):
     progressed = Signal(str)
     export_failed = Signal(str)
 
-    def __init__(self, session: Session, player: Player, predicted: Predicted) -> None:
+    def __init__(self, session: Session, player: Player, predicted: PredictionCache) -> None:
         super().__init__()
         self._session, self._player, self._predicted = session, player, predicted
         self.settings = load_settings(session.project)
@@ -47,7 +47,7 @@ class Analysis(QObject):
         self._watched = False
         self._tasks = Tasks(session.project.folder)
         self._exports = Tasks(session.project.folder)
-        self._timer = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._timer = QTimer(self, singleShot=True, interval=_DEBOUNCE_MS)
         self._timer.timeout.connect(self._measure)
         session.video_opened.connect(self._video_opened)
         session.frame_changed.connect(lambda: self._invalidate([session.video.id] if session.video else []))

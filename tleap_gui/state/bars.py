@@ -18,7 +18,7 @@ from tleap_gui.state.player import Player
 from tleap_gui.state.session import Session
 
 
-class Bars(QObject):
+class BarEditor(QObject):
     changed = Signal()
 
     def __init__(self, session: Session, player: Player, editor: Editor) -> None:

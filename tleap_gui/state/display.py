@@ -9,7 +9,7 @@ from core.pose.arrays import Ints
 
 
 @dataclass(frozen=True)
-class Tones:
+class ImageAdjustments:
     """Each from -1 to 1, with 0 for no change."""
 
     brightness: float = 0
@@ -27,19 +27,19 @@ class Tones:
         )
 
 
-class Display(QObject):
+class DisplayOptions(QObject):
     changed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
         self.on: set[str] = set()
         """Any of: follow, names, trails, ghosts, heat, traces."""
-        self.tones = Tones()
+        self.adjustments = ImageAdjustments()
 
     def toggle(self, option: str) -> None:
         self.on ^= {option}
         self.changed.emit()
 
-    def set_tones(self, tones: Tones) -> None:
-        self.tones = tones
+    def set_adjustments(self, adjustments: ImageAdjustments) -> None:
+        self.adjustments = adjustments
         self.changed.emit()

@@ -20,13 +20,13 @@ from core.pose.splits import Split
 from core.pose.table import PoseTable
 from core.pose.tracks import MAIN_TRACK, UNTRACKED
 from tleap_gui.state.player import Player
-from tleap_gui.state.predicted import Predicted
+from tleap_gui.state.prediction_cache import PredictionCache
 from tleap_gui.state.session import Session
 
 _NO_POINT = "Click a keypoint first, or rest the pointer on it."
 
 
-class Spot(NamedTuple):
+class PointIndex(NamedTuple):
     animal: int
     point: int
 
@@ -34,7 +34,7 @@ class Spot(NamedTuple):
 class Editor(QObject):
     changed = Signal()
 
-    def __init__(self, session: Session, player: Player, predicted: Predicted) -> None:
+    def __init__(self, session: Session, player: Player, predicted: PredictionCache) -> None:
         super().__init__()
         self._session = session
         self._player = player
@@ -51,7 +51,7 @@ class Editor(QObject):
         """The keypoint last selected, on whatever frame."""
         self._added: int | None = None
         """The place among the stored poses of an animal that is being clicked in. The prediction is of another."""
-        self.hovered: Spot | None = None
+        self.hovered: PointIndex | None = None
         self._chosen: Literal["list", "picture"] | None = None
         """Where the user chose the selection; None if it is merely the point last edited."""
         player.shown.connect(self._frame_shown)
@@ -106,9 +106,9 @@ class Editor(QObject):
         return next((point for point in waiting if point >= after), waiting[0] if waiting else None)
 
     @property
-    def target(self) -> Spot | None:
+    def target(self) -> PointIndex | None:
         """The point that keys act on."""
-        return self.hovered or (None if self.selected is None else Spot(self.animal, self.selected))
+        return self.hovered or (None if self.selected is None else PointIndex(self.animal, self.selected))
 
     def predicted(self, animal: int) -> tuple[Floats, Floats] | None:
         """An animal's predicted positions and their confidence."""
@@ -120,7 +120,7 @@ class Editor(QObject):
         found = self._predicted.during(frames if self.show_predictions else range(0)).table
         return final_poses(session.project.video_labels(session.video.id, frames) if session.video else {}, found).table
 
-    def select(self, spot: Spot | None, to_place: bool = False) -> None:
+    def select(self, spot: PointIndex | None, to_place: bool = False) -> None:
         self.animal, self.selected = spot or (self.animal, None)
         self.focus = spot.point if spot else self.focus
         self._chosen = None if spot is None else "list" if to_place else "picture"
@@ -128,7 +128,7 @@ class Editor(QObject):
 
     def select_next(self, step: int) -> None:
         start = next((point for point in (self.to_place, self.selected) if point is not None), -1 if step > 0 else 0)
-        self.select(Spot(self.animal, (start + step) % len(self.pose.state)), to_place=True)
+        self.select(PointIndex(self.animal, (start + step) % len(self.pose.state)), to_place=True)
 
     def select_animal(self, animal: int) -> None:
         shown = [number for number, pose in enumerate(self.poses) if has_position(pose.xy).any()]
@@ -147,7 +147,7 @@ class Editor(QObject):
         self.animal, self._added = len(self.poses), len(self.frame.stored.poses)
         self.select(None)
 
-    def hover(self, spot: Spot | None) -> None:
+    def hover(self, spot: PointIndex | None) -> None:
         if spot != self.hovered:
             self.hovered = spot
             self.changed.emit()
@@ -158,7 +158,7 @@ class Editor(QObject):
 
     # Edits
 
-    def place(self, spot: Spot, xy: tuple[float, float], occluded: bool = False) -> None:
+    def place(self, spot: PointIndex, xy: tuple[float, float], occluded: bool = False) -> None:
         self._change_point("Place {}", spot, lambda pose, point: corrections.place(pose, point, xy, occluded))
         # The pointer now rests on this point, but keys are meant for the next one until it moves.
         self.hover(None)
@@ -200,7 +200,7 @@ class Editor(QObject):
     def toggle_absent(self) -> None:
         # While clicking through, this skips the point that is asked for.
         asked = None if self.hovered or self._chosen else self.to_place
-        spot = self.target if asked is None else Spot(self.animal, asked)
+        spot = self.target if asked is None else PointIndex(self.animal, asked)
         self._change_point("Mark {} absent or not", spot, corrections.toggle_absent)
 
     def remove_point(self) -> None:
@@ -216,7 +216,7 @@ class Editor(QObject):
             with self._session.editing("Mark the frame empty or not", picture.frame) as labels:
                 labels[0] = FrameLabels(empty=not labels[0].empty)
 
-    def _change_point(self, title: str, spot: Spot | None, change: Callable[[Pose, int], Pose]) -> None:
+    def _change_point(self, title: str, spot: PointIndex | None, change: Callable[[Pose, int], Pose]) -> None:
         if spot and self._session.skeleton:
             self.selected, self.focus, self._chosen = spot.point, spot.point, None
             name = self._session.skeleton.names[spot.point]

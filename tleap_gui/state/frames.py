@@ -22,7 +22,7 @@ _STEP = 2
 
 
 @dataclass(frozen=True)
-class Picture:
+class DecodedFrame:
     media: Media
     frame: int
     image: QImage | None
@@ -33,7 +33,7 @@ class Picture:
 class FrameSource(QObject):
     """Answers only the latest request, so dragging along the timeline never builds a backlog."""
 
-    ready = Signal(Picture)
+    ready = Signal(DecodedFrame)
 
     def __init__(self) -> None:
         super().__init__()
@@ -44,13 +44,13 @@ class FrameSource(QObject):
         self._backwards = False
         self._awaited = False
         self._plan: list[int] = []
-        self._cache: dict[int, Picture] = {}
+        self._cache: dict[int, DecodedFrame] = {}
         self._closed = False
         self._open: tuple[Media, Reader] | None = None
         self._thread = threading.Thread(target=self._serve, name="decoder", daemon=True)
         self._thread.start()
 
-    def request(self, media: Media, frame: int) -> Picture | None:
+    def request(self, media: Media, frame: int) -> DecodedFrame | None:
         """The picture if it is at hand. If not, `ready` brings it."""
         with self._wake:
             if media is not self._media:
@@ -105,20 +105,20 @@ class FrameSource(QObject):
                 self.ready.emit(picture)
         self._release()
 
-    def _keep(self, picture: Picture) -> None:
+    def _keep(self, picture: DecodedFrame) -> None:
         self._cache[picture.frame] = picture
         if len(self._cache) > _capacity(picture.media):
             way = -1 if self._backwards else 1
             del self._cache[max(self._cache, key=lambda n: max(way * (n - self._frame), 8 * way * (self._frame - n)))]
 
-    def _picture(self, media: Media, frame: int) -> Picture:
+    def _picture(self, media: Media, frame: int) -> DecodedFrame:
         try:
             if self._open is None or self._open[0] is not media:
                 self._release()
                 self._open = media, media.open()
             return _decode(*self._open, frame)
         except (TleapError, OSError) as error:
-            return Picture(media, frame, None, error=describe(error))
+            return DecodedFrame(media, frame, None, error=describe(error))
 
     def _release(self) -> None:
         if self._open:
@@ -130,10 +130,10 @@ def _capacity(media: Media) -> int:
     return min(_CACHE_FRAMES, 3 + _CACHE_BYTES // max(4 * media.info.width * media.info.height, 1))
 
 
-def _decode(media: Media, reader: Reader, frame: int) -> Picture:
+def _decode(media: Media, reader: Reader, frame: int) -> DecodedFrame:
     pixels = reader.read(frame)
     height, width = pixels.shape[:2]
     # RGB32 is the format that Qt scales fastest. OpenCV fills it, since Qt would hold the GIL meanwhile.
     image = QImage(width, height, QImage.Format.Format_RGB32)
     cv2.cvtColor(pixels, cv2.COLOR_RGB2BGRA, np.frombuffer(image.bits(), np.uint8).reshape(height, width, 4))
-    return Picture(media, frame, image, reader.time(frame))
+    return DecodedFrame(media, frame, image, reader.time(frame))

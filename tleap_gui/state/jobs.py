@@ -15,14 +15,14 @@ from core.pose.models import ModelCard, TrainSettings
 from core.pose.splits import Split
 from core.project.project import Project
 from core.project.records import Video
-from tleap_gui.state.predicted import Predicted
+from tleap_gui.state.prediction_cache import PredictionCache
 from tleap_gui.state.session import Session
 
 TRAINING = ("train",)
 
 
 @dataclass(frozen=True)
-class Waiting:
+class QueuedJob:
     key: tuple[Hashable, ...]
     """Its kind, and what it is for. The queue holds one of each."""
     title: str
@@ -35,19 +35,19 @@ class Jobs(QObject):
 
     changed = Signal()
     training_began = Signal()
-    trained_on = Signal(messages.TrainProgress)
+    training_progressed = Signal(messages.TrainProgress)
     job_finished = Signal()
     report_ready = Signal(str, Path)
     failed = Signal(str)
     weights_needed = Signal(str, TrainSettings)
 
-    def __init__(self, session: Session, predicted: Predicted) -> None:
+    def __init__(self, session: Session, predicted: PredictionCache) -> None:
         super().__init__()
         self._session = session
         self._predicted = predicted
-        self._worker = Worker(lambda *news: session.tasks.post(partial(self._heard, *news)), background=True)
-        self.running: Waiting | None = None
-        self.queue: dict[Hashable, Waiting] = {}
+        self._worker = Worker(lambda *news: session.tasks.post(partial(self._on_event, *news)), background=True)
+        self.running: QueuedJob | None = None
+        self.queue: dict[Hashable, QueuedJob] = {}
         self._failures: set[Hashable] = set()
         self._run = ""
         self._frames_read = False
@@ -78,9 +78,9 @@ class Jobs(QObject):
     def has(self, key: Hashable) -> bool:
         return key in self.queue or (self.running is not None and self.running.key == key)
 
-    def add(self, *jobs: Waiting, first: bool = False) -> None:
+    def add(self, *jobs: QueuedJob, first: bool = False) -> None:
         busy_with = self.running.key if self.running and not self.stopping else None
-        wanted: dict[Hashable, Waiting] = {job.key: job for job in jobs if job.key != busy_with}
+        wanted: dict[Hashable, QueuedJob] = {job.key: job for job in jobs if job.key != busy_with}
         self.queue = wanted | self.queue if first else self.queue | wanted
         self._advance()
 
@@ -95,7 +95,7 @@ class Jobs(QObject):
         self.training_began.emit()
         self._interrupt()
         prepare = partial(prepare_training, settings=settings, fresh=fresh, parent=parent)
-        self.add(Waiting(TRAINING, "Training", prepare), *later)
+        self.add(QueuedJob(TRAINING, "Training", prepare), *later)
 
     def stop(self) -> None:
         """Training keeps its best model, and other jobs what they have finished."""
@@ -119,7 +119,7 @@ class Jobs(QObject):
     def predict(self, model: ModelCard, videos: Iterable[Video], first: bool = False) -> None:
         titles = self._session.titles
         jobs = (
-            Waiting(
+            QueuedJob(
                 ("predict", model.id, v.id), f"Predicting {titles.get(v.id, v.name)}", partial(_prediction, model, v)
             )
             for v in videos
@@ -174,7 +174,7 @@ class Jobs(QObject):
         if error:
             self.failed.emit(error)
 
-    def _heard(self, job: Job, event: Event) -> None:
+    def _on_event(self, job: Job, event: Event) -> None:
         if isinstance(job, ReadJob):  # if it fails, so will the retraining, which says why
             return
         assert self.running is not None
@@ -190,7 +190,7 @@ class Jobs(QObject):
                 self.warnings.append(message)
             case messages.TrainProgress(seconds, left):
                 self._show(f"{self._run}Training", seconds / max(seconds + left, 1e-3))
-                self.trained_on.emit(event)
+                self.training_progressed.emit(event)
             case messages.ModelReady(card):
                 self.last_trained = card
                 self._session.make_current(card.worse_than.model if card.worse_than else card.id)

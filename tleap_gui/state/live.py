@@ -8,20 +8,22 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from core.jobs.messages import Event, Finished, FrameJob, FrameReady, Job
 from core.jobs.worker import Worker
 from core.pose.predictions import HeatMaps
-from tleap_gui.state.bars import Bars
-from tleap_gui.state.display import Display
+from tleap_gui.state.bars import BarEditor
+from tleap_gui.state.display import DisplayOptions
 from tleap_gui.state.player import Player
-from tleap_gui.state.predicted import Predicted
+from tleap_gui.state.prediction_cache import PredictionCache
 from tleap_gui.state.session import Session
 
-_REST_MS = 60
+_DEBOUNCE_MS = 60
 """How long a frame must stay on screen: stored predictions usually load within it."""
 
 
 class LivePrediction(QObject):
     heat_changed = Signal()
 
-    def __init__(self, session: Session, player: Player, predicted: Predicted, bars: Bars, display: Display) -> None:
+    def __init__(
+        self, session: Session, player: Player, predicted: PredictionCache, bars: BarEditor, display: DisplayOptions
+    ) -> None:
         super().__init__()
         self._session = session
         self._player = player
@@ -29,11 +31,11 @@ class LivePrediction(QObject):
         self._bars = bars
         self._display = display
         self._heat: FrameReady | None = None
-        self._worker = Worker(lambda *news: session.tasks.post(partial(self._heard, *news)), background=False)
+        self._worker = Worker(lambda *news: session.tasks.post(partial(self._on_event, *news)), background=False)
         self._busy = False
         self._asked: dict[bool, FrameJob] = {}
         """The last job with bars, and the last without."""
-        self._timer = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._timer = QTimer(self, singleShot=True, interval=_DEBOUNCE_MS)
         self._timer.timeout.connect(self._ask)
         player.shown.connect(self._timer.start)
         bars.changed.connect(self._timer.start)
@@ -71,7 +73,7 @@ class LivePrediction(QObject):
             self._busy, self._asked[bool(todo.bars)] = True, todo
             self._worker.submit(todo)
 
-    def _heard(self, _: Job, event: Event) -> None:
+    def _on_event(self, _: Job, event: Event) -> None:
         if isinstance(event, FrameReady):
             (self._bars.add_answer if event.bars else self._predicted.add_frame)(event)
             if event.heat:

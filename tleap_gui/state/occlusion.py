@@ -10,17 +10,17 @@ from core.evaluation.scoring import HeldOut
 from core.jobs.prepare import prepare_trials
 from core.pose.models import ModelCard
 from core.project.project import Project
-from tleap_gui.state.jobs import Jobs, Waiting
-from tleap_gui.state.results import Results
+from tleap_gui.state.jobs import Jobs, QueuedJob
+from tleap_gui.state.results import ModelScores
 from tleap_gui.state.session import Session
 
 _Scores = dict[str, dict[BarSet, BarScore]]
 
 
-class Occlusion(QObject):
+class OcclusionScores(QObject):
     changed = Signal()
 
-    def __init__(self, session: Session, jobs: Jobs, results: Results) -> None:
+    def __init__(self, session: Session, jobs: Jobs, results: ModelScores) -> None:
         super().__init__()
         self._session, self._jobs, self._results = session, jobs, results
         self.sets = list(PAPER_SETS)
@@ -65,7 +65,7 @@ class Occlusion(QObject):
         for card in self.unfinished:
             title = f"Testing {self._session.model_title(card.id)} with bars"
             assert self._test is not None
-            self._jobs.add(Waiting(("bars", card.id), title, partial(prepare_trials, model=card, test=self._test)))
+            self._jobs.add(QueuedJob(("bars", card.id), title, partial(prepare_trials, model=card, test=self._test)))
 
     def _refresh(self) -> None:
         held = self._results.held

@@ -18,18 +18,18 @@ from core.pose.tracks import UNTRACKED
 from core.project.project import Project
 from core.project.records import Video
 from core.review.flags import Checker, Flags, chunks, with_context
-from tleap_gui.state.predicted import Predicted
+from tleap_gui.state.prediction_cache import PredictionCache
 from tleap_gui.state.session import Session
 
-_REST_MS = 400
+_DEBOUNCE_MS = 400
 _SAMPLE_FRAMES = 3000
 """Labels from which the animal's usual shape is taken."""
 
 
-class Overview(QObject):
+class TimelineData(QObject):
     changed = Signal()
 
-    def __init__(self, session: Session, predicted: Predicted) -> None:
+    def __init__(self, session: Session, predicted: PredictionCache) -> None:
         super().__init__()
         self._session, self._predicted = session, predicted
         self.marks: Ints = np.zeros(0, np.uint8)
@@ -45,7 +45,7 @@ class Overview(QObject):
         self._unchecked: set[range] = set()
         self._untraced: set[range] = set()
         self._loads, self._busy = 0, False
-        self._timer = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._timer = QTimer(self, singleShot=True, interval=_DEBOUNCE_MS)
         self._timer.timeout.connect(self._work)
         session.video_opened.connect(self._load)
         session.project_changed.connect(self._project_changed)
@@ -119,7 +119,7 @@ class Overview(QObject):
             self._run(work, partial(self._traced, chunk, self.traced))
         elif self._unchecked and not self._timer.isActive():
             if self._checker is None:
-                self._run(partial(_learn, skeleton), self._learnt)
+                self._run(partial(_fit_checker, skeleton), self._checker_fitted)
                 return
             self._unchecked.remove(chunk := min(self._unchecked, key=lambda chunk: chunk.start))
             wider, own = with_context(chunk, len(self.marks))
@@ -148,7 +148,7 @@ class Overview(QObject):
         if traced == self.traced:
             self.traces[..., chunk.start : chunk.stop] = xy
 
-    def _learnt(self, found: tuple[Checker, Floats | None]) -> None:
+    def _checker_fitted(self, found: tuple[Checker, Floats | None]) -> None:
         self._checker, self.example = found
 
     def _checked(self, chunk: range, own: slice, found: tuple[Flags, Flags]) -> None:
@@ -167,7 +167,7 @@ def _check(checker: Checker, video: Video, found: Detections, project: Project) 
     return checker.check(project.video_labels(video.id, found.frames), found, video.info)
 
 
-def _learn(skeleton: Skeleton, project: Project) -> tuple[Checker, Floats | None]:
+def _fit_checker(skeleton: Skeleton, project: Project) -> tuple[Checker, Floats | None]:
     labels: Labels = {}
     for video in project.labelled_counts():
         if (wanted := _SAMPLE_FRAMES - sum(map(len, labels.values()))) > 0:

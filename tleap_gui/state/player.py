@@ -4,7 +4,7 @@ import time
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
-from tleap_gui.state.frames import FrameSource, Picture
+from tleap_gui.state.frames import DecodedFrame, FrameSource
 from tleap_gui.state.session import Session
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0)
@@ -23,7 +23,7 @@ class Player(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session = session
-        self.picture: Picture | None = None
+        self.picture: DecodedFrame | None = None
         self.target = 0
         self.speed = 1.0
         self.selection: range | None = None
@@ -140,7 +140,7 @@ class Player(QObject):
                 self._arrived(picture)
         self.changed.emit()
 
-    def _arrived(self, picture: Picture) -> None:
+    def _arrived(self, picture: DecodedFrame) -> None:
         if picture.media is not self._session.media:
             return
         there = self.picture and self.picture.image and self.picture.frame == self.target

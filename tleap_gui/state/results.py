@@ -9,7 +9,7 @@ from tleap_gui.state.jobs import Jobs
 from tleap_gui.state.session import Session
 
 
-class Results(QObject):
+class ModelScores(QObject):
     changed = Signal()
 
     def __init__(self, session: Session, jobs: Jobs) -> None:

@@ -6,12 +6,12 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from core.review.queue import Entry, load_queue, mark_done, new_queue, suggest
-from tleap_gui.state.editor import Editor, Spot
+from tleap_gui.state.editor import Editor, PointIndex
 from tleap_gui.state.player import Player
 from tleap_gui.state.session import Session
 
 
-class Review(QObject):
+class ReviewState(QObject):
     changed = Signal()
     went = Signal()
 
@@ -19,17 +19,17 @@ class Review(QObject):
         super().__init__()
         self._session, self._player, self._editor = session, player, editor
         self.queue = load_queue(session.project).entries
-        self.tour: tuple[Entry, ...] = ()
+        self.worst_frames: tuple[Entry, ...] = ()
         """Frames that are shown in the queue's place, and not stored."""
         self.position: int | None = None
         """The entry last gone to. The user may look around it and come back."""
         self.searching = ""
         """What the search is doing, while it runs."""
-        player.shown.connect(self._point_out)
+        player.shown.connect(self._select_flagged_point)
 
     @property
     def entries(self) -> tuple[Entry, ...]:
-        return self.tour or self.queue
+        return self.worst_frames or self.queue
 
     @property
     def here(self) -> int | None:
@@ -43,12 +43,12 @@ class Review(QObject):
             self._progress("Looking")
             tasks.run(partial(suggest, count=count, report=tasks.reporter(self._progress)), self._found, self._failed)
 
-    def start_tour(self, entries: list[Entry]) -> None:
-        self.tour = tuple(entries)
+    def visit_worst_frames(self, entries: list[Entry]) -> None:
+        self.worst_frames = tuple(entries)
         self.go(0)
 
     def leave(self) -> None:
-        self.tour, self.position = (), None
+        self.worst_frames, self.position = (), None
         self.changed.emit()
 
     def go(self, position: int) -> None:
@@ -56,7 +56,7 @@ class Review(QObject):
         self._session.open_video(*self.entries[position].key)
         self.went.emit()
         self.changed.emit()
-        self._point_out()
+        self._select_flagged_point()
 
     def step(self, way: int) -> None:
         if self.position is None:
@@ -72,8 +72,10 @@ class Review(QObject):
         self._editor.accept()
         if here is None:
             self._player.seek(frame + 1)
-        elif self.tour:
-            self.tour = tuple(replace(e, done=e.done or number == here) for number, e in enumerate(self.tour))
+        elif self.worst_frames:
+            self.worst_frames = tuple(
+                replace(e, done=e.done or number == here) for number, e in enumerate(self.worst_frames)
+            )
             self._go_on(here)
         else:
             self.queue = mark_done(self._session.project, self.queue[here].key).entries
@@ -88,12 +90,12 @@ class Review(QObject):
             self._session.notice.emit("That was the last frame of the queue. Train, then find more frames to review.")
             self.leave()
 
-    def _point_out(self) -> None:
+    def _select_flagged_point(self) -> None:
         if self.position is not None and self._editor.editable and self.here == self.position:
             point = self.entries[self.position].keypoint
             self._editor.select_track(self.entries[self.position].track)
             if point is not None and point < len(self._editor.pose.state):
-                self._editor.select(Spot(self._editor.animal, point))
+                self._editor.select(PointIndex(self._editor.animal, point))
 
     def _progress(self, text: str) -> None:
         self.searching = text

@@ -5,23 +5,23 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 
 from tleap_gui.state.analysis import Analysis
-from tleap_gui.state.bars import Bars
-from tleap_gui.state.display import Display
+from tleap_gui.state.bars import BarEditor
+from tleap_gui.state.display import DisplayOptions
 from tleap_gui.state.editor import Editor
 from tleap_gui.state.jobs import Jobs
 from tleap_gui.state.live import LivePrediction
-from tleap_gui.state.occlusion import Occlusion
-from tleap_gui.state.overview import Overview
-from tleap_gui.state.place import Place, load_place, save_place
+from tleap_gui.state.monitor import ProjectMonitor
+from tleap_gui.state.occlusion import OcclusionScores
+from tleap_gui.state.overview import TimelineData
 from tleap_gui.state.player import Player
-from tleap_gui.state.predicted import Predicted
+from tleap_gui.state.prediction_cache import PredictionCache
 from tleap_gui.state.repairs import Repairs
-from tleap_gui.state.results import Results
-from tleap_gui.state.review import Review
+from tleap_gui.state.results import ModelScores
+from tleap_gui.state.review import ReviewState
 from tleap_gui.state.session import Session
-from tleap_gui.state.upkeep import Upkeep
+from tleap_gui.state.view_state import ViewState, load_view_state, save_view_state
 
-_REST_MS = 3000
+_DEBOUNCE_MS = 3000
 
 
 class Studio:
@@ -29,34 +29,34 @@ class Studio:
 
     def __init__(self, folder: Path) -> None:
         self.session = Session(folder)
-        self._place = load_place(self.session.project)
-        self.tab = self._place.tab
-        self.display = Display()
+        self._view_state = load_view_state(self.session.project)
+        self.tab = self._view_state.tab
+        self.display = DisplayOptions()
         self.player = Player(self.session)
-        self.predicted = Predicted(self.session)
-        self.overview = Overview(self.session, self.predicted)
+        self.predicted = PredictionCache(self.session)
+        self.overview = TimelineData(self.session, self.predicted)
         self.editor = Editor(self.session, self.player, self.predicted)
         self.repairs = Repairs(self.session, self.player, self.editor)
         self.jobs = Jobs(self.session, self.predicted)
-        self.results = Results(self.session, self.jobs)
-        self.review = Review(self.session, self.player, self.editor)
-        self.occlusion = Occlusion(self.session, self.jobs, self.results)
+        self.results = ModelScores(self.session, self.jobs)
+        self.review = ReviewState(self.session, self.player, self.editor)
+        self.occlusion = OcclusionScores(self.session, self.jobs, self.results)
         self.analysis = Analysis(self.session, self.player, self.predicted)
-        self.bars = Bars(self.session, self.player, self.editor)
+        self.bars = BarEditor(self.session, self.player, self.editor)
         self.live = LivePrediction(self.session, self.player, self.predicted, self.bars, self.display)
-        self.upkeep = Upkeep(self.session)
-        self._timer = QTimer(singleShot=True, interval=_REST_MS)
-        self._timer.timeout.connect(self._save_place)
+        self.monitor = ProjectMonitor(self.session)
+        self._timer = QTimer(singleShot=True, interval=_DEBOUNCE_MS)
+        self._timer.timeout.connect(self._save_view_state)
         self.player.shown.connect(self._timer.start)
-        self.predicted.loaded.connect(self._skip_lead_in)
+        self.predicted.loaded.connect(self._seek_first_pose)
 
     def resume(self) -> None:
-        place = self._place
-        self.display.on = set(place.display)
-        self.display.set_tones(place.tones)
-        self.session.reload(place.video)
-        if self.session.video and self.session.video.id == place.video:
-            self.player.seek(place.frame)
+        view = self._view_state
+        self.display.on = set(view.display)
+        self.display.set_adjustments(view.adjustments)
+        self.session.reload(view.video)
+        if self.session.video and self.session.video.id == view.video:
+            self.player.seek(view.frame)
 
     def delete(self) -> None:
         if self.bars.active:
@@ -72,20 +72,20 @@ class Studio:
 
     def close(self) -> None:
         self._timer.stop()
-        self._save_place()
+        self._save_view_state()
         self.results.watch(False)
-        for part in (self.player, self.jobs, self.live, self.analysis, self.upkeep, self.session):
+        for part in (self.player, self.jobs, self.live, self.analysis, self.monitor, self.session):
             part.close()
 
-    def _skip_lead_in(self) -> None:
+    def _seek_first_pose(self) -> None:
         """Before its first points, a trajectory without a video has nothing to show."""
         video, found = self.session.video, self.predicted.first_found
         if video and video.trajectory_only and self.player.target == 0 and found:
             self.player.seek(found)
 
-    def _save_place(self) -> None:
+    def _save_view_state(self) -> None:
         if (video := self.session.video) and not self.session.writing:
-            place = Place(
-                video.id, self.player.target, self.tab, frozenset(self.display.on - {"heat"}), self.display.tones
+            view = ViewState(
+                video.id, self.player.target, self.tab, frozenset(self.display.on - {"heat"}), self.display.adjustments
             )
-            save_place(self.session.project, place)
+            save_view_state(self.session.project, view)

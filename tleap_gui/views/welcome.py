@@ -39,7 +39,7 @@ class WelcomePage(QWidget):
                 centred=True,
             ),
             buttons,
-            row(STRETCH, column(label("Recent projects" * bool(folders), "heading"), self.recent), STRETCH),
+            row(STRETCH, column(label("Recent projects" if folders else "", "heading"), self.recent), STRETCH),
             STRETCH,
         )
         layout.setSpacing(16)

@@ -1,9 +1,9 @@
 """The window's content while a project is open."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QSplitter, QStackedWidget
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.analysis.analysis_page import AnalysisPage
@@ -19,6 +19,15 @@ from tleap_gui.widgets import STRETCH, button, column, label, panel, row, tabs, 
 
 _EMPTY = "Drop CVAT exports, videos or folders here.\nYou will see a preview before anything is added."
 
+PAGES: dict[str, Callable[[Studio, Mapping[str, QAction]], QWidget]] = {
+    "Video": VideoPage,
+    "Results": lambda studio, _: ResultsPage(studio),
+    "Occlusion": lambda studio, _: OcclusionPage(studio),
+    "Analysis": AnalysisPage,
+    "Project": lambda studio, actions: ProjectPage(studio.session, actions),
+}
+"""The main tabs, in order. A line here gives a new page its tab, its entry in the View menu and its key."""
+
 
 class Workspace(QSplitter):
     def __init__(self, studio: Studio, actions: Mapping[str, QAction]) -> None:
@@ -27,11 +36,11 @@ class Workspace(QSplitter):
         self.videos, self.review, self.jobs = VideoList(studio), ReviewPanel(studio), JobsPanel(studio)
         self.lists = tabs({"Videos": self.videos, "Review": self.review, "Jobs": self.jobs}, top=4)
         self.training = TrainingPanel(studio, actions)
-        self.video_page, self.results_page = VideoPage(studio, actions), ResultsPage(studio)
-        self.occlusion_page, self.project_page = OcclusionPage(studio), ProjectPage(studio.session, actions)
-        self.analysis_page = AnalysisPage(studio, actions)
-        pages = self.video_page, self.results_page, self.occlusion_page, self.analysis_page, self.project_page
-        self.tabs = tabs(dict(zip(("Video", "Results", "Occlusion", "Analysis", "Project"), pages, strict=True)))
+        self._pages = {title: make(studio, actions) for title, make in PAGES.items()}
+        self.tabs = tabs(self._pages)
+        self.video_page, self.results_page = self.page(VideoPage), self.page(ResultsPage)
+        self.occlusion_page, self.analysis_page = self.page(OcclusionPage), self.page(AnalysisPage)
+        self.project_page = self.page(ProjectPage)
         corner = (tool_button(actions[name], with_text=True) for name in ("import", "export", "undo", "redo"))
         self.tabs.setCornerWidget(panel(row(*corner)))
 
@@ -52,6 +61,9 @@ class Workspace(QSplitter):
         studio.session.project_changed.connect(self._update)
         studio.review.went.connect(self._show_review)
         self.tabs.currentChanged.connect(self._tab_changed)
+
+    def page[Page: QWidget](self, kind: type[Page]) -> Page:
+        return next(page for page in self._pages.values() if isinstance(page, kind))
 
     @property
     def on_video(self) -> bool:

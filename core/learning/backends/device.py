@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from core.learning.backends.hardware import cores, why_no_cuda
+from core.learning.hardware import cores, why_no_cuda
 from core.nets.interface import Network
 
 _TENSOR_CORES = (7, 0)

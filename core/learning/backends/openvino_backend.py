@@ -11,8 +11,8 @@ from openvino import opset13 as ops
 
 from core.learning.backends.graph_cache import core, graph, readers
 from core.learning.backends.graph_spec import GraphSpec
-from core.learning.backends.hardware import cores
 from core.learning.backends.interface import DecodedOutput, NetworkPart
+from core.learning.hardware import cores
 from core.pose.arrays import Floats, Image
 from core.pose.models import CONTEXT_OFFSETS, Ranges
 

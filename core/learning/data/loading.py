@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from core.evaluation.pck import FrameKey
-from core.learning.backends.hardware import cores
 from core.learning.data.extraction import SampleExtractor
 from core.learning.data.samples import Samples
+from core.learning.hardware import cores
 from core.media.clips import neighbours
 from core.nets.model import Model
 from core.nets.temporal_refiner import TemporalRefiner

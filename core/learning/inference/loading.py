@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from safetensors.numpy import load
 
-from core.learning.backends.hardware import may_have_gpu
 from core.learning.backends.interface import Backend
+from core.learning.hardware import may_have_gpu
 from core.learning.inference.top_down import TopDownPredictor
 from core.pose.models import ModelCard, TrainSettings
 from core.pose.networks import DEFAULT_NETWORK

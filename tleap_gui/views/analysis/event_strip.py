@@ -12,7 +12,7 @@ from tleap_gui import theme
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.common import timeline_lanes as lanes
 from tleap_gui.views.common.frame_strip import FrameStrip
-from tleap_gui.views.common.timeline_lanes import Scale
+from tleap_gui.views.common.timeline_lanes import FrameAxis
 
 _EVENT_HEIGHT, _MOST_LANES = 12, 8
 _FRAMES_A_COLUMN = 50
@@ -46,7 +46,7 @@ class EventStrip(FrameStrip):
     def heights(self) -> dict[str, int]:
         return dict.fromkeys(self._events, _EVENT_HEIGHT) | _TRACES
 
-    def paint_lanes(self, painter: QPainter, areas: dict[str, QRectF], scale: Scale) -> None:
+    def paint_lanes(self, painter: QPainter, areas: dict[str, QRectF], scale: FrameAxis) -> None:
         track, skeleton = self._analysis.detail and self._analysis.detail.track, self._studio.session.skeleton
         if not (track and skeleton and len(track.xy) == self._player.frames and self._point < track.xy.shape[1]):
             return

@@ -16,7 +16,7 @@ from tleap_gui import theme
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.analysis.event_strip import event_colours
 from tleap_gui.views.analysis.scene_tool import SceneTool
-from tleap_gui.views.common.chart_saving import Figures
+from tleap_gui.views.common.chart_saving import ChartData
 from tleap_gui.views.common.overlay import Overlay, caption
 from tleap_gui.views.common.picture_view import PictureView
 
@@ -75,7 +75,7 @@ class SceneView(PictureView):
         if self.tool.hint:
             caption(painter, QPointF(8, 8), self.tool.hint)
 
-    def figures(self) -> Figures:
+    def chart_data(self) -> ChartData:
         detail, path = self._analysis.detail, self._path
         if path is None or not (detail and detail.track):
             return ("frame",), []

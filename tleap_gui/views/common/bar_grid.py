@@ -10,14 +10,14 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from tleap_gui import theme
-from tleap_gui.views.common.chart_saving import Figures
+from tleap_gui.views.common.chart_saving import ChartData
 
 _PAD = 10
 _RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
 _LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
 
 
-class Figure(NamedTuple):
+class BarValue(NamedTuple):
     percent: float
     """NaN for text without a bar."""
     text: str
@@ -27,9 +27,9 @@ class Figure(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Row:
+class BarRow:
     title: str
-    cells: Sequence[Sequence[Figure]]
+    cells: Sequence[Sequence[BarValue]]
     """For each column, a figure for each series."""
     strong: bool = False
 
@@ -41,10 +41,10 @@ class BarGrid(QWidget):
         super().__init__()
         self.columns: Sequence[str] = ()
         self.series: Sequence[str] = ()
-        self.rows: Sequence[Row] = ()
+        self.rows: Sequence[BarRow] = ()
         self._names_width, self._text_widths = 0, [0]
 
-    def show_rows(self, columns: Sequence[str], series: Sequence[str], rows: Sequence[Row]) -> None:
+    def show_rows(self, columns: Sequence[str], series: Sequence[str], rows: Sequence[BarRow]) -> None:
         self.columns, self.series, self.rows = columns, series, rows
         measure = self.fontMetrics().horizontalAdvance
         texts = (f.text.split("\t") for row in rows for cell in row.cells for f in cell if isfinite(f.percent))
@@ -58,15 +58,15 @@ class BarGrid(QWidget):
     def position_of(self, row: int) -> QPoint:
         return QPoint(self._names_width + 5, self._top + round((row + 0.5) * self._pitch))
 
-    def figures(self) -> Figures:
+    def chart_data(self) -> ChartData:
         found = [
-            (row.title, column, series, figure)
+            (row.title, column, series, value)
             for row in self.rows
             for column, cell in zip(self.columns, row.cells, strict=True)
-            for series, figure in zip(self.series, cell, strict=False)
-            if isfinite(figure.percent) or figure.more
+            for series, value in zip(self.series, cell, strict=False)
+            if isfinite(value.percent) or value.more
         ]
-        more = list(dict.fromkeys(name for *_, figure in found for name in figure.more))
+        more = list(dict.fromkeys(name for *_, value in found for name in value.more))
         several = len(self.columns) > 1
         rows = [
             (
@@ -110,26 +110,26 @@ class BarGrid(QWidget):
             painter.fillRect(QRectF(_PAD, top, self.width() - 2 * _PAD, 1), QColor(theme.ui.raised))
             self._text(painter, QRectF(_PAD, top, left - 2 * _PAD, self._pitch), row.title, row.strong)
             for column, cell in enumerate(row.cells):
-                for series, (figure, colour) in enumerate(zip(cell, theme.series_colours(len(cell)), strict=True)):
+                for series, (value, colour) in enumerate(zip(cell, theme.series_colours(len(cell)), strict=True)):
                     box = QRectF(left + column * width, top + 4 + series * line, width - _PAD, line)
-                    self._figure(painter, box, figure, colour)
+                    self._draw_value(painter, box, value, colour)
 
-    def _figure(self, painter: QPainter, box: QRectF, figure: Figure, colour: str) -> None:
-        if not isfinite(figure.percent):
-            self._text(painter, box, figure.text, colour=theme.ui.muted)
+    def _draw_value(self, painter: QPainter, box: QRectF, value: BarValue, colour: str) -> None:
+        if not isfinite(value.percent):
+            self._text(painter, box, value.text, colour=theme.ui.muted)
             return
         track = box.adjusted(0, 3, -sum(self._text_widths), -3)
         painter.fillRect(track, QColor(theme.ui.raised))
-        painter.fillRect(track.adjusted(0, 0, track.width() * (figure.percent / 100 - 1), 0), QColor(colour))
+        painter.fillRect(track.adjusted(0, 0, track.width() * (value.percent / 100 - 1), 0), QColor(colour))
         right = track.right()
-        for number, (text, width) in enumerate(zip(figure.text.split("\t"), self._text_widths, strict=False)):
+        for number, (text, width) in enumerate(zip(value.text.split("\t"), self._text_widths, strict=False)):
             painter.setPen(QColor(theme.ui.muted if number else theme.ui.text))
             painter.drawText(QRectF(right, box.top(), width, box.height()), _RIGHT, text)
             right += width
         painter.setPen(QColor(theme.ui.text))
-        if isfinite(figure.more.get("low", nan)):
+        if isfinite(value.more.get("low", nan)):
             (low, high), y = (
-                (track.left() + track.width() * end / 100 for end in (figure.more["low"], figure.more["high"])),
+                (track.left() + track.width() * end / 100 for end in (value.more["low"], value.more["high"])),
                 track.center().y(),
             )
             painter.drawLines([QLineF(low, y, high, y), *(QLineF(x, y - 3, x, y + 3) for x in (low, high))])

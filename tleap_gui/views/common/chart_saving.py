@@ -17,22 +17,22 @@ from tleap_gui.widgets import ask, button
 _KINDS = {"Picture (*.png)": ".png", "Drawing (*.svg)": ".svg", "Table (*.csv)": ".csv"}
 _PNG_SCALE = 2
 
-Figures = tuple[Sequence[str], Sequence[Sequence[object]]]
+ChartData = tuple[Sequence[str], Sequence[Sequence[object]]]
 """A header, and rows."""
 
 
-class Chart(Protocol):
+class SavableChart(Protocol):
     def size(self) -> QSize: ...
 
     def paint_all(self, painter: QPainter) -> None: ...
 
-    def figures(self) -> Figures: ...
+    def chart_data(self) -> ChartData: ...
 
 
-def save_chart(chart: Chart, path: Path) -> None:
+def save_chart(chart: SavableChart, path: Path) -> None:
     kind = path.suffix.casefold()
     if kind == ".csv":
-        write_table(path, *chart.figures())
+        write_table(path, *chart.chart_data())
         return
     buffer = QBuffer()  # Qt would say nothing of a full disk
     if kind == ".svg":
@@ -52,7 +52,7 @@ def save_chart(chart: Chart, path: Path) -> None:
     path.write_bytes(buffer.data().data())
 
 
-def save_button(chart: Chart, folder: Path) -> QPushButton:
+def save_button(chart: SavableChart, folder: Path) -> QPushButton:
     """`folder` is the project's."""
 
     def save(path: Path, overwrite: bool) -> None:

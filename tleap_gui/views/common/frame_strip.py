@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.common.timeline_lanes import Scale, paint_ruler
+from tleap_gui.views.common.timeline_lanes import FrameAxis, paint_ruler
 from tleap_gui.widgets import tip
 
 RULER = "Frame"
@@ -33,7 +33,7 @@ class FrameStrip(QWidget):
         """By each lane's name, from the top."""
         raise NotImplementedError
 
-    def paint_lanes(self, painter: QPainter, areas: dict[str, QRectF], scale: Scale) -> None:
+    def paint_lanes(self, painter: QPainter, areas: dict[str, QRectF], scale: FrameAxis) -> None:
         raise NotImplementedError
 
     def explanation(self, lane: str, frame: int, depth: float) -> str:
@@ -73,7 +73,7 @@ class FrameStrip(QWidget):
                 painter.setBrush(shade)
                 painter.drawRect(QRectF(left, 0, right - left, self.height() - 1))
             if len(self.in_view) < frames:  # where the view lies in the whole video
-                whole = Scale(range(frames), scale.left, scale.width)
+                whole = FrameAxis(range(frames), scale.left, scale.width)
                 left, right = whole.x_of(self.in_view.start), whole.x_of(self.in_view.stop)
                 painter.fillRect(QRectF(left, self.height() - 2, max(right - left, 3), 2), QColor(theme.ui.muted))
             x = scale.x_of(self._player.target + 0.5)
@@ -100,9 +100,9 @@ class FrameStrip(QWidget):
             self.zoom(1.4 ** (-delta.y() / 120), event.position().x())
 
     @property
-    def _scale(self) -> Scale:
+    def _scale(self) -> FrameAxis:
         left = self.fontMetrics().horizontalAdvance("Confidence") + 6
-        return Scale(self.in_view, left, max(self.width() - left - 2, 1))
+        return FrameAxis(self.in_view, left, max(self.width() - left - 2, 1))
 
     @property
     def _areas(self) -> dict[str, QRectF]:

@@ -10,13 +10,13 @@ from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QWidget
 
 from tleap_gui import theme
-from tleap_gui.views.common.chart_saving import Figures
+from tleap_gui.views.common.chart_saving import ChartData
 from tleap_gui.widgets import column
 
 pg.setConfigOptions(antialias=True)
 
 
-class QuietPlot(QWidget):
+class StaticPlot(QWidget):
     """A plot that only shows: no menus, no zooming."""
 
     def __init__(self) -> None:
@@ -40,7 +40,7 @@ class QuietPlot(QWidget):
             self.plot.getAxis(side).setTextPen(theme.ui.muted)
 
 
-class Chart(QuietPlot):
+class Chart(StaticPlot):
     """A plot that can be saved, as a picture or as its figures."""
 
     def __init__(self) -> None:
@@ -48,7 +48,7 @@ class Chart(QuietPlot):
         self._header: Sequence[str] = ()
         self._rows: list[Sequence[object]] = []
 
-    def figures(self) -> Figures:
+    def chart_data(self) -> ChartData:
         return self._header, self._rows
 
     def paint_all(self, painter: QPainter) -> None:

@@ -17,7 +17,7 @@ _TICK_PIXELS = 90
 
 
 @dataclass(frozen=True)
-class Scale:
+class FrameAxis:
     """The frames in view, and the pixels that they span."""
 
     frames: range
@@ -40,7 +40,7 @@ class Scale:
         return np.linspace(0, len(self.frames), min(len(self.frames), self.width), endpoint=False).astype(int)
 
 
-def paint_ruler(painter: QPainter, area: QRectF, scale: Scale) -> None:
+def paint_ruler(painter: QPainter, area: QRectF, scale: FrameAxis) -> None:
     least = _TICK_PIXELS * len(scale.frames) / scale.width
     step = next(size * 10**power for power in range(12) for size in (1, 2, 5) if size * 10**power >= least)
     painter.setPen(QColor(theme.ui.muted))
@@ -53,7 +53,7 @@ def paint_ruler(painter: QPainter, area: QRectF, scale: Scale) -> None:
             )
 
 
-def paint_labels(painter: QPainter, area: QRectF, scale: Scale, marks: Ints, membership: Membership) -> None:
+def paint_labels(painter: QPainter, area: QRectF, scale: FrameAxis, marks: Ints, membership: Membership) -> None:
     colours = _argb(theme.ui.base, theme.ui.line, theme.ui.muted, LEFT, RIGHT)  # in the order of Mark
     columns = np.maximum.reduceat(marks[scale.part], scale.starts)
     if 2 * len(columns) > scale.width:  # a lone label gets two pixels, to be seen
@@ -66,7 +66,7 @@ def paint_labels(painter: QPainter, area: QRectF, scale: Scale, marks: Ints, mem
         painter.fillRect(held.intersected(area), Qt.BrushStyle.BDiagPattern)
 
 
-def paint_mask(painter: QPainter, area: QRectF, scale: Scale, holds: Mask, colour: str) -> None:
+def paint_mask(painter: QPainter, area: QRectF, scale: FrameAxis, holds: Mask, colour: str) -> None:
     """A column is filled if it holds on any of its frames."""
     _paint_cells(
         painter,
@@ -76,24 +76,24 @@ def paint_mask(painter: QPainter, area: QRectF, scale: Scale, holds: Mask, colou
     )
 
 
-def paint_flags(painter: QPainter, area: QRectF, scale: Scale, flagged: Mask) -> None:
+def paint_flags(painter: QPainter, area: QRectF, scale: FrameAxis, flagged: Mask) -> None:
     marked = np.flatnonzero(np.maximum.reduceat(flagged[scale.part], scale.starts))
     width = max(scale.width / len(scale.starts) - 1, 2)
     for x in (scale.left + marked * scale.width / len(scale.starts)).tolist():
         painter.fillRect(QRectF(x, area.top() + 2, width, area.height() - 4), QColor(theme.ui.error))
 
 
-def paint_confidence(painter: QPainter, area: QRectF, scale: Scale, doubts: Ints, seen: Mask) -> None:
-    """`doubts` are rows of `Predicted.doubt`. A column shows its worst frame, so that a bad one shows."""
+def paint_confidence(painter: QPainter, area: QRectF, scale: FrameAxis, doubts: Ints, seen: Mask) -> None:
+    """`doubts` are rows of `PredictionCache.uncertainty`. A column shows its worst frame, so that a bad one shows."""
     lowest = (101 - np.maximum.reduceat(doubts[:, scale.part], scale.starts, axis=1)) / 100
-    doubt = np.interp(lowest, (0.3, 0.9, 1), (1, 0.25, 0))[..., None]
+    uncertainty = np.interp(lowest, (0.3, 0.9, 1), (1, 0.25, 0))[..., None]
     sure, unsure = (_argb(colour).view(np.uint8) for colour in (theme.ui.selected, theme.ui.unsure))
-    cells = np.ascontiguousarray(sure + doubt * (unsure - sure.astype(float)), np.uint8).view(np.uint32)[..., 0]
+    cells = np.ascontiguousarray(sure + uncertainty * (unsure - sure.astype(float)), np.uint8).view(np.uint32)[..., 0]
     blank = _argb(theme.ui.base, theme.ui.faint)[np.maximum.reduceat(seen[scale.part], scale.starts).astype(int)]
     _paint_cells(painter, area, scale, np.where(lowest > 1, blank, cells))
 
 
-def paint_traces(painter: QPainter, area: QRectF, scale: Scale, values: Floats, colours: list[str]) -> None:
+def paint_traces(painter: QPainter, area: QRectF, scale: FrameAxis, values: Floats, colours: list[str]) -> None:
     """`values` are (points, frames): one coordinate. Larger ones are lower down, as in the picture."""
     ranges = np.array([reduce.reduceat(values[:, scale.part], scale.starts, axis=1) for reduce in (np.fmin, np.fmax)])
     if not np.isfinite(ranges).any():
@@ -128,7 +128,7 @@ def _argb(*colours: str) -> Ints:
     return np.array([QColor(colour).rgba() for colour in colours], np.uint32)
 
 
-def _paint_cells(painter: QPainter, area: QRectF, scale: Scale, cells: Ints) -> None:
+def _paint_cells(painter: QPainter, area: QRectF, scale: FrameAxis, cells: Ints) -> None:
     cells = np.ascontiguousarray(cells, np.uint32)
     painter.drawImage(
         area, QImage(cells.data, cells.shape[1], cells.shape[0], cells.strides[0], QImage.Format.Format_RGB32)

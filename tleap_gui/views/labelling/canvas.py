@@ -16,9 +16,9 @@ from tleap_gui import theme
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.common.overlay import Overlay, caption
 from tleap_gui.views.common.picture_view import PictureView
-from tleap_gui.views.labelling.aids import paint_heat, paint_magnifier, toned
 from tleap_gui.views.labelling.point_text import point_status
 from tleap_gui.views.labelling.point_tool import WHOLE_POSE, PointTool
+from tleap_gui.views.labelling.visual_aids import adjusted, paint_heat, paint_magnifier
 from tleap_gui.views.occlusion.bar_tool import BarTool
 
 _TRAIL_FRAMES = 12
@@ -172,7 +172,7 @@ class Canvas(PictureView):
     def _show_picture(self) -> None:
         video, picture = self._studio.session.video, self._studio.player.picture
         if picture:
-            image = picture.image and toned(picture.image, self._display.tones)
+            image = picture.image and adjusted(picture.image, self._display.adjustments)
             self.show_image(image, picture.error, picture.media.info.pixel_aspect)
         elif video and self._studio.session.media is None:
             self.show_image(

@@ -11,10 +11,10 @@ from core.pose.geometry import has_position
 from core.pose.splits import Split
 from core.pose.tracks import MAIN_TRACK, UNTRACKED
 from tleap_gui import theme
-from tleap_gui.state.editor import Spot
+from tleap_gui.state.editor import PointIndex
 from tleap_gui.state.studio import Studio
+from tleap_gui.views.common.skeleton_picture import SkeletonPicture
 from tleap_gui.views.labelling.point_text import point_confidence, point_status
-from tleap_gui.views.labelling.skeleton_picture import SkeletonPicture
 from tleap_gui.widgets import Chooser, column, label, row, table, tip, tool_button
 
 _PLAYING_MS = 120
@@ -52,7 +52,7 @@ class KeypointPanel(QWidget):
         self._editor.changed.connect(self._changed)
 
     def _choose(self, point: int) -> None:
-        self._editor.select(Spot(self._editor.animal, point), to_place=True)
+        self._editor.select(PointIndex(self._editor.animal, point), to_place=True)
 
     def _changed(self) -> None:
         if not self._player.playing:
@@ -83,7 +83,7 @@ class KeypointPanel(QWidget):
         trains = (stored.trained | stored.known_absent & stored.trained.any()) & (editor.split == Split.TRAIN)
         current = editor.selected if editor.to_place is None else editor.to_place
         for point in range(len(trains)):
-            item, spot = self.table.topLevelItem(point), Spot(editor.animal, point)
+            item, spot = self.table.topLevelItem(point), PointIndex(editor.animal, point)
             assert item is not None
             confidence = point_confidence(editor, spot)
             unsure = confidence is not None and confidence < LOW_CONFIDENCE

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from core.pose.colours import LEFT, MIDDLE, RIGHT
 from tleap_gui import theme
-from tleap_gui.state.bars import Bars
+from tleap_gui.state.bars import BarEditor
 from tleap_gui.views.common.overlay import diamond, disc, square
 
 _MARKS: dict[str, Callable[[QPainter, QPointF], None]] = {
@@ -31,7 +31,7 @@ _BAR_MARKS = {
 
 
 class Legend(QWidget):
-    def __init__(self, bars: Bars) -> None:
+    def __init__(self, bars: BarEditor) -> None:
         super().__init__()
         self._bars = bars
         self._active = False

@@ -3,10 +3,10 @@
 import math
 
 from core.pose.labels import Origin, State
-from tleap_gui.state.editor import Editor, Spot
+from tleap_gui.state.editor import Editor, PointIndex
 
 
-def point_confidence(editor: Editor, spot: Spot) -> float | None:
+def point_confidence(editor: Editor, spot: PointIndex) -> float | None:
     """The model's confidence, for a point that is only predicted."""
     if (predicted := editor.predicted(spot.animal)) is None:
         return None
@@ -14,7 +14,7 @@ def point_confidence(editor: Editor, spot: Spot) -> float | None:
     return None if labelled or math.isnan(predicted[0][spot.point, 0]) else float(predicted[1][spot.point])
 
 
-def point_status(editor: Editor, spot: Spot) -> str:
+def point_status(editor: Editor, spot: PointIndex) -> str:
     if (confidence := point_confidence(editor, spot)) is not None:
         return f"Predicted {confidence:.0%}"
     if spot.animal >= len(editor.poses):

@@ -7,7 +7,7 @@ from PySide6.QtGui import QMouseEvent
 from core.pose import corrections
 from core.pose.arrays import Floats
 from core.pose.labels import Pose
-from tleap_gui.state.editor import Spot
+from tleap_gui.state.editor import PointIndex
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.common.picture_view import PictureView
 
@@ -22,7 +22,7 @@ _DRAG_PIXELS = 2
 class PointTool:
     def __init__(self, studio: Studio, view: PictureView) -> None:
         self._player, self._editor, self._view = studio.player, studio.editor, view
-        self.held: Spot | None = None
+        self.held: PointIndex | None = None
         self.dragged_to: Floats | None = None
         self._whole = False
         self._pressed_at = QPointF()
@@ -61,7 +61,12 @@ class PointTool:
         if spot is None and point is not None and self._may_place and not self._view.panned:
             clicked = self._view.to_picture(event.position())
             if (clicked == self._within(clicked)).all():
-                spot, xy, whole, self._pressed_at = Spot(self._editor.animal, point), clicked, False, event.position()
+                spot, xy, whole, self._pressed_at = (
+                    PointIndex(self._editor.animal, point),
+                    clicked,
+                    False,
+                    event.position(),
+                )
         self.cancel()
         if spot and xy is not None and whole:
             self._editor.move_pose(xy - self._start(spot))
@@ -79,17 +84,17 @@ class PointTool:
             return corrections.move_whole(pose, self.dragged_to - self._start(self.held))
         return corrections.place(pose, self.held.point, tuple(self.dragged_to))
 
-    def _start(self, spot: Spot) -> Floats:
+    def _start(self, spot: PointIndex) -> Floats:
         return self._editor.poses[spot.animal].xy[spot.point]
 
-    def _spot_at(self, position: QPointF) -> Spot | None:
+    def _spot_at(self, position: QPointF) -> PointIndex | None:
         poses = self._editor.poses
         if not poses or not self._editor.editable:
             return None
         apart = np.linalg.norm(self._view.to_screen(np.array([pose.xy for pose in poses])) - position.toTuple(), axis=2)
         apart = np.nan_to_num(apart, nan=np.inf)
         reach = _GRAB_PIXELS if self._editor.to_place is None else _PLACING_GRAB_PIXELS
-        return Spot(*divmod(int(apart.argmin()), apart.shape[1])) if apart.min() <= reach else None
+        return PointIndex(*divmod(int(apart.argmin()), apart.shape[1])) if apart.min() <= reach else None
 
     def _within(self, xy: Floats) -> Floats:
         assert self._view.image is not None

@@ -35,7 +35,7 @@ class ReviewPanel(QWidget):
         if entries != self._listed:
             self._fill(entries)
         done = sum(entry.done for entry in entries)
-        title = "Worst frames: " if review.tour else ""
+        title = "Worst frames: " if review.worst_frames else ""
         self.progress_text.setText(review.searching or (f"{title}{done} of {len(entries)} done" if entries else ""))
         self._bar.setRange(0, 0 if review.searching else max(len(entries), 1))
         self._bar.setValue(done)

@@ -9,7 +9,7 @@ from tleap_gui import theme
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.common import timeline_lanes as lanes
 from tleap_gui.views.common.frame_strip import FrameStrip
-from tleap_gui.views.common.timeline_lanes import Scale
+from tleap_gui.views.common.timeline_lanes import FrameAxis
 
 _BRIEF = {"Labelled": 13, "Confidence": 13, "Flags": 11}
 _DETAILED = _BRIEF | {"Confidence": 52, "x": 36, "y": 36}
@@ -41,21 +41,21 @@ class Timeline(FrameStrip):
         return _DETAILED if "traces" in self._studio.display.on else _BRIEF
 
     def explanation(self, lane: str, frame: int, depth: float) -> str:
-        skeleton, doubt = self._studio.session.skeleton, self._studio.predicted.doubt
+        skeleton, uncertainty = self._studio.session.skeleton, self._studio.predicted.uncertainty
         detail = self._studio.overview.reason(frame) if lane == "Flags" and frame in self.in_view else ""
         if lane == "Confidence" and "x" in self.heights() and skeleton and frame in self.in_view:
             point = min(max(int(depth * len(skeleton)), 0), len(skeleton) - 1)
-            detail = f"{skeleton.names[point]}: {101 - doubt[point, frame]}%" if doubt[point, frame] else ""
+            detail = f"{skeleton.names[point]}: {101 - uncertainty[point, frame]}%" if uncertainty[point, frame] else ""
         return f"Frame {frame}. {detail}\n{_EXPLANATIONS[lane]}" if detail else _EXPLANATIONS[lane]
 
-    def paint_lanes(self, painter: QPainter, areas: dict[str, QRectF], scale: Scale) -> None:
+    def paint_lanes(self, painter: QPainter, areas: dict[str, QRectF], scale: FrameAxis) -> None:
         session, overview, predicted = self._studio.session, self._studio.overview, self._studio.predicted
         if session.video is None or not len(overview.marks) == len(predicted.seen) == self._player.frames:
             return
         lanes.paint_labels(painter, areas["Labelled"], scale, overview.marks, session.video.membership)
         lanes.paint_flags(painter, areas["Flags"], scale, overview.flagged)
         if predicted.seen.any():
-            rows = predicted.doubt[:-1] if "x" in areas else predicted.doubt[-1:]
+            rows = predicted.uncertainty[:-1] if "x" in areas else predicted.uncertainty[-1:]
             lanes.paint_confidence(painter, areas["Confidence"], scale, rows, predicted.seen)
         (track, points), skeleton = overview.traced, session.skeleton
         if "x" in areas and skeleton and points:

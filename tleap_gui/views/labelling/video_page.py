@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from core.pose.splits import Split
 from tleap_gui.state.studio import Studio
+from tleap_gui.views.labelling.adjustments_menu import AdjustmentsMenu
 from tleap_gui.views.labelling.canvas import Canvas
 from tleap_gui.views.labelling.keypoint_panel import KeypointPanel
 from tleap_gui.views.labelling.legend import Legend
 from tleap_gui.views.labelling.timeline import Timeline
-from tleap_gui.views.labelling.tones_menu import TonesMenu
 from tleap_gui.views.labelling.transport import Transport
 from tleap_gui.views.occlusion.bar_panel import BarPanel
 from tleap_gui.widgets import button, column, label, menu_button, menu_of, panel, row, squeezable, tool_button
@@ -46,12 +46,12 @@ class VideoPage(QWidget):
         self._entry = panel(row((self.entry_text, 1), *steps, button("Leave", studio.review.leave, "small")))
         self._entry.hide()
 
-        self.tones = TonesMenu(self, studio.display)
+        self.adjustments = AdjustmentsMenu(self, studio.display)
         tools = row(
             (Legend(studio.bars), 1),
             tool_button(actions["bars"], with_text=True),
             menu_button("eye", "What to show on the picture", menu_of(self, actions, _SHOWN)),
-            menu_button("light", "Brightness, contrast and gamma", self.tones),
+            menu_button("light", "Brightness, contrast and gamma", self.adjustments),
             *(tool_button(actions[name]) for name in ("follow", "fit", "traces")),
         )
         tools.setSpacing(0)

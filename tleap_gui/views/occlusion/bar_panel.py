@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QComboBox, QRadioButton, QSpinBox, QTreeWidgetItem
 from core.errors import counted, listing
 from core.evaluation.bar_sets import PAPER_SETS
 from core.pose.bars import BarKind, DrawnBar, covered
-from tleap_gui.dialogs.camera import CameraDialog
 from tleap_gui.state.studio import Studio
+from tleap_gui.views.dialogs.camera import CameraDialog
 from tleap_gui.widgets import STRETCH, button, column, label, panel, row, table
 
 _KINDS = {

@@ -13,7 +13,7 @@ from core.evaluation.scoring import HeldOut
 from core.evaluation.statistics import p_text, wilcoxon
 from core.pose.arrays import Mask
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.common.bar_grid import BarGrid, Figure, Row
+from tleap_gui.views.common.bar_grid import BarGrid, BarRow, BarValue
 from tleap_gui.views.common.chart_saving import save_button
 from tleap_gui.views.common.check_list import CheckList
 from tleap_gui.widgets import button, column, label, panel, row
@@ -22,7 +22,7 @@ _SETS = {
     bar_set: bar_set.title.replace("Hind + fore + head,", "All three,")
     for bar_set in (*PAPER_SETS, *UNSEEN_SETS, DRAWN)
 }
-_NOTHING = Figure(nan, "")
+_NOTHING = BarValue(nan, "")
 _WILCOXON = "Wilcoxon's signed-rank test compares the frames' scores. A p below 0.05 is taken for a real difference."
 
 _Errors = list[list[PointErrors | None]]
@@ -102,34 +102,38 @@ class OcclusionPage(QWidget):
         barred = [[occlusion.scores.get(card.id, {}).get(bar_set) for card in models] for bar_set in occlusion.sets]
         errors: _Errors = [[score.errors if score else None for score in clean]]
         errors += [[score.errors if score else None for score in cell] for cell in barred]
-        under = [[_figure(s.errors, held, s.under) if s else _NOTHING for s in cell] for cell in barred]
+        under = [[_bar_value(s.errors, held, s.under) if s else _NOTHING for s in cell] for cell in barred]
 
-        def scores(title: str, rows: Mask | None = None) -> Row:
-            waiting = _NOTHING if rows is not None else Figure(nan, "not tested yet")
-            cells = [[waiting if e is None else _figure(e, held, rows) for e in cell] for cell in errors]
-            return Row(title, cells, strong=rows is None)
+        def scores(title: str, rows: Mask | None = None) -> BarRow:
+            waiting = _NOTHING if rows is not None else BarValue(nan, "not tested yet")
+            cells = [[waiting if e is None else _bar_value(e, held, rows) for e in cell] for cell in errors]
+            return BarRow(title, cells, strong=rows is None)
 
-        rows = [scores("All points"), Row("Under a bar", [[], *under])]
-        rows.append(_chances("Against no bars", errors, held, lambda _, model: errors[0][model]))
+        rows = [scores("All points"), BarRow("Under a bar", [[], *under])]
+        rows.append(_p_value_row("Against no bars", errors, held, lambda _, model: errors[0][model]))
         if len(models) > 1:
             first = self._session.model_title(models[0].id)
-            rows.append(_chances(f"Against {first}", errors, held, lambda column, _: errors[column][0]))
+            rows.append(_p_value_row(f"Against {first}", errors, held, lambda column, _: errors[column][0]))
         parts = sample.errors.keypoints if self.detail.currentIndex() else sample.errors.groups
         rows += [scores(title, mask) for title, mask in parts(held.skeleton).items()]
         series = [f"{self._session.model_title(card.id)}: {card.title}" for card in models]
         self.grid.show_rows(["No bars", *(_SETS[bar_set] for bar_set in occlusion.sets)], series, rows)
 
 
-def _figure(errors: PointErrors, held: HeldOut, rows: Mask | None) -> Figure:
+def _bar_value(errors: PointErrors, held: HeldOut, rows: Mask | None) -> BarValue:
     pck = errors.pck(held.skeleton.threshold, rows)
-    return Figure(pck, f"{pck:.1f}" if isfinite(pck) else "no points")
+    return BarValue(pck, f"{pck:.1f}" if isfinite(pck) else "no points")
 
 
-def _chances(title: str, errors: _Errors, held: HeldOut, rival: Callable[[int, int], PointErrors | None]) -> Row:
-    def chance(own: PointErrors | None, other: PointErrors | None) -> Figure:
+def _p_value_row(
+    title: str, errors: _Errors, held: HeldOut, baseline: Callable[[int, int], PointErrors | None]
+) -> BarRow:
+    def p_value(own: PointErrors | None, other: PointErrors | None) -> BarValue:
         if own is None or other is None or own is other:
             return _NOTHING
         p = wilcoxon(own, other, held.skeleton.threshold)
-        return Figure(nan, p_text(p), {"p": p})
+        return BarValue(nan, p_text(p), {"p": p})
 
-    return Row(title, [[chance(own, rival(c, m)) for m, own in enumerate(cell)] for c, cell in enumerate(errors)])
+    return BarRow(
+        title, [[p_value(own, baseline(c, m)) for m, own in enumerate(cell)] for c, cell in enumerate(errors)]
+    )

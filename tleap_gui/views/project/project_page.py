@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 from core.errors import counted
 from core.pose.splits import Split
 from tleap_gui import theme
-from tleap_gui.dialogs.pattern import PatternDialog
 from tleap_gui.state.session import Session
+from tleap_gui.views.dialogs.pattern import PatternDialog
 from tleap_gui.widgets import STRETCH, ask, button, column, grid, label, row
 
 _FIXED = ("Video", "Frames", "Labelled", "Used for")
@@ -70,7 +70,9 @@ class _VideoTable(QAbstractTableModel):
             return None
         if index.column() >= len(_FIXED):
             return (video.tags | {"subject": video.subject}).get(self.tags[index.column() - len(_FIXED)], "")
-        title = session.titles[video.id] + "  (missing)" * (video.id in session.missing)
+        title = session.titles[video.id]
+        if video.id in session.missing:
+            title += "  (missing)"
         return (title, f"{video.info.frames:,}", f"{session.labelled[video.id]:,}", video.membership.text)[
             index.column()
         ]

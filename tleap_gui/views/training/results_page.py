@@ -10,7 +10,7 @@ from core.evaluation.scoring import HeldOut, Score
 from core.review.queue import Entry
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.common.bar_grid import BarGrid, Figure, Row
+from tleap_gui.views.common.bar_grid import BarGrid, BarRow, BarValue
 from tleap_gui.views.common.chart_saving import save_button
 from tleap_gui.views.common.plots import Curves
 from tleap_gui.views.training.model_list import ModelList, score_text
@@ -121,7 +121,7 @@ class ResultsPage(QWidget):
         self._parts = [parts[0].get(name) for name in names]
         series = [f"{self._session.model_title(score.model.id)}: {score_text(score, threshold)}" for score in scores]
         self.bars.show_rows(
-            [_COLUMN], series, [Row(name, [[_figure(found.get(name)) for found in parts]]) for name in names]
+            [_COLUMN], series, [BarRow(name, [[_bar_value(found.get(name)) for found in parts]]) for name in names]
         )
 
     def _draw_curves(self, held: HeldOut, scores: list[Score], threshold: float) -> None:
@@ -140,7 +140,7 @@ class ResultsPage(QWidget):
         part, held = self._parts[number], self._results.held
         if part and part.points and held and self._scores:
             worst, names = self._scores[0].errors.worst(part.rows, _WORST_FRAMES), held.skeleton.names
-            self._review.start_tour(
+            self._review.visit_worst_frames(
                 [Entry(*key, f"{names[point]} {_miss(error)}", point) for key, point, error in worst]
             )
 
@@ -149,9 +149,9 @@ def _miss(error: float) -> str:
     return f"is off by {error:.2f} reference lengths" if isfinite(error) else "has no prediction"
 
 
-def _figure(part: Part | None) -> Figure:
+def _bar_value(part: Part | None) -> BarValue:
     if part is None or not part.points:
-        return Figure(nan, "no labels")
+        return BarValue(nan, "no labels")
     pixels = f"{part.pixels:.1f} px" if isfinite(part.pixels) else "–"
     more = {"low": part.low, "high": part.high, "mean_pixel_error": part.pixels, "points": part.points}
-    return Figure(part.pck, f"{part.pck:.1f}%\t{pixels}\t{part.points:,}", more)
+    return BarValue(part.pck, f"{part.pck:.1f}%\t{pixels}\t{part.points:,}", more)

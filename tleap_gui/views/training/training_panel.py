@@ -11,9 +11,9 @@ from core.jobs.messages import TrainProgress
 from core.pose.colours import LEFT
 from core.pose.models import ModelCard, TrainSettings
 from tleap_gui import theme
-from tleap_gui.dialogs.train import TIME_LIMITS
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.common.plots import QuietPlot
+from tleap_gui.views.common.plots import StaticPlot
+from tleap_gui.views.dialogs.train import TIME_LIMITS
 from tleap_gui.widgets import STRETCH, Chooser, button, clock, column, label, panel, row, squeezable, tip, tool_button
 
 
@@ -34,7 +34,7 @@ class TrainingPanel(QWidget):
         self._bar = QProgressBar(maximum=1000, textVisible=False)
 
         self.loss_text, self.pck_text = squeezable(label(role="muted")), squeezable(label(role="muted"))
-        losses, checks = QuietPlot(), QuietPlot()
+        losses, checks = StaticPlot(), StaticPlot()
         loss_plot, pck_plot = losses.plot, checks.plot
         for plot in (loss_plot, pck_plot):
             plot.setFixedHeight(54)
@@ -59,7 +59,7 @@ class TrainingPanel(QWidget):
         self.setLayout(column(controls, activity, self._offers, self._bar, self._charts, self.device, self._warning))
         self._jobs.changed.connect(self._update)
         self._jobs.training_began.connect(self._began)
-        self._jobs.trained_on.connect(self._add)
+        self._jobs.training_progressed.connect(self._add)
         self._session.models_changed.connect(self._update)
         self._session.labels_changed.connect(self._update)
         self._session.video_opened.connect(self._update)

@@ -8,16 +8,16 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen
 from core.pose.arrays import Floats
 from core.pose.colours import MIDDLE
 from core.pose.predictions import HeatMaps
-from tleap_gui.state.display import Tones
+from tleap_gui.state.display import ImageAdjustments
 from tleap_gui.views.common.picture_view import PictureView
 
 _LENS_PIXELS, _LENS_POWER, _LENS_MARGIN = 170, 3, 10
 
 
-def toned(image: QImage, tones: Tones) -> QImage:
-    if tones == Tones():
+def adjusted(image: QImage, adjustments: ImageAdjustments) -> QImage:
+    if adjustments == ImageAdjustments():
         return image
-    result, curve = QImage(image.size(), image.format()), tones.curve()
+    result, curve = QImage(image.size(), image.format()), adjustments.curve()
     source, target = (
         np.frombuffer(bits, np.uint8).reshape(image.height(), -1, 4) for bits in (image.constBits(), result.bits())
     )

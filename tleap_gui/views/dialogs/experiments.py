@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
 from core.experiments.names import EXPERIMENTS
 from core.experiments.protocol import FOLDER, Size
 from core.jobs.prepare import prepare_experiments
-from tleap_gui.state.jobs import Waiting
+from tleap_gui.state.jobs import QueuedJob
 from tleap_gui.state.studio import Studio
 from tleap_gui.widgets import STRETCH, Chooser, button, column, label, row
 
@@ -55,5 +55,5 @@ class ExperimentDialog(QDialog):
     def _finish(self) -> None:
         for name in (name for name, box in self.boxes.items() if box.isChecked()):
             prepare = partial(prepare_experiments, names=[name], size=self.sizes.value)
-            self._jobs.add(Waiting(("experiment", name), f"Experiment: {name}", prepare))
+            self._jobs.add(QueuedJob(("experiment", name), f"Experiment: {name}", prepare))
         self.accept()

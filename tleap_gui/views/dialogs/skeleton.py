@@ -11,7 +11,7 @@ from core.pose.anatomy import keypoint_groups
 from core.pose.arrays import Floats
 from core.pose.skeleton import Link, Skeleton
 from core.pose.skeleton_edits import add_keypoint, rename_keypoint
-from tleap_gui.views.labelling.skeleton_picture import SkeletonPicture
+from tleap_gui.views.common.skeleton_picture import SkeletonPicture
 from tleap_gui.widgets import STRETCH, Chooser, button, column, label, panel, row
 
 _HINTS = {

@@ -21,7 +21,7 @@ _BATCH_FRAMES = 50_000
 """A long video's predictions arrive this many frames at a time."""
 
 
-class Predicted(QObject):
+class PredictionCache(QObject):
     changed = Signal()
     loaded = Signal(object)
     """With the range of frames whose stored predictions have changed. A single frame's answer is no such change."""
@@ -37,7 +37,7 @@ class Predicted(QObject):
         self._reading = self._stale = False
         self.seen: Mask = np.zeros(0, np.bool_)
         """For each frame of the open video, whether the model has been through it."""
-        self.doubt: Ints = np.zeros((1, 0), np.uint8)
+        self.uncertainty: Ints = np.zeros((1, 0), np.uint8)
         """(keypoints + 1, frames), of each frame's least sure animal. The last row is for whole poses.
 
         It is 101 less the confidence in percent. So 0 means no point, and a long video's array costs nothing to make.
@@ -66,7 +66,7 @@ class Predicted(QObject):
         """The stored predictions."""
         first = bisect_right(self._parts, frames.start, key=lambda part: part.frames.stop)
         last = bisect_left(self._parts, frames.stop, key=lambda part: part.frames.start)
-        return Detections.gather(self._parts[first:last], frames, len(self.doubt) - 1)
+        return Detections.gather(self._parts[first:last], frames, len(self.uncertainty) - 1)
 
     def add_frame(self, event: FrameReady) -> None:
         if self._key and self._key[:2] == (event.model, event.video):
@@ -87,7 +87,7 @@ class Predicted(QObject):
         if key != self._key:
             frames = video.info.frames if video else 0
             self._key, self._parts, self._single = key, [], {}
-            self.seen, self.doubt = np.zeros(frames, np.bool_), np.zeros((points + 1, frames), np.uint8)
+            self.seen, self.uncertainty = np.zeros(frames, np.bool_), np.zeros((points + 1, frames), np.uint8)
             self._announce(range(frames))
         self._stale = True
         if key and model and video and not self._reading:
@@ -99,9 +99,9 @@ class Predicted(QObject):
         self._reading = False
         if key == self._key and parts:
             self._parts = sorted([*self._parts, *(part for part, _ in parts)], key=lambda part: part.frames.start)
-            for part, doubt in parts:
+            for part, uncertainty in parts:
                 frames = slice(part.frames.start, part.frames.stop)
-                self.seen[frames], self.doubt[:, frames] = True, doubt
+                self.seen[frames], self.uncertainty[:, frames] = True, uncertainty
             self._announce(range(parts[0][0].frames.start, parts[-1][0].frames.stop))
         if parts or self._stale:
             self._load()
@@ -134,20 +134,20 @@ def _count_frames(models: Predictors, videos: list[Video], project: Project) -> 
 
 
 def _read_parts(model: str, video: Video, known: set[range], project: Project) -> list[tuple[Detections, Ints]]:
-    """The next batch of new parts, each with its columns of `Predicted.doubt`."""
+    """The next batch of new parts, each with its columns of `PredictionCache.uncertainty`."""
     store, parts, frames = project.predictions, [], 0
     for part in store.parts(model, video):
         if part not in known and frames < _BATCH_FRAMES:
             parts.append(store.read_part(model, video, part))
             frames += len(part)
-    return [(part, _doubt(part)) for part in parts]
+    return [(part, _uncertainty(part)) for part in parts]
 
 
-def _doubt(part: Detections) -> Ints:
+def _uncertainty(part: Detections) -> Ints:
     table, there = part.table, ~np.isnan(part.table.xy[..., 0])
     mean = np.mean(table.confidence, axis=1, where=there)
     sure = np.column_stack([np.where(there, table.confidence, 1.01), mean])
-    doubt = np.zeros((sure.shape[1], len(part.frames)), np.uint8)
+    uncertainty = np.zeros((sure.shape[1], len(part.frames)), np.uint8)
     frames, starts = np.unique(table.frame, return_index=True)
-    doubt[:, frames - part.frames.start] = np.maximum.reduceat((101 - 100 * sure).round(), starts).T
-    return doubt
+    uncertainty[:, frames - part.frames.start] = np.maximum.reduceat((101 - 100 * sure).round(), starts).T
+    return uncertainty

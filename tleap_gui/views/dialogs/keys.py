@@ -1,16 +1,24 @@
-"""Every key, and changing them."""
+"""The list of keys and mouse gestures, in which the user can change the keys."""
+
+from collections.abc import Mapping
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QKeySequenceEdit, QLineEdit, QTreeWidgetItem, QWidget
 
 from tleap_gui.actions import Actions, keys_text
-from tleap_gui.commands import KEY_PRESETS, MENUS, MOUSE
 from tleap_gui.widgets import STRETCH, Chooser, button, column, label, row, table
 
 
 class KeysDialog(QDialog):
-    def __init__(self, parent: QWidget, actions: Actions) -> None:
+    def __init__(
+        self,
+        parent: QWidget,
+        actions: Actions[Any],
+        presets: Mapping[str, Mapping[str, tuple[str, ...]]],
+        mouse: Mapping[str, str],
+    ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Keys and mouse")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -18,18 +26,18 @@ class KeysDialog(QDialog):
         self.search = QLineEdit(placeholderText="Search", clearButtonEnabled=True)
         self.rows = table(["To do this", "Use"])
         self.items: dict[str, QTreeWidgetItem] = {}
-        for cells in MOUSE.items():
+        for cells in mouse.items():
             QTreeWidgetItem(self.rows, cells).setFlags(Qt.ItemFlag.ItemIsEnabled)
-        for command in filter(None, (command for menu in MENUS.values() for command in menu)):
-            self.items[command.name] = QTreeWidgetItem(self.rows, [command.text])
+        for name, action in actions.by_name.items():
+            self.items[name] = QTreeWidgetItem(self.rows, [action.text()])
         self.new_keys = QKeySequenceEdit()
         self.new_keys.setMaximumSequenceLength(1)
         self.clear_button = button("No key", lambda: self._remap(()), "small")
         self.note = label("Select a command, then press its new key.", "muted", wrap=True)
-        self.preset = Chooser(KEY_PRESETS)
+        self.preset = Chooser(presets)
         change = row(label("New key"), (self.new_keys, 1), self.clear_button)
-        presets = row(self.preset, button("Reset all to these", self._reset), STRETCH, button("Close", self.accept))
-        self.setLayout(column(self.search, (self.rows, 1), self.note, change, presets, margin=12))
+        reset = row(self.preset, button("Reset all to these", self._reset), STRETCH, button("Close", self.accept))
+        self.setLayout(column(self.search, (self.rows, 1), self.note, change, reset, margin=12))
         self.resize(600, 660)
         self.search.textChanged.connect(self._filter)
         self.rows.itemSelectionChanged.connect(self._update)

@@ -32,9 +32,9 @@ class BackupDialog(QDialog):
             self.table.setCurrentItem(newest)
         self.restore_button = button("Restore", self._finish, "primary")
         self.restore_button.setEnabled(bool(self._backups))
-        texts = [label(problem, "warning", wrap=True)] * bool(problem) + [
-            label(_HINT if self._backups else _NONE, "muted", wrap=True)
-        ]
+        texts = [label(_HINT if self._backups else _NONE, "muted", wrap=True)]
+        if problem:
+            texts.insert(0, label(problem, "warning", wrap=True))
         buttons = row(STRETCH, button("Cancel", self.reject), self.restore_button)
         self.setLayout(column(*texts, (self.table, 1), buttons, margin=14))
         self.resize(600, 400)

@@ -10,7 +10,7 @@ from core.exchange.plan import Entry
 from core.media.opening import Media
 from core.pose.labels import FrameLabels
 from core.pose.skeleton import Skeleton
-from tleap_gui.state.frames import FrameSource, Picture
+from tleap_gui.state.frames import DecodedFrame, FrameSource
 from tleap_gui.views.common.overlay import Overlay
 from tleap_gui.views.common.picture_view import PictureView
 from tleap_gui.widgets import column, label, row
@@ -62,7 +62,7 @@ class Preview(QWidget):
         if self._media and (picture := self._source.request(self._media, self._frames[self._slider.value()])):
             self._arrived(picture)
 
-    def _arrived(self, picture: Picture) -> None:
+    def _arrived(self, picture: DecodedFrame) -> None:
         if picture.media is self._media:
             self.view.labels = self._labels.get(picture.frame, FrameLabels())
             self.view.show_image(picture.image, picture.error, picture.media.info.pixel_aspect)

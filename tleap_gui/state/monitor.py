@@ -11,49 +11,49 @@ from core.project.project import Project
 from tleap_gui.state.session import Session
 from tleap_gui.state.tasks import Tasks
 
-_LOOK_MS, _FIRST_BACKUP_MS, _BACKUP_MS = 1500, 3000, 60_000
+_POLL_MS, _FIRST_BACKUP_MS, _BACKUP_MS = 1500, 3000, 60_000
 
 
-class Upkeep(QObject):
+class ProjectMonitor(QObject):
     damaged = Signal(DamagedProjectError)
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._tasks = session, Tasks(session.project.folder)
         self._revision = session.project.revision()
-        self._away = False
-        self._look_timer = QTimer(self, singleShot=True, interval=_LOOK_MS)
+        self._unreadable = False
+        self._poll_timer = QTimer(self, singleShot=True, interval=_POLL_MS)
         self._backup_timer = QTimer(self, singleShot=True)
-        self._look_timer.timeout.connect(self._look)
+        self._poll_timer.timeout.connect(self._poll)
         self._backup_timer.timeout.connect(self._back_up)
-        self._look_timer.start()
+        self._poll_timer.start()
         self._backup_timer.start(_FIRST_BACKUP_MS)
-        session.labels_changed.connect(self._caught_up)
+        session.labels_changed.connect(self._note_revision)
 
     def close(self) -> None:
-        self._look_timer.stop()
+        self._poll_timer.stop()
         self._backup_timer.stop()
         self._tasks.close()
 
-    def _caught_up(self) -> None:
+    def _note_revision(self) -> None:
         self._revision = self._session.project.revision()
 
-    def _look(self) -> None:
+    def _poll(self) -> None:
         """In the background, since a command that is writing holds the database."""
         known = self._revision, self._session.predictors
-        self._tasks.run(_standing, partial(self._looked, known), self._unreachable)
+        self._tasks.run(_revision_and_models, partial(self._polled, known), self._unreachable)
 
-    def _looked(self, known: tuple[object, Predictors], found: tuple[object, Predictors]) -> None:
-        self._look_timer.start()
+    def _polled(self, known: tuple[object, Predictors], found: tuple[object, Predictors]) -> None:
+        self._poll_timer.start()
         idle = known == (self._revision, self._session.predictors) and not self._session.writing
-        if idle and (found != known or self._away):
-            self._away = False
+        if idle and (found != known or self._unreadable):
+            self._unreadable = False
             self._session.project.reconnect()
             self._session.reload()
 
     def _unreachable(self, _: str) -> None:
-        self._look_timer.start()
-        self._away = True
+        self._poll_timer.start()
+        self._unreadable = True
         self._session.notice.emit("The project's folder cannot be read. Edits cannot be saved until it is back.")
 
     def _back_up(self) -> None:
@@ -67,12 +67,15 @@ class Upkeep(QObject):
         self._tasks.run(work, self._backed_up, self._not_backed_up)
 
     def _backed_up(self, damage: DamagedProjectError | None) -> None:
-        self.damaged.emit(damage) if damage else self._backup_timer.start(_BACKUP_MS)
+        if damage:
+            self.damaged.emit(damage)
+        else:
+            self._backup_timer.start(_BACKUP_MS)
 
     def _not_backed_up(self, message: str) -> None:
         self._backup_timer.start(_BACKUP_MS)
         self._session.notice.emit(f"No backup was made: {message}")
 
 
-def _standing(project: Project) -> tuple[object, Predictors]:
+def _revision_and_models(project: Project) -> tuple[object, Predictors]:
     return project.revision(), project.predictors()

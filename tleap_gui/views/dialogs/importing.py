@@ -26,11 +26,11 @@ from core.pose.skeleton import Skeleton
 from core.pose.splits import Split
 from core.project.records import Video
 from tleap_gui import theme
-from tleap_gui.dialogs.mapping import MappingDialog
-from tleap_gui.dialogs.preview import Preview
-from tleap_gui.dialogs.skeleton import SkeletonDialog
 from tleap_gui.state.session import Session
 from tleap_gui.state.tasks import Tasks
+from tleap_gui.views.dialogs.mapping import MappingDialog
+from tleap_gui.views.dialogs.preview import Preview
+from tleap_gui.views.dialogs.skeleton import SkeletonDialog
 from tleap_gui.widgets import STRETCH, Chooser, button, column, dropped_paths, label, panel, row, squeezable, table, tip
 
 _INVITATION = (
@@ -155,7 +155,7 @@ class ImportDialog(QDialog):
         for problem in plan.problems:
             failed = problem.level == "error"
             picture = theme.icon(problem.level, theme.ui.error if failed else theme.ui.warning)
-            QListWidgetItem(picture, "Left out: " * failed + problem.message, self.problems)
+            QListWidgetItem(picture, f"Left out: {problem.message}" if failed else problem.message, self.problems)
         if not plan.problems:
             QListWidgetItem(theme.icon("accept", theme.ui.sure), "No problems found.", self.problems)
         self.problems.setMaximumHeight(110 if plan.problems else 30)
