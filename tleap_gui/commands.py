@@ -210,7 +210,7 @@ KEY_PRESETS: dict[str, dict[str, tuple[str, ...]]] = {
     },
 }
 
-MOUSE = {
+MOUSE: dict[str, str] = {
     "Correct a point": "Drag it",
     "Place the next keypoint": "Click",
     "Place it as occluded": "Shift+click",
