@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.common import DATA, add, horses
-from core.cli.console import progress
 from core.experiments.protocol import Size
 from core.jobs import local
+from core.jobs.console import progress
 from core.pose.splits import Split
 from core.project.project import Project, is_project
 from core.synthetic.clips import Walk, write_walk

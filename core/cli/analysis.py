@@ -58,10 +58,10 @@ def analyze(
     from core.analysis.settings import USUAL_FPS, load_settings, save_settings
     from core.analysis.study import Study, summary
     from core.analysis.trajectory import TLEAP_RATE
-    from core.cli.console import progress, say
-    from core.cli.options import known_videos
     from core.exchange.destination import check_file
-    from core.pose.models import ModelCard
+    from core.exchange.lookup import known_videos
+    from core.jobs import local
+    from core.jobs.console import progress, say
 
     given = {"cutoff": cutoff, "outlier": outlier, "gap_s": gap, "smoothing_s": smoothing, "fps": fps, "animal": animal}
     given |= {"shortest_stance_s": shortest_stance, "still_speed": still_speed, "still_s": still, "bin_s": bin_}
@@ -80,13 +80,8 @@ def analyze(
         chosen = known_videos(project, videos) if videos else project.videos()
         shaped = partial(_scene, length=length, arena=arena, size=size, zones=zone or [])
         scenes = {video.id: shaped(project.scene(video.id)) for video in chosen}
-        cards = {video.id: card for video in chosen if isinstance(card := study.model_of(video), ModelCard)}
-        if predict and cards:
-            from core.jobs import local
-
-            wanted = [video for video in chosen if video.id in cards and video.info.consecutive]
-            for failure in local.predict(project, wanted, next(iter(cards.values())), show.event):
-                say(f"Warning: {failure}")
+        for failure in local.predict_for_study(project, study, chosen, show.event) if predict else []:
+            say(f"Warning: {failure}")
         rows = study.rows(chosen, show.status, lambda video: scenes[video.id])
         for path, by_bin in outputs.items():
             study.write(path, rows, by_bin, overwrite)

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from core.cli.common import Folder, Force, open_project
-from core.errors import TleapError, describe
-from core.exchange.export_formats import FORMATS, export_format
+from core.errors import TleapError
+from core.exchange.export_formats import FORMATS, format_for
 
 
 class Part(StrEnum):
@@ -46,13 +46,13 @@ def import_(
     skip_bad: Annotated[bool, typer.Option("--skip-bad", help="Import the rest if some files fail.")] = False,
 ) -> None:
     """Import labels, predictions, videos and image folders. The format is told from the content."""
-    from core.cli.console import progress, say
     from core.cli.options import keypoint_mapping
     from core.cli.reports import skeleton_lines
     from core.exchange.plan import Choices, apply_import
     from core.exchange.planning import plan_import
+    from core.jobs.console import progress, say
     from core.pose.splits import Split
-    from core.project.backups import back_up_if_due
+    from core.project.backups import back_up_or_warn
 
     choices = Choices(role.value if role else None, animal, *keypoint_mapping(mappings or []), model.strip())
     with open_project(folder) as project:
@@ -77,10 +77,8 @@ def import_(
         first_skeleton = plan.skeleton if project.skeleton() is None else None
         if not dry_run:
             apply_import(project, plan, Split(split) if split else None)
-            try:
-                back_up_if_due(project)
-            except (TleapError, OSError) as error:  # the import itself is done
-                say(f"Warning: no backup was made: {describe(error)}")
+            for warning in back_up_or_warn(project):
+                say(f"Warning: {warning}")
         print(f"{'Would import' if dry_run else 'Imported'} {plan.summary()}.")
         if first_skeleton:
             print(*skeleton_lines(first_skeleton), sep="\n")
@@ -89,7 +87,9 @@ def import_(
 def export(
     folder: Folder,
     out: Annotated[Path, typer.Argument(help="The file or folder to write.")],
-    format_: Annotated[str, typer.Option("--format", metavar="|".join(FORMATS))] = "csv",
+    format_: Annotated[
+        str | None, typer.Option("--format", metavar="|".join(FORMATS), help="Default: by the suffix, else csv.")
+    ] = None,
     predictions: Annotated[
         bool, typer.Option("--predictions", help="The predictions with your corrections, instead of the labels alone.")
     ] = False,
@@ -110,15 +110,17 @@ def export(
     overwrite: Force = False,
 ) -> None:
     """Export labels or predictions, a video or still with the points, or a model's report."""
-    from core.cli.console import progress, say
-    from core.cli.options import frame_range, known_videos, scored_models
+    from core.cli.options import frame_range
     from core.exchange import exporting
+    from core.exchange.lookup import known_videos
+    from core.jobs import local
+    from core.jobs.console import progress, say
 
-    name = export_format(format_).name
+    name = format_for(out, format_).name
     with open_project(folder) as project, progress(warnings=False) as show:
         chosen = known_videos(project, videos) if videos else None
         if name == "html":
-            scored_models(project, [model or (project.predictors().shown or project.require_model()).id], show.event)
+            local.predict_for_report(project, model, show.event)
         wanted = exporting.Export(
             name, predictions, model, chosen, frame_range(frames), all_keyframes, overwrite, uncorrected
         )

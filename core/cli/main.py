@@ -9,7 +9,7 @@ import typer
 
 from core.cli import analysis, care, exchange, predicting, review, training
 from core.cli.common import Folder, Json, open_project
-from core.errors import DamagedProjectError, TleapError, WeightsUnavailableError
+from core.errors import DamagedProjectError, WeightsUnavailableError
 
 _ADVICE: dict[type, str] = {
     WeightsUnavailableError: " Give --weights FOLDER, or --from-scratch.",
@@ -68,9 +68,10 @@ def info(
     current: Annotated[str | None, typer.Option(metavar="MODEL", help="Make this model current.")] = None,
 ) -> None:
     """Show the skeleton, videos and models, and change what was guessed."""
-    from core.cli.console import say
     from core.cli.options import changed_skeleton
-    from core.cli.reports import print_project, project_facts
+    from core.cli.reports import print_project
+    from core.jobs.console import say
+    from core.project.facts import project_facts
 
     with open_project(folder) as project:
         if (pairs, reference, threshold) != (None, None, None):
@@ -112,24 +113,15 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score the current model, and the one before it, on the held-out frames."""
-    from core.cli.console import progress
-    from core.cli.options import scored_models
     from core.cli.scores import print_scores, score_facts
     from core.evaluation.bar_sets import parse_bar_sets
     from core.jobs import local
-    from core.pose.models import ModelCard
+    from core.jobs.console import progress
 
     sets = [bar_set for text in bars or () for bar_set in parse_bar_sets(text)]
     with open_project(folder) as project, progress(warnings=False) as show:
-        held, scores = scored_models(project, models, show.event)
-        cards = [score.model for score in scores if isinstance(score.model, ModelCard)]
-        if sets and len(cards) < len(scores):
-            raise TleapError("Imported predictions cannot be scored under bars: that needs the model itself.")
-        barred = (
-            [local.evaluate_bars(project, held, card, sets, show.event) for card in cards]
-            if sets
-            else [{}] * len(scores)
-        )
+        held, scores = local.evaluate_named(project, models, show.event)
+        barred = [local.evaluate_bars(project, held, score.model, sets, show.event) for score in scores]
     if as_json:
         print(json.dumps(score_facts(held, scores, barred, by), indent=2))
     else:

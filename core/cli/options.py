@@ -3,18 +3,9 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import TYPE_CHECKING
 
-from core.errors import TleapError, listing
+from core.errors import TleapError
 from core.pose.skeleton import Link, Skeleton
-from core.project.predictors import ImportedModel
-from core.project.project import Project
-from core.project.records import Video
-
-if TYPE_CHECKING:
-    from core.evaluation.scoring import HeldOut, Score
-    from core.jobs.local import Listener
 
 
 def changed_skeleton(skeleton: Skeleton, pairs: str | None, reference: str | None, threshold: float | None) -> Skeleton:
@@ -26,34 +17,6 @@ def changed_skeleton(skeleton: Skeleton, pairs: str | None, reference: str | Non
             raise TleapError(f"'{reference}': the reference length is one pair of keypoints, as A:B.")
         skeleton = skeleton.with_reference(links[0] if links else None)
     return skeleton if threshold is None else replace(skeleton, threshold=threshold)
-
-
-def named_videos(project: Project, names: Sequence[str]) -> list[Video]:
-    """The project's videos by name or path. Media at a path that it does not know are imported."""
-    videos = []
-    for name in names:
-        videos += project.find_videos(name) or _imported(project, name)
-    return list({video.id: video for video in videos}.values())
-
-
-def known_videos(project: Project, names: Sequence[str]) -> list[Video]:
-    found = {name: project.find_videos(name) for name in names}
-    if unknown := [name for name, videos in found.items() if not videos]:
-        raise TleapError(f"{project.folder}: it has no video called {listing(unknown)}.")
-    return list({video.id: video for videos in found.values() for video in videos}.values())
-
-
-def scored_models(project: Project, names: Sequence[str] | None, listen: "Listener") -> tuple["HeldOut", list["Score"]]:
-    """By default the shown model, and beside it the one before, or beside an imported one the current."""
-    from core.jobs import local
-
-    known = project.predictors()
-    if not names and not isinstance(known.shown, ImportedModel):
-        return local.evaluate(project, None, listen)
-    models = [known.named(name) for name in names or ()] or [own for own in (known.shown, known.current) if own]
-    held, scores = local.evaluate(project, [own for own in models if not isinstance(own, ImportedModel)], listen)
-    trained = iter(scores)
-    return held, [held.score(own) if isinstance(own, ImportedModel) else next(trained) for own in models]
 
 
 def keypoint_mapping(texts: Sequence[str]) -> tuple[dict[str, str], bool]:
@@ -73,18 +36,6 @@ def frame_range(text: str | None) -> range | None:
     if not match or not (frames := range(int(match[1]), int(match[2] or match[1]) + 1)):
         raise TleapError(f"--frames {text}: write a frame's number, or FIRST-LAST.")
     return frames
-
-
-def _imported(project: Project, name: str) -> list[Video]:
-    from core.exchange.plan import apply_import
-    from core.exchange.planning import plan_import
-
-    if not Path(name).exists():
-        raise TleapError(f"{name}: neither a video of this project nor a file.")
-    plan = plan_import(project, [name], labels=False)
-    if plan.errors:
-        raise TleapError(plan.errors[0])
-    return apply_import(project, plan)
 
 
 def _links(skeleton: Skeleton, text: str) -> tuple[Link, ...]:

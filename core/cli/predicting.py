@@ -18,9 +18,9 @@ def predict(
     ] = None,
 ) -> None:
     """Predict with the current model. A path that is new to the project is imported first."""
-    from core.cli.console import progress
-    from core.cli.options import named_videos
+    from core.exchange.lookup import named_videos
     from core.jobs import local
+    from core.jobs.console import progress
 
     with open_project(folder) as project, progress(warnings=False) as show:
         model = project.require_model()

@@ -1,7 +1,6 @@
 """What `info` prints, as text and as JSON."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -9,9 +8,8 @@ from rich.table import Table
 
 from core.errors import counted
 from core.pose.skeleton import Skeleton
+from core.project.facts import project_facts
 from core.project.project import Project, video_titles
-
-Facts = dict[str, Any]
 
 
 def skeleton_lines(skeleton: Skeleton) -> list[str]:
@@ -20,53 +18,6 @@ def skeleton_lines(skeleton: Skeleton) -> list[str]:
         f"Left/right pairs: {skeleton.pairs_text}",
         f"Reference length: {skeleton.reference_text}; PCK threshold {skeleton.threshold:g}",
     ]
-
-
-def project_facts(project: Project) -> Facts:
-    skeleton, models, labelled, store = (
-        project.skeleton(),
-        project.predictors(),
-        project.labelled_counts(),
-        project.predictions,
-    )
-    return {
-        "skeleton": skeleton
-        and {
-            "name": skeleton.name,
-            "keypoints": skeleton.names,
-            "pairs": [[skeleton.name_of(id_) for id_ in pair] for pair in skeleton.pairs],
-            "reference": skeleton.reference and [skeleton.name_of(id_) for id_ in skeleton.reference],
-            "threshold": skeleton.threshold,
-        },
-        "videos": [
-            {
-                "name": video.name,
-                "frames": video.info.frames,
-                "labelled_frames": labelled[video.id],
-                "predicted_frames": store.frames_done(model.id, video) if (model := models.of(video)) else 0,
-                "split": video.membership.text,
-                "subject": video.subject or None,
-                "path": str(path) if (path := project.locate(video)) else None,
-                "trajectory_only": video.trajectory_only,
-            }
-            for video in project.videos()
-        ],
-        "models": [
-            {
-                "id": card.id,
-                "model": card.settings.model,
-                "title": card.title,
-                "parent": card.parent,
-                "seconds": card.seconds,
-                "device": card.device,
-                "validation_pck": card.validation_pck,
-            }
-            for card in models.trained
-        ],
-        "current_model": models.current and models.current.id,
-        "imported_models": [{"id": own.id, "title": own.title, "videos": len(own.videos)} for own in models.imported],
-        "shown_model": models.shown and models.shown.id,
-    }
 
 
 def print_project(project: Project) -> None:

@@ -5,15 +5,15 @@ from math import isfinite
 
 import numpy as np
 
-from core.cli.reports import Facts, print_table
-from core.errors import TleapError
+from core.cli.reports import print_table
 from core.evaluation.bar_sets import BarSet
-from core.evaluation.breakdown import STATE, SUBJECT, Breakdown, Part, ways
+from core.evaluation.breakdown import Breakdown, Part, way_named
 from core.evaluation.occlusion import BarScore
 from core.evaluation.pck import PointErrors
 from core.evaluation.scoring import HeldOut, Score
 from core.evaluation.statistics import p_text, wilcoxon
 from core.pose.arrays import Mask
+from core.project.facts import Facts
 from core.project.predictors import ImportedModel
 
 Barred = Mapping[BarSet, BarScore]
@@ -90,7 +90,7 @@ def _models(held: HeldOut, scores: Sequence[Score], barred: Sequence[Barred], by
         parts = Breakdown(held, score, at)
         facts["interval"] = _measured(parts.whole())["interval"]
         if by:
-            facts["by"] = {name: _measured(part) for name, part in parts.by(_way(held, by)).items()}
+            facts["by"] = {name: _measured(part) for name, part in parts.by(way_named(held, by)).items()}
         if number and sets:
             facts["p_against_first"] = wilcoxon(score.errors, scores[0].errors, at)
         bars = [
@@ -120,13 +120,6 @@ def _errors(held: HeldOut, errors: PointErrors) -> Facts:
         "groups": {name: _part(errors, at, rows) for name, rows in errors.groups(skeleton).items()},
         "curve": {f"{threshold:.4g}": _number(errors.pck(threshold)) for threshold in held.curve_thresholds()},
     }
-
-
-def _way(held: HeldOut, typed: str) -> str:
-    names = {way.split()[-1] if way == SUBJECT else way.removeprefix("tag "): way for way in ways(held) if way != STATE}
-    if way := (names | {"state": STATE}).get(typed.strip().casefold()):
-        return way
-    raise TleapError(f"--by {typed}: choose state, {', '.join(names)}.")
 
 
 def _measured(part: Part) -> Facts:

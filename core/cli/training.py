@@ -2,7 +2,6 @@
 
 import re
 import shlex
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -57,8 +56,9 @@ def train(
     as_published: AsPublished = False,
 ) -> None:
     """Train a model, or retrain the current one. Ctrl+C stops and keeps the best so far."""
-    from core.cli.console import interruption, progress
     from core.jobs import local
+    from core.jobs.console import interruption, progress
+    from core.jobs.prepare import continuation
 
     settings = TrainSettings(
         model.casefold(),
@@ -79,12 +79,7 @@ def train(
         as_published=as_published,
     )
     with open_project(folder) as project, progress() as show, interruption() as interrupted:
-        parent = project.predictors().named(start) if start else None
-        if parent and (fresh or from_scratch or not isinstance(parent, ModelCard)):
-            raise TleapError("--from takes a model that was trained here, and neither --fresh nor --from-scratch.")
-        assert parent is None or isinstance(parent, ModelCard)
-        if parent:
-            settings = replace(parent.settings, minutes=minutes, seed=seed, schedule=schedule)
+        settings, parent = continuation(project, settings, start, fresh or from_scratch)
         card = local.train(project, settings, fresh or from_scratch, show.event, interrupted, parent)
     _print_outcome(card, shlex.quote(str(folder)))
 
@@ -110,9 +105,9 @@ def experiment(
     seed: Seed = 0,
 ) -> None:
     """Repeat the papers' experiments on this project's labels. Ctrl+C stops; the same command goes on."""
-    from core.cli.console import interruption, progress
     from core.experiments.protocol import Size
     from core.jobs import local
+    from core.jobs.console import interruption, progress
 
     with open_project(folder) as project, progress() as show, interruption() as interrupted:
         pages = local.experiment(project, names, Size(full, width, steps, as_published, seed), show.event, interrupted)

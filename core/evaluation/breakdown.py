@@ -6,6 +6,7 @@ from math import nan
 
 import numpy as np
 
+from core.errors import TleapError
 from core.evaluation.pck import PointErrors
 from core.evaluation.scoring import HeldOut, Score
 from core.evaluation.statistics import interval
@@ -37,6 +38,14 @@ def ways(held: HeldOut) -> list[str]:
     """What a score can be broken down by. Tags are given as 'tag NAME'."""
     tags = sorted({name for video in held.videos for name in video.tags})
     return [KEYPOINT, GROUP, VIDEO, SUBJECT, STATE, *(f"tag {name}" for name in tags)]
+
+
+def way_named(held: HeldOut, typed: str) -> str:
+    """One of `ways`, by the word that a user types for it."""
+    names = {way.split()[-1] if way == SUBJECT else way.removeprefix("tag "): way for way in ways(held) if way != STATE}
+    if way := (names | {"state": STATE}).get(typed.strip().casefold()):
+        return way
+    raise TleapError(f"A score cannot be broken down by '{typed}'. Choose: state, {', '.join(names)}.")
 
 
 class Breakdown:

@@ -4,6 +4,7 @@ Nothing heavy is loaded here, since the command's help lists them.
 """
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from core.errors import TleapError
@@ -70,3 +71,9 @@ def export_format(name: str) -> ExportFormat:
     if (found := FORMATS.get(name.casefold())) is None:
         raise TleapError(f"There is no format '{name}'. Choose: {', '.join(FORMATS)}.")
     return found
+
+
+def format_for(path: Path, name: str | None = None) -> ExportFormat:
+    """The format of this name, else the one with the path's suffix, else CSV."""
+    by_suffix = {own.suffix: own.name for own in FORMATS.values() if own.suffix}
+    return export_format(name or by_suffix.get(path.suffix.casefold(), "csv"))

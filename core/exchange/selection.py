@@ -102,12 +102,7 @@ class Selection:
         if not self.models:
             self.shown or self.project.require_model()
             raise TleapError(f"{self.project.folder}: the current model has not predicted anything yet.")
-        if undone := [
-            video.name
-            for video in self.videos
-            if video.id not in self.models or self._store.missing(self.models[video.id].id, video)
-        ]:
-            self.notes.append(f"Not predicted, or only in part: {listing(undone)}.")
+        self.note_unpredicted()
         if len(titles := {_title(model) for model in self.models.values()}) > 1:
             self.notes.append(f"The predictions are from several models: {listing(sorted(titles))}.")
         labelled = {} if self.wanted.uncorrected else self.project.labelled_counts()
@@ -132,6 +127,10 @@ class Selection:
     def final_poses(self, video: Video) -> VideoPoses:
         model = self.models.get(video.id)
         return VideoPoses(self.project, video, model.id if model else None, labels=not self.wanted.uncorrected)
+
+    def poses(self, video: Video) -> VideoPoses:
+        """The final poses, or the labels alone if no predictions are wanted."""
+        return self.final_poses(video) if self.predictions else VideoPoses(self.project, video, None)
 
     def stem(self, name: str) -> str:
         """For a file's name: legal everywhere, and unlike any that was given before."""
@@ -165,6 +164,14 @@ class Selection:
             raise TleapError(f"{self.project.folder}: it has no finished labels to export. {' '.join(self.notes)}")
         return found
 
+    def note_unpredicted(self) -> None:
+        if undone := [
+            video.name
+            for video in self.videos
+            if video.id not in self.models or self._store.missing(self.models[video.id].id, video)
+        ]:
+            self.notes.append(f"Not predicted, or only in part: {listing(undone)}.")
+
     def note_left_out(self, labels: Sequence[FinishedLabels]) -> None:
         if frames := sum(len(own.interpolated) for own in labels):
             self.notes.append(f"Left out poses with only interpolated points, on {counted(frames, 'frame')}.")
@@ -176,7 +183,7 @@ class Selection:
 
     def _chunks(self, video: Video, labels: VideoPoses | None) -> Iterator[tuple[range, PoseTable]]:
         # A reader keeps its last part of the predictions, so it must not outlive the pass over its video.
-        poses = labels or (self.final_poses(video) if self.predictions else VideoPoses(self.project, video, None))
+        poses = labels or self.poses(video)
         for frames in poses.ranges():
             self.report(f"Exporting {video.name}: {frames.start * 100 // video.info.frames}%")
             yield frames, poses.read(frames)

@@ -5,10 +5,19 @@ from collections.abc import Iterable
 
 from core.errors import TleapError
 from core.exchange.matching import video_stem
+from core.project.project import Project
 from core.project.records import Video
 
 MAX_FIELDS = 8
 _FIELD = re.compile(r"\{([^{}]*)\}|\*")
+
+
+def tag_by_name(project: Project, pattern: str) -> int:
+    """Set the tags of `tags_from_names`, as one undo step. Returns how many videos got any."""
+    if not (tags := tags_from_names(project.videos(), pattern)):
+        raise TleapError(f"'{pattern}': no video's name fits.")
+    project.set_tags("Tag videos by name", tags)
+    return len(tags)
 
 
 def tags_from_names(videos: Iterable[Video], pattern: str) -> dict[str, dict[str, str]]:

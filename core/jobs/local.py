@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from core.errors import TleapError
 from core.evaluation.bar_sets import BarSet
@@ -12,8 +13,13 @@ from core.jobs.cluster import Scheduler, predict_on_cluster
 from core.jobs.messages import Event, Job, ModelReady, PredictJob, ReportReady, Warned
 from core.jobs.prepare import not_found, prepare_experiments, prepare_prediction, prepare_training, prepare_trials
 from core.pose.models import ModelCard, TrainSettings
+from core.pose.splits import Split
+from core.project.predictors import ImportedModel, Predictor
 from core.project.project import Project
 from core.project.records import Video
+
+if TYPE_CHECKING:
+    from core.analysis.study import Study
 
 Listener = Callable[[Event], None]
 
@@ -68,6 +74,31 @@ def predictable(project: Project) -> list[Video]:
     return [video for video in project.videos() if not video.trajectory_only]
 
 
+def predict_for_review(project: Project, listen: Listener | None = None) -> list[str]:
+    """`predict`, for the videos that the review queue draws on. Without a model, it does nothing."""
+    if not project.current_model():
+        return []
+    return predict(project, [video for video in project.videos() if video.membership.holds(Split.TRAIN)], None, listen)
+
+
+def predict_for_study(
+    project: Project, study: "Study", videos: Sequence[Video], listen: Listener | None = None
+) -> list[str]:
+    """`predict`, for those of the videos that the study measures with a trained model."""
+    cards = {video.id: card for video in videos if isinstance(card := study.model_of(video), ModelCard)}
+    wanted = [video for video in videos if video.id in cards and video.info.consecutive]
+    return predict(project, wanted, cards[wanted[0].id], listen) if wanted else []
+
+
+def predict_for_report(project: Project, model: str | None, listen: Listener | None = None) -> None:
+    """Predict the held-out frames that the report of this model, or of the shown one, scores."""
+    evaluate_named(project, [model or shown_model(project).id], listen)
+
+
+def shown_model(project: Project) -> Predictor:
+    return project.predictors().shown or project.require_model()
+
+
 def evaluate(
     project: Project, models: Sequence[ModelCard] | None = None, listen: Listener | None = None
 ) -> tuple[HeldOut, list[Score]]:
@@ -83,10 +114,27 @@ def evaluate(
     return held, [held.score(model) for model in models]
 
 
+def evaluate_named(
+    project: Project, names: Sequence[str] | None, listen: Listener | None = None
+) -> tuple[HeldOut, list[Score]]:
+    """By default the shown model, and beside it the one before, or beside an imported one the current."""
+    known = project.predictors()
+    if not names and not isinstance(known.shown, ImportedModel):
+        return evaluate(project, None, listen)
+    models = [known.named(name) for name in names or ()] or [own for own in (known.shown, known.current) if own]
+    held, scores = evaluate(project, [own for own in models if not isinstance(own, ImportedModel)], listen)
+    trained = iter(scores)
+    return held, [held.score(own) if isinstance(own, ImportedModel) else next(trained) for own in models]
+
+
 def evaluate_bars(
-    project: Project, held: HeldOut, model: ModelCard, sets: Sequence[BarSet], listen: Listener | None = None
+    project: Project, held: HeldOut, model: Predictor, sets: Sequence[BarSet], listen: Listener | None = None
 ) -> dict[BarSet, BarScore]:
     """Score a model on the held-out frames under each set of bars. The answers are kept for the next time."""
+    if not sets:
+        return {}
+    if isinstance(model, ImportedModel):
+        raise TleapError("Imported predictions cannot be scored under bars: that needs the model itself.")
     test = OcclusionTest(held, sets)
     if (job := prepare_trials(project, model, test)).trials:
         _run(job, listen, lambda: False)

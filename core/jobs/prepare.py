@@ -36,6 +36,17 @@ def prepare_training(
     return TrainJob(snapshot, settings, project.models, parent, asked, current, restarted)
 
 
+def continuation(
+    project: Project, settings: TrainSettings, start: str | None, fresh: bool
+) -> tuple[TrainSettings, ModelCard | None]:
+    """The settings and the parent for going on from the model named `start`. It keeps its network."""
+    if start is None:
+        return settings, None
+    if fresh or not isinstance(parent := project.predictors().named(start), ModelCard):
+        raise TleapError(f"{start}: training can go on only from a model that was trained here, and not afresh.")
+    return replace(parent.settings, minutes=settings.minutes, seed=settings.seed, schedule=settings.schedule), parent
+
+
 def prepare_reading(project: Project) -> ReadJob | None:
     """None where there is nothing to retrain. The split stays open."""
     try:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from core.errors import DamagedProjectError, TleapError
+from core.errors import DamagedProjectError, TleapError, describe
 from core.project.atomic_write import atomic_write, sweep_drafts
 from core.project.project import BACKUPS, DATABASE, Project
 
@@ -50,6 +50,15 @@ def back_up_if_due(project: Project) -> None:
         back_up(project)
         _thin_out(project.folder)
         sweep_drafts(project.folder)
+
+
+def back_up_or_warn(project: Project) -> list[str]:
+    """`back_up_if_due`, after work that stands even without a backup. Returns what went wrong."""
+    try:
+        back_up_if_due(project)
+    except (TleapError, OSError) as error:
+        return [f"No backup was made: {describe(error)}"]
+    return []
 
 
 def back_up(project: Project) -> None:

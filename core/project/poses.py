@@ -32,8 +32,11 @@ class VideoPoses:
 
     def read(self, frames: range | None = None) -> PoseTable:
         """A row for each animal that has a position, in these frames or in all. `origin` is each point's source."""
-        if frames is None:
-            return PoseTable.joined([self.read(range(0)), *self.chunks()])
+        frames = range(self.video.info.frames) if frames is None else frames
+        parts = (frames[start : start + CHUNK_FRAMES] for start in range(0, max(len(frames), 1), CHUNK_FRAMES))
+        return PoseTable.joined([self._final(part) for part in parts])
+
+    def _final(self, frames: range) -> PoseTable:
         table = final_poses(self.labels(frames), self.detections(frames)).table
         return replace(table, names=self._names).with_positions()
 

@@ -18,6 +18,7 @@ from core.review.flags import Checker, Flags, chunks, with_context
 from core.review.varied import varied_frames
 
 DEFAULT_COUNT = 100
+COLUMNS = "video", "frame", "image", "reason"
 _STATE = "review"
 _GAP_SECONDS, _LEAST_GAP = 0.5, 5
 _FATIGUE = 0.85
@@ -58,6 +59,14 @@ def mark_done(project: Project, key: FrameKey) -> Queue:
     queue, (video, frame) = load_queue(project), key
     passed = queue.passed | {video: queue.passed.get(video, {}) | {frame: checksum(project.frame_labels(*key))}}
     return _saved(project, Queue(tuple(replace(e, done=e.done or e.key == key) for e in queue.entries), passed))
+
+
+def as_rows(project: Project, entries: list[Entry]) -> Iterator[tuple[str, int, str, str]]:
+    """For a table with `COLUMNS`."""
+    videos = {video.id: video for video in project.videos()}
+    for entry in entries:
+        video = videos[entry.video]
+        yield video.name, entry.frame, video.info.images[entry.frame] if video.info.images else "", entry.reason
 
 
 def suggest(
