@@ -44,6 +44,8 @@ def continuation(
         return settings, None
     if fresh or not isinstance(parent := project.predictors().named(start), ModelCard):
         raise TleapError(f"{start}: training can go on only from a model that was trained here, and not afresh.")
+    if settings != TrainSettings(minutes=settings.minutes, seed=settings.seed, schedule=settings.schedule):
+        raise TleapError(f"{start}: going on keeps this model's settings. Give only minutes, a schedule or a seed.")
     return replace(parent.settings, minutes=settings.minutes, seed=settings.seed, schedule=settings.schedule), parent
 
 
