@@ -35,7 +35,11 @@ def main() -> None:
     threading.excepthook = lambda failure: window.failed.emit(failure.exc_value)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # every edit is on disk, so Ctrl+C may end it at once
     gc.freeze()  # a full collection would otherwise walk all the libraries' objects, and stall the window
-    window.show()
+    room = window.screen().availableSize()
+    if room.width() <= window.width() or room.height() <= window.height():  # its title bar needs room too
+        window.showMaximized()
+    else:
+        window.show()
     if arguments.demo:
         QTimer.singleShot(0, lambda: window.open_demo(arguments.project))
     elif arguments.project:

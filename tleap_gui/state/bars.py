@@ -1,4 +1,4 @@
-"""The open video's occlusion bars, and what the model makes of the frame behind the test bars."""
+"""The open video's occlusion bars, and the model's prediction with the test bars painted in."""
 
 import time
 from dataclasses import replace
@@ -37,7 +37,7 @@ class BarEditor(QObject):
 
     @property
     def here(self) -> list[DrawnBar]:
-        """Those that hold on the frame on screen."""
+        """The bars that apply to the frame on screen."""
         return [bar for bar in self._session.bars if bar.holds_on(self._player.frame)]
 
     @property
@@ -46,7 +46,7 @@ class BarEditor(QObject):
 
     @property
     def preset_shapes(self) -> tuple[Bar, ...]:
-        """Around the labels on screen, as in the test; around the prediction where there are few."""
+        """The preset's bars, placed by the labels on screen, or by the prediction if few points are labelled."""
         pose = self._editor.pose
         xy = pose.only(pose.positioned) if 2 * pose.positioned.sum() > len(pose.state) else pose.xy
         if self.preset and self._placer and has_position(xy).any():
@@ -55,14 +55,14 @@ class BarEditor(QObject):
 
     @property
     def painted(self) -> tuple[Bar, ...]:
-        """What the model is to be tested with now."""
+        """The bars to paint into the model's input for this frame."""
         return (
             shapes_on(self._session.bars, BarKind.TEST, self._player.frame) + self.preset_shapes if self.active else ()
         )
 
     @property
     def prediction(self) -> Predictions | None:
-        """The answer behind `painted`, once it has come."""
+        """The prediction with the `painted` bars, or None until it arrives."""
         answer, model, video = self._answer, self._session.model, self._session.video
         wanted = model and video and (model.id, video.id, self._player.frame, self.painted)
         return (
@@ -135,7 +135,7 @@ class BarEditor(QObject):
 
 
 def _placer(project: Project, preset: BarSet) -> BarPlacer:
-    """From the held-out frames; before there are any, from all labels."""
+    """Places the preset bars by the held-out frames' labels, or by all labels if none are held out."""
     try:
         labels = HeldOut(project).labels
     except TleapError:

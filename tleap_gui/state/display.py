@@ -17,7 +17,7 @@ class ImageAdjustments:
     gamma: float = 0
 
     def curve(self) -> Ints:
-        """The new level for each of the 256."""
+        """A lookup table with the adjusted value for each of the 256 levels."""
         levels = np.linspace(0, 1, 256) ** (4.0**-self.gamma)
         return (
             (255 * ((levels - 0.5) * 4.0**self.contrast + 0.5 + self.brightness / 2))

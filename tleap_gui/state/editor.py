@@ -72,7 +72,7 @@ class Editor(QObject):
 
     @property
     def poses(self) -> tuple[Pose, ...]:
-        """The final ones."""
+        """The final poses of the frame on screen."""
         return self.frame.poses
 
     @property
@@ -88,7 +88,7 @@ class Editor(QObject):
 
     @property
     def counted_poses(self) -> tuple[Pose, ...]:
-        """As they count: labels behind a scene bar are occluded."""
+        """The poses as they are scored, in which labels behind a scene bar are occluded."""
         return behind_bars(
             FrameLabels(self.poses), shapes_on(self._session.bars, BarKind.SCENE, self._player.frame)
         ).poses
@@ -137,13 +137,13 @@ class Editor(QObject):
         self.select(None)
 
     def select_track(self, track: int) -> None:
-        """If it is on this frame."""
+        """Select a track's animal, if it is on this frame."""
         tracks = [pose.track for pose in self.poses]
         if track != UNTRACKED and track in tracks and track != self.pose.track:
             self.select_animal(tracks.index(track))
 
     def add_animal(self) -> None:
-        """It comes into being with its first point."""
+        """Start a new animal. It is stored once its first point is placed."""
         self.animal, self._added = len(self.poses), len(self.frame.stored.poses)
         self.select(None)
 
@@ -182,7 +182,7 @@ class Editor(QObject):
             self._change(title, self.animal, lambda pose: corrections.move_whole(pose, shift, degrees))
 
     def copy_previous(self) -> None:
-        """The pose shown on the frame before, else on the last labelled frame."""
+        """Copy the pose shown on the frame before, or else on the last labelled frame."""
         session, frame = self._session, self._player.frame
         assert session.video is not None
         for earlier in (frame - 1, max((n for n in session.marks if n < frame), default=-1)) if frame else ():

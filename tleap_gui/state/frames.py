@@ -51,7 +51,7 @@ class FrameSource(QObject):
         self._thread.start()
 
     def request(self, media: Media, frame: int) -> DecodedFrame | None:
-        """The picture if it is at hand. If not, `ready` brings it."""
+        """Returns the picture if it is cached. Otherwise the signal `ready` delivers it later."""
         with self._wake:
             if media is not self._media:
                 self._media, self._frame, self._cache, self._plan = media, frame, {}, []

@@ -56,7 +56,6 @@ class Jobs(QObject):
         self.status = ""
         self.progress = 0.0
         self.warnings: list[str] = []
-        self.last_trained: ModelCard | None = None
         session.video_opened.connect(self._predict_open_video)
         session.models_changed.connect(self._predict_open_video)
         session.frame_changed.connect(self._read_ahead)
@@ -87,9 +86,9 @@ class Jobs(QObject):
     def train(self, settings: TrainSettings, fresh: bool = False, parent: ModelCard | None = None) -> None:
         if self.training:
             return
-        self.warnings, self._frames_read, self.last_trained = [], True, None
+        self.warnings, self._frames_read = [], True
         self._worker.start()
-        # What a new model makes pointless is dropped. The rest goes on afterwards from where it was.
+        # Predictions by the old model are dropped. Other jobs resume after the training.
         later = [job for job in (self.running, *self.queue.values()) if job and job.key[0] != "predict"]
         self.queue = {}
         self.training_began.emit()
@@ -133,7 +132,7 @@ class Jobs(QObject):
             self.predict(model, [video], first=True)
 
     def _read_ahead(self) -> None:
-        """A first correction means that a retraining may follow. This runs unseen, beside the queue."""
+        """After the first correction, load the training frames in the background, so that retraining starts sooner."""
 
         def submit(job: ReadJob | None) -> None:
             if job and not self.busy:
@@ -192,7 +191,6 @@ class Jobs(QObject):
                 self._show(f"{self._run}Training", seconds / max(seconds + left, 1e-3))
                 self.training_progressed.emit(event)
             case messages.ModelReady(card):
-                self.last_trained = card
                 self._session.make_current(card.worse_than.model if card.worse_than else card.id)
                 self.predict_all()
             case messages.PredictProgress(_, done, total):
@@ -208,7 +206,7 @@ class Jobs(QObject):
                 self.job_finished.emit()
 
     def _note_failure(self) -> None:
-        """A video that failed is not tried again until the user asks."""
+        """Remember the failed job, so that it is not tried again until the user asks."""
         if self.running:
             self._failures.add(self.running.key)
 

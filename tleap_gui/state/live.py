@@ -44,7 +44,7 @@ class LivePrediction(QObject):
 
     @property
     def heat(self) -> HeatMaps | None:
-        """For the frame on screen, if they are wanted and have come."""
+        """The heat maps of the frame on screen, if they are switched on and have arrived."""
         found, model, video = self._heat, self._session.model, self._session.video
         wanted = "heat" in self._display.on and model and video and (model.id, video.id, self._player.frame)
         return found.heat if found and (found.model, found.video, found.frame) == wanted else None

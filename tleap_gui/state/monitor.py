@@ -1,4 +1,4 @@
-"""What goes on quietly beside an open project: backups, and noticing what other windows and commands do to it."""
+"""Background care of an open project: making backups, and noticing changes by other windows and commands."""
 
 from functools import partial
 
@@ -39,7 +39,7 @@ class ProjectMonitor(QObject):
         self._revision = self._session.project.revision()
 
     def _poll(self) -> None:
-        """In the background, since a command that is writing holds the database."""
+        """Look for changes on a background thread, since another writer may have the database locked."""
         known = self._revision, self._session.predictors
         self._tasks.run(_revision_and_models, partial(self._polled, known), self._unreachable)
 

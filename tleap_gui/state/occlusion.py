@@ -34,7 +34,7 @@ class OcclusionScores(QObject):
 
     @property
     def models(self) -> list[ModelCard]:
-        """The current model first. Until the user chooses, only that."""
+        """The chosen models, with the current one first. By default, only the current one."""
         session = self._session
         chosen = [session.model.id] if self._models is None and session.model else self._models or []
         return sorted((card for card in session.models if card.id in chosen), key=lambda card: card != session.model)

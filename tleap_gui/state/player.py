@@ -28,7 +28,7 @@ class Player(QObject):
         self.speed = 1.0
         self.selection: range | None = None
         self.loop: range | None = None
-        self._awaited = False
+        self._awaited = self._closed = False
         self._began = (0.0, 0)
         self._source = FrameSource()
         self._source.ready.connect(self._arrived)
@@ -39,7 +39,7 @@ class Player(QObject):
 
     def close(self) -> None:
         self._timer.stop()
-        self._source.ready.disconnect(self._arrived)
+        self._closed = True
         self._source.close()
 
     @property
@@ -52,7 +52,7 @@ class Player(QObject):
 
     @property
     def frame(self) -> int:
-        """The one on screen."""
+        """The number of the frame on screen."""
         return self.picture.frame if self.picture else self.target
 
     def seek(self, frame: int) -> None:
@@ -92,7 +92,7 @@ class Player(QObject):
             self._began = time.monotonic(), self.target
 
     def select(self, first: int, last: int) -> None:
-        """In either order, and both included."""
+        """Select a range of frames. Its ends may come in either order, and both are included."""
         low, high = (min(max(frame, 0), self.frames - 1) for frame in sorted((first, last)))
         self.selection = range(low, high + 1)
         self.changed.emit()
@@ -141,7 +141,7 @@ class Player(QObject):
         self.changed.emit()
 
     def _arrived(self, picture: DecodedFrame) -> None:
-        if picture.media is not self._session.media:
+        if self._closed or picture.media is not self._session.media:  # it may have been on its way already
             return
         there = self.picture and self.picture.image and self.picture.frame == self.target
         self._awaited = not there and picture.frame != self.target

@@ -59,11 +59,11 @@ class PredictionCache(QObject):
         return next((int(part.table.frame[0]) for part in self._parts if len(part.table)), None)
 
     def at(self, frame: int) -> Detections | None:
-        """If the model has seen that frame."""
+        """The predictions for a frame, or None if it is not predicted yet."""
         return self.during(range(frame, frame + 1)) if self.seen[frame : frame + 1].any() else self._single.get(frame)
 
     def during(self, frames: range) -> Detections:
-        """The stored predictions."""
+        """The stored predictions for a range of frames."""
         first = bisect_right(self._parts, frames.start, key=lambda part: part.frames.stop)
         last = bisect_left(self._parts, frames.stop, key=lambda part: part.frames.start)
         return Detections.gather(self._parts[first:last], frames, len(self.uncertainty) - 1)

@@ -20,7 +20,7 @@ _CARRIED_FRAMES = 30
 
 
 class Repairs:
-    """Each works on the selected range, and has a modest range of its own for when there is none."""
+    """Each repair works on the selected frames, or on a short default range if none are selected."""
 
     def __init__(self, session: Session, player: Player, editor: Editor) -> None:
         self._session, self._player, self._editor = session, player, editor
@@ -36,7 +36,7 @@ class Repairs:
         self._run("Exchanged left and right on", partial(repairs.exchange_sides, pairs=pairs), range(frame, frame + 1))
 
     def interpolate(self) -> None:
-        """Without a range: from the labelled frame before this one to the one after."""
+        """The default range is from the labelled frame before this one to the one after."""
         frame, marks = self._player.frame, [n for n, mark in self._session.marks.items() if mark >= Mark.IMPORTED]
         first, last = (
             max((n for n in marks if n < frame), default=frame),
@@ -48,7 +48,7 @@ class Repairs:
         )
 
     def carry(self) -> None:
-        """The points that were placed on this frame; if none were, all its labels."""
+        """Carry forward the points that were placed on this frame, or all its labels if none were."""
         pose, frame = self._editor.pose, self._player.frame
         placed = pose.positioned & (pose.origin == Origin.PLACED)
         work = partial(

@@ -1,4 +1,4 @@
-"""Going through a list of frames: the project's review queue, or for a while the worst frames of a score."""
+"""Going through a list of frames: the project's review queue, or a score's worst frames."""
 
 from dataclasses import replace
 from functools import partial

@@ -23,6 +23,7 @@ from core.project.project import LABELS, Project, video_titles
 from core.project.records import Video
 from tleap_gui.state.tasks import Tasks
 
+_DISMISSED_MODEL = "dismissed_model"
 _BULK_RECORDS = 1000
 _MANY_MARKS = 5000
 """More labelled frames than this are listed in the background."""
@@ -56,6 +57,7 @@ class Session(QObject):
         """The videos whose media cannot be found."""
         self.labelled: Counter[str] = Counter()
         self.predictors = Predictors()
+        self._dismissed_model = self.project.state(_DISMISSED_MODEL)
         self.video: Video | None = None
         self.media: Media | None = None
         self.marks: dict[int, Mark] = {}
@@ -72,12 +74,20 @@ class Session(QObject):
 
     @property
     def model(self) -> ModelCard | None:
-        """The one that predicts."""
+        """The current model, which predicts and from which retraining starts."""
         return self.predictors.current
 
     @property
+    def worse_model(self) -> ModelCard | None:
+        """The newest model, if it was too poor to replace the current one and the user has not decided about it."""
+        newest = self.models[-1] if self.models else None
+        if newest and newest.worse_than and self.model and self.model.id == newest.worse_than.model:
+            return None if newest.id == self._dismissed_model else newest
+        return None
+
+    @property
     def shown_model(self) -> Predictor | None:
-        """Whose predictions the open video shows."""
+        """The model whose predictions the open video shows."""
         return self.predictors.of(self.video) if self.video else None
 
     def track(self, id_: int) -> Track:
@@ -119,6 +129,13 @@ class Session(QObject):
         self._read_models()
         self.models_changed.emit()
 
+    def dismiss_worse_model(self) -> None:
+        """Stay with the current model. The other one remains in the list of models."""
+        if model := self.worse_model:
+            self.project.set_state(_DISMISSED_MODEL, model.id)
+            self._dismissed_model = model.id
+            self.models_changed.emit()
+
     def open_video(self, id_: str, frame: int | None = None) -> None:
         if id_ not in self.videos:
             return
@@ -144,7 +161,7 @@ class Session(QObject):
         self._frame_changed(id_, frame)
 
     def bulk_edit[T](self, work: Callable[[Project], T], then: Callable[[T], object]) -> None:
-        """In the background."""
+        """Run an edit of many frames on a background thread. Other edits wait for it."""
 
         def ended(report: Callable[[], object], labelled: Counter[str] | None = None) -> None:
             self.writing = False
@@ -191,7 +208,7 @@ class Session(QObject):
         self._step("Redone", Project.redo, self.project.step_size(redo=True))
 
     def _read_models(self) -> bool:
-        """Returns whether they have changed."""
+        """Read the list of models again. Returns whether it has changed."""
         before, self.predictors = self.predictors, self.project.predictors()
         return before != self.predictors
 

@@ -25,7 +25,7 @@ _DEBOUNCE_MS = 3000
 
 
 class Studio:
-    """Make the views, then call `resume`."""
+    """Holds the state objects. Create the views first, then call `resume` to load the project into them."""
 
     def __init__(self, folder: Path) -> None:
         self.session = Session(folder)
@@ -65,7 +65,7 @@ class Studio:
             self.editor.remove_point()
 
     def escape(self) -> None:
-        """Leave the bars, or else let go of the keypoint and the range."""
+        """Leave bar mode, or else deselect the keypoint and the range."""
         if not self.bars.active:
             self.player.deselect()
         self.bars.set_active(False)
@@ -78,7 +78,7 @@ class Studio:
             part.close()
 
     def _seek_first_pose(self) -> None:
-        """Before its first points, a trajectory without a video has nothing to show."""
+        """Open a trajectory without a video at its first pose, since the frames before it are blank."""
         video, found = self.session.video, self.predicted.first_found
         if video and video.trajectory_only and self.player.target == 0 and found:
             self.player.seek(found)

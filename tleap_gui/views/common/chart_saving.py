@@ -9,8 +9,10 @@ from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QFileDialog, QPushButton
 
+from core.errors import TleapError
 from core.exchange.destination import WouldOverwriteError, export_file
 from core.formats.tables import write_table
+from core.logs import explain
 from core.project.project import Project
 from tleap_gui.widgets import ask, button
 
@@ -53,7 +55,7 @@ def save_chart(chart: SavableChart, path: Path) -> None:
 
 
 def save_button(chart: SavableChart, folder: Path) -> QPushButton:
-    """`folder` is the project's."""
+    """A button that asks for a file name and saves the chart. `folder` is the project's folder."""
 
     def save(path: Path, overwrite: bool) -> None:
         try:
@@ -61,6 +63,8 @@ def save_button(chart: SavableChart, folder: Path) -> QPushButton:
                 save_chart(chart, draft)
         except WouldOverwriteError as error:
             ask(widget, error.obstacle, choices={"Replace": lambda: save(path, overwrite=True)})
+        except (TleapError, OSError) as error:
+            ask(widget, "The chart was not saved.", explain(error))
 
     def choose() -> None:
         name, kind = QFileDialog.getSaveFileName(widget, "Save the chart", str(folder / "chart"), ";;".join(_KINDS))

@@ -114,12 +114,12 @@ class PictureView(QWidget):
 
     @property
     def scale(self) -> float:
-        """Screen pixels for one of the picture's, downwards."""
+        """Screen pixels per picture pixel, vertically."""
         return self._zoom * float((2 * self._middle / self._extent / (self.pixel_aspect, 1)).min())
 
     @property
     def _scales(self) -> Floats:
-        """The same across and downwards."""
+        """Screen pixels per picture pixel, horizontally and vertically."""
         return np.array([self.pixel_aspect, 1]) * self.scale
 
     def _look_at(self, centre: Floats) -> None:

@@ -67,7 +67,7 @@ def paint_labels(painter: QPainter, area: QRectF, scale: FrameAxis, marks: Ints,
 
 
 def paint_mask(painter: QPainter, area: QRectF, scale: FrameAxis, holds: Mask, colour: str) -> None:
-    """A column is filled if it holds on any of its frames."""
+    """Fill each column of pixels in which the mask is true for any frame."""
     _paint_cells(
         painter,
         area,

@@ -137,7 +137,7 @@ class SkeletonDialog(QDialog):
             self.new_name.clear()
 
     def _renamed(self) -> Skeleton:
-        """From the stored names, so that a typing slip on the way never becomes an alias."""
+        """Rename from the stored names, so that a half-typed name never becomes an alias."""
         added = self._skeleton.keypoints[len(self._original) :]
         skeleton = replace(self._original, keypoints=(*self._original.keypoints, *added))
         for id_, field in zip(skeleton.ids, self.names, strict=True):

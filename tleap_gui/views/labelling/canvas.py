@@ -48,7 +48,7 @@ class Canvas(PictureView):
             signal.connect(self.update)
 
     def zoom_to_animal(self) -> None:
-        """Before it has points, to where the pointer is."""
+        """Zoom to the selected animal, or to the pointer if the animal has no points yet."""
         if has_position(self._editor.pose.xy).sum() > 1:
             self.zoom_to(bounds(self._editor.pose.xy))
         elif self.underMouse():
@@ -142,7 +142,7 @@ class Canvas(PictureView):
             overlay.highlight(poses[spot.animal].xy, spot.point, status)
 
     def _paint_comparison(self, painter: QPainter, overlay: Overlay, poses: list[Pose]) -> None:
-        """Under test bars, the two predictions stand in front and the labels step back."""
+        """Draw the predictions with and without test bars, over dimmed labels."""
         barred, clean = self._bars.prediction, self._studio.predicted.at(self._studio.player.frame)
         painter.setOpacity(0.3 if barred else 1)
         for pose in poses:
@@ -188,7 +188,7 @@ class Canvas(PictureView):
         self._follow()
 
     def _follow(self) -> None:
-        """Once for each frame, as soon as it has a pose: the view must not move under a labeler's hand."""
+        """Keep the animal in view. The view moves only once for each frame, so it stays still during edits."""
         studio, xy = self._studio, self._editor.pose.xy
         if self._centred or not self._following or self.image is None or 2 * has_position(xy).sum() <= len(xy):
             return

@@ -1,4 +1,4 @@
-"""What helps the eye on the picture: changed tones, the heat map, and the magnifier."""
+"""Visual aids on the picture: brightness and contrast, the heat map, and the magnifier."""
 
 import cv2
 import numpy as np
@@ -26,7 +26,7 @@ def adjusted(image: QImage, adjustments: ImageAdjustments) -> QImage:
 
 
 def paint_heat(painter: QPainter, view: PictureView, heat: HeatMaps, point: int | None) -> None:
-    """One keypoint's map, or all together. The square root shows second guesses too."""
+    """One keypoint's map, or all together. The square root makes weaker peaks visible."""
     levels = (
         255 * np.sqrt(heat.maps[point] if point is not None and point < len(heat.maps) else heat.maps.max(axis=0))
     ).astype(np.uint8)

@@ -63,7 +63,7 @@ class BarTool:
         self._start = self._draft = None
 
     def paint(self, painter: QPainter) -> None:
-        """Outside the bar mode only as outlines, which hide nothing from the labeler."""
+        """Draw the bars. Outside bar mode they are outlines, so that they hide nothing from the labeler."""
         bars, selected = self._bars, self._bars.selected
         shapes = [(self._draft if self._draft and bar == selected else bar.shape, bar.kind) for bar in bars.here]
         shapes += [(self._draft, bars.kind)] if self._draft and not selected else []

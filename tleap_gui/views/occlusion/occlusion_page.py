@@ -50,7 +50,7 @@ class OcclusionPage(QWidget):
         side = panel(column(*choices, self.run_button))
         side.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 27)
         top = row(
-            (label("What do the models make of hidden points?", "heading"), 1),
+            (label("Scores with parts of the animal hidden", "heading"), 1),
             self.detail,
             save_button(self.grid, self._session.project.folder),
         )

@@ -43,7 +43,8 @@ class ModelList(QWidget):
         start = self._session.model_title(model.parent) if model.parent else f"new {model.settings.model}"
         validation = "" if model.validation_pck is None else f"; validation PCK {model.validation_pck:.1f}%"
         facts = f"on {model.device}\n{counted(model.new_frames, 'new frame')}{validation}"
-        return [start, f"{model.frames:,}", clock(model.seconds)], facts
+        time = f"{clock(model.seconds)}, unfinished" if model.steps_left else clock(model.seconds)
+        return [start, f"{model.frames:,}", time], f"{facts}\n{model.unfinished_text}".strip()
 
     def _selected(self) -> str | None:
         return next((item.data(0, _ID) for item in self.table.selectedItems()), None)
@@ -58,4 +59,7 @@ class ModelList(QWidget):
 
 
 def score_text(score: Score | None, threshold: float) -> str:
-    return "…" if score is None else f"{score.errors.pck(threshold):.1f}%" + " (seen)" * bool(score.seen_frames)
+    if score is None:
+        return "…"
+    text = f"{score.errors.pck(threshold):.1f}%"
+    return f"{text} (seen)" if score.seen_frames else text

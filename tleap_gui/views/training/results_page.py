@@ -1,4 +1,4 @@
-"""The Results tab: the current model's score taken apart, beside another model's."""
+"""The Results tab: a breakdown of the current model's score, beside another model's."""
 
 from math import isfinite, nan
 
@@ -75,7 +75,7 @@ class ResultsPage(QWidget):
 
     @property
     def _scores(self) -> list[Score]:
-        """The current model's, and the one that it is compared with."""
+        """The scores of the current model and of the model that it is compared with."""
         model, scores = self._session.predictors.shown, self._results.scores
         return (
             [scores[id_] for id_ in (model.id, self.compare.value) if id_ in scores]
@@ -111,11 +111,11 @@ class ResultsPage(QWidget):
         breakdowns = [Breakdown(held, score, threshold) for score in scores]
         whole, parts = breakdowns[0].whole(), [breakdown.by(self.way.value) for breakdown in breakdowns]
         self.headline.setText(f"{whole.pck:.1f}% of keypoints are correct (PCK@{threshold:g})")
-        interval = f"95% interval: {whole.low:.1f} to {whole.high:.1f}%. " * isfinite(whole.low)
+        interval = f"95% interval: {whole.low:.1f} to {whole.high:.1f}%. " if isfinite(whole.low) else ""
+        error = f"the mean error is {whole.pixels:.1f}" if isfinite(whole.pixels) else "the model found no animal"
         self.basis.setText(
             f"{interval}Measured on {counted(whole.points, 'point')} in {held.description}. Correct means within "
-            f"{threshold:g} × {held.lengths.text}, about {threshold * held.lengths.median:.0f} pixels; "
-            f"the mean error is {whole.pixels:.1f}."
+            f"{threshold:g} × {held.lengths.text}, about {threshold * held.lengths.median:.0f} pixels; {error}."
         )
         names = list(dict.fromkeys(name for found in parts for name in found))
         self._parts = [parts[0].get(name) for name in names]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from math import isfinite
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QProgressBar, QWidget
@@ -9,12 +10,13 @@ from PySide6.QtWidgets import QProgressBar, QWidget
 from core.errors import counted
 from core.jobs.messages import TrainProgress
 from core.pose.colours import LEFT
-from core.pose.models import ModelCard, TrainSettings
+from core.pose.models import TrainSettings
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.common.plots import StaticPlot
 from tleap_gui.views.dialogs.train import TIME_LIMITS
-from tleap_gui.widgets import STRETCH, Chooser, button, clock, column, label, panel, row, squeezable, tip, tool_button
+from tleap_gui.views.training.model_notice import ModelNotice
+from tleap_gui.widgets import Chooser, button, column, label, panel, row, squeezable, tip, tool_button
 
 
 class TrainingPanel(QWidget):
@@ -28,9 +30,7 @@ class TrainingPanel(QWidget):
         self.stop_button = button("Stop", self._jobs.stop, "small")
         self.status, self.device = squeezable(label(wrap=True)), squeezable(label(role="muted", wrap=True))
         self._warning = squeezable(label(role="warning", wrap=True))
-        self.notice = squeezable(label(role="warning", wrap=True))
-        self.go_on_button = button("Go on training", self._go_on, "small")
-        self.use_button = button("Use it anyway", self._use_anyway, "small")
+        self.notice = ModelNotice(studio)
         self._bar = QProgressBar(maximum=1000, textVisible=False)
 
         self.loss_text, self.pck_text = squeezable(label(role="muted")), squeezable(label(role="muted"))
@@ -55,8 +55,7 @@ class TrainingPanel(QWidget):
 
         controls = row((self.train_button, 1), self.budget)
         activity = row((self.status, 1), self.stop_button, tool_button(actions["train_fresh"]))
-        self._offers = panel(column(self.notice, row(self.go_on_button, self.use_button, STRETCH)))
-        self.setLayout(column(controls, activity, self._offers, self._bar, self._charts, self.device, self._warning))
+        self.setLayout(column(self.notice, controls, activity, self._bar, self._charts, self.device, self._warning))
         self._jobs.changed.connect(self._update)
         self._jobs.training_began.connect(self._began)
         self._jobs.training_progressed.connect(self._add)
@@ -65,34 +64,9 @@ class TrainingPanel(QWidget):
         self._session.video_opened.connect(self._update)
 
     def train(self) -> None:
-        """The current model's network, or else the default."""
+        """Train with the current model's network, or with the default one if there is no model yet."""
         network = self._session.model.settings.network if self._session.model else TrainSettings()
         self._jobs.train(replace(network, minutes=self.budget.value))
-
-    def _in_question(self) -> ModelCard | None:
-        """A new model that was not made current, or else a current one whose training was cut short."""
-        new, current = self._jobs.last_trained, self._session.model
-        if new and new.worse_than and current and current.id == new.worse_than.model:
-            return new
-        return current if current and current.steps_left else None
-
-    def _go_on(self) -> None:
-        if model := self._in_question():
-            self._jobs.train(replace(model.settings, minutes=None, schedule=None), parent=model)
-
-    def _use_anyway(self) -> None:
-        if model := self._in_question():
-            self._session.make_current(model.id)
-
-    def _show_offers(self) -> None:
-        model = None if self._jobs.training else self._in_question()
-        self._offers.setVisible(model is not None)
-        if model:
-            worse = model.worse_than if model is self._jobs.last_trained and model != self._session.model else None
-            opening = f"The new model is not in use. {worse.text}" if worse else "This model can get better."
-            self.notice.setText(f"{opening} {model.unfinished_text}".strip())
-            self.go_on_button.setVisible(model.steps_left > 0)
-            self.use_button.setVisible(worse is not None)
 
     def _began(self) -> None:
         self._history = []
@@ -107,19 +81,18 @@ class TrainingPanel(QWidget):
 
     def _draw(self) -> None:
         history = self._history
-        checks = [point for point in history if point.validation_pck is not None]
-        shown = history[:: len(history) // 300 + 1]
+        checks = [point for point in history if point.validation_pck is not None and isfinite(point.validation_pck)]
+        losses = [point for point in history if isfinite(point.loss)]
+        shown = losses[:: len(losses) // 300 + 1]
         self._loss.setData([point.seconds for point in shown], [point.loss for point in shown])
         self._pck.setData([point.seconds for point in checks], [point.validation_pck for point in checks])
-        self.loss_text.setText(f"Loss: {history[-1].loss:.2f}" if history else "")
+        self.loss_text.setText("Loss: " + (f"{losses[-1].loss:.2f}" if losses else "–"))
         self.pck_text.setText("Validation PCK: " + (f"{checks[-1].validation_pck:.1f}%" if checks else "–"))
-        self._charts.setVisible(bool(history))
         for plot in self._plots if history else ():
-            plot.setXRange(0, history[-1].seconds + history[-1].seconds_left)
+            plot.setXRange(history[0].seconds, history[-1].seconds + history[-1].seconds_left)
 
     def _update(self) -> None:
         jobs, model = self._jobs, self._session.model
-        self._show_offers()
         self.train_button.setText("Training…" if jobs.training else "Retrain on corrections" if model else "Train")
         self.train_button.setEnabled(not jobs.training and bool(self._session.labelled.total()))
         self.budget.setVisible(not jobs.training)
@@ -127,6 +100,7 @@ class TrainingPanel(QWidget):
         self.stop_button.setEnabled(not jobs.stopping)
         self.stop_button.setToolTip("Keeps the best model so far" if jobs.training else "Keeps what is finished")
         self._bar.setVisible(jobs.busy)
+        self._charts.setVisible(bool(self._history) and self.notice.isHidden())  # a small screen has room for one
         self._bar.setValue(round(1000 * jobs.progress))
         self.status.setText(self._status())
         self.device.setText(jobs.device)
@@ -140,9 +114,17 @@ class TrainingPanel(QWidget):
         if jobs.stopping:
             return "Stopping"
         if jobs.training and self._history:
-            return f"{clock(self._history[-1].seconds_left)} left. Keep working."
+            return _time_left(self._history[-1].seconds_left)
         if jobs.busy:
             return jobs.status + (f", then {counted(len(jobs.queue), 'more job')}" if jobs.queue else "")
         if model := session.shown_model:
             return f"Showing the predictions of {session.model_title(model.id).replace('_', ' ')}."
         return f"No model yet; {counted(session.labelled.total(), 'labelled frame')}."
+
+
+def _time_left(seconds: float) -> str:
+    """Rounded, because it is an estimate."""
+    if seconds < 55:
+        return f"About {max(round(seconds / 5), 1) * 5} seconds left"
+    minutes = round(seconds / 60)
+    return f"About {counted(minutes, 'minute')} left" if minutes < 120 else f"About {minutes / 60:.0f} hours left"
