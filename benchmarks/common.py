@@ -140,5 +140,5 @@ def without_context(project: Project, model: ModelCard) -> ModelCard:
 def share_without_animal(project: Project, model: ModelCard, videos: Sequence[Video]) -> float:
     """The percentage of these videos' frames that get "no animal"."""
     local.predict(project, videos, model)
-    parts = (found for video in videos for _, found in project.predictions.read_all(model.id, video))
-    return 100 * sum(int((~found.found[:, 0]).sum()) for found in parts) / sum(v.info.frames for v in videos)
+    found = sum(len(project.predictions.read_frames(model.id, video).table.frames) for video in videos)
+    return 100 * (1 - found / sum(video.info.frames for video in videos))

@@ -43,7 +43,7 @@ def main() -> None:
             write_walk(walk, path, None)
             (video,) = add(project, [path])
             local.predict(project, [video])
-            ((_, found),) = project.predictions.read_all(model.id, video)
+            found = project.predictions.read_frames(model.id, video)
             followed = [
                 np.argmin([pose_distance(xy, pose.xy) for pose in poses])
                 for frame, (_, poses) in enumerate(walk)

@@ -25,6 +25,7 @@ from core.jobs import local
 from core.pose.arrays import Floats, Image
 from core.pose.models import ModelCard
 from core.pose.splits import Split
+from core.pose.tracks import MAIN_TRACK
 from core.project.project import Project
 
 TIMED_FRAMES = (8, 40, 136, 520, 2056)
@@ -138,10 +139,11 @@ def main() -> None:
         stills = add_fold(project, FOLDS - 1)
         model, held = run.train(project), HeldOut(project)
         local.predict(project, [stills], model)
-        found, _ = project.predictions.read_video(model.id, stills)
+        detections = project.predictions.read_frames(model.id, stills).table
+        found = detections.spread(detections.xy, range(stills.info.frames), [MAIN_TRACK])
         task, fastest = task_for(run, project, held), {False: 0.0, True: 0.0}
         own = own_rate(project, model, Path(task["timed"][0]))
-        show(held, "T-LEAP Studio", (found.xy[frame, 0] for _, frame in held.labels), own, own)
+        show(held, "T-LEAP Studio", (found[frame, 0] for _, frame in held.labels), own, own)
         for name in PEERS:
             for tuned in fastest:
                 for row in run_peer(run, name, tuned, task):

@@ -74,7 +74,7 @@ def frames_in(videos: Iterable[Video], labels: Labels, split: Split) -> dict[str
         video.id: sorted(
             frame
             for frame, found in labels.get(video.id, {}).items()
-            if video.membership.of(frame) == split and found.teaches
+            if video.membership.of(frame) == split and found.trainable
         )
         for video in videos
     }

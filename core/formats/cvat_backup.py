@@ -16,7 +16,7 @@ from core.formats.backup_shapes import FilledTrack, Job, Shape, Track, shape_xml
 from core.formats.cvat import read_cvat
 from core.formats.cvat_meta import Task, frame_step
 from core.media.source import IMAGE_SUFFIXES, VIDEO_SUFFIXES
-from core.pose.geometry import same_animal
+from core.pose.identity import same_animal
 from core.pose.table import MAX_FRAME
 
 MAX_TASK_FRAMES, MAX_FILLED_POINTS = 2_000_000, 5_000_000

@@ -103,7 +103,7 @@ def _poses(frames: list[int], points: Floats, corner: tuple[float, float] = (0, 
     animals, flat = points.shape[1], points.reshape(len(points) * points.shape[1], *points.shape[2:])
     xy = flat[..., :2] + np.array(corner, np.float32) + PIXEL_CENTRE
     animal = np.tile(np.arange(animals), len(frames))
-    return PoseTable.of(np.repeat(np.array(frames, int), animals), xy, confidence=flat[..., 2], animal=animal)
+    return PoseTable.of(np.repeat(np.array(frames, int), animals), xy, confidence=flat[..., 2], track=animal)
 
 
 def _image_clips(path: Path, names: list[str], points: Floats) -> list[Clip]:

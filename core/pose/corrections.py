@@ -5,38 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from core.pose.arrays import Floats, Mask
-from core.pose.geometry import has_position, pair_poses, same_animal, within
-from core.pose.labels import FrameLabels, Origin, Pose, State
-
-
-def as_shown(stored: FrameLabels, predicted: Floats | None) -> tuple[FrameLabels, dict[int, int]]:
-    """A frame as the labeler sees it, and by animal, which of `predicted` (animals, keypoints, 2) is its own.
-
-    A prediction fills its animal's unlabelled points without labelling them. An edit then stores
-    them, so that training can find the whole animal around a single corrected point.
-    """
-    own = {} if predicted is None or stored.empty else _owners(stored.poses, predicted)
-    poses = []
-    for animal in range(max(len(stored.poses), max(own, default=-1) + 1)):
-        # Predictions stored with earlier edits are not on screen, so nothing may accept them.
-        under = predicted[own[animal]] if predicted is not None and animal in own else None
-        pose = stored.poses[animal] if animal < len(stored.poses) else Pose.blank(0 if under is None else len(under))
-        poses.append(pose.changed(~pose.labelled, xy=(np.nan, np.nan) if under is None else under[~pose.labelled]))
-    return FrameLabels(tuple(poses), stored.empty), own
-
-
-def _owners(poses: Sequence[Pose], predicted: Floats) -> dict[int, int]:
-    """A prediction that belongs to no pose gets the next number after theirs."""
-    rows, own = np.flatnonzero(has_position(predicted).any(axis=1)).tolist(), {}
-    for animal, pose in enumerate(poses):
-        # A prediction that is being dragged far away, point by point, still belongs to the pose it began.
-        kept = np.any(np.isclose(pose.only(~pose.labelled), predicted[rows], atol=0.01).all(axis=2), axis=1)
-        if kept.any():
-            own[animal] = rows.pop(int(kept.argmax()))
-    free = [animal for animal in range(len(poses)) if animal not in own]
-    pairs = ((free[a], rows[b]) for a, b in pair_poses([poses[n].xy for n in free], [predicted[n] for n in rows]))
-    own |= {animal: row for animal, row in pairs if same_animal(poses[animal].xy, predicted[row])}
-    return own | dict(enumerate((row for row in rows if row not in own.values()), len(poses)))
+from core.pose.geometry import has_position, within
+from core.pose.labels import Origin, Pose, State
 
 
 def place(pose: Pose, point: int, xy: tuple[float, float], occluded: bool = False) -> Pose:

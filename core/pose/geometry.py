@@ -7,8 +7,6 @@ import numpy as np
 
 from core.pose.arrays import Floats, Mask
 
-SAME_ANIMAL = 0.5
-"""Two poses are one animal if their points lie within this share of its size of each other."""
 PAPER_CROP_LENGTHS = 1.4
 """The paper adds 100 pixels at each end of a cow, and its crops average 700."""
 
@@ -51,10 +49,6 @@ def pose_distance(first: Floats, second: Floats) -> float:
         return float(np.median(np.linalg.norm(first[shared] - second[shared], axis=-1)))
     apart = float(np.linalg.norm(bounds(first).mean(axis=0) - bounds(second).mean(axis=0)))
     return apart if np.isfinite(apart) else np.inf
-
-
-def same_animal(first: Floats, second: Floats) -> bool:
-    return pose_distance(first, second) <= SAME_ANIMAL * max(diameter(first), diameter(second))
 
 
 def pair_poses(first: Sequence[Floats], second: Sequence[Floats]) -> list[tuple[int, int]]:

@@ -150,10 +150,6 @@ class FrameLabels:
         return max([pose.mark for pose in self.poses], default=Mark.NONE)
 
     @property
-    def teaches(self) -> bool:
-        return self.trainable
-
-    @property
     def trainable(self) -> bool:
         return self.empty or any(pose.trained.any() for pose in self.poses)
 

@@ -1,6 +1,5 @@
 """What a model says about a run of frames."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,22 +33,6 @@ class Predictions:
 
     def __setitem__(self, frames: slice, rows: "Predictions") -> None:
         self.xy[frames], self.confidence[frames], self.others[frames] = rows.xy, rows.confidence, rows.others
-
-    def with_parts(self, parts: Mapping[range, "Predictions"]) -> "Predictions":
-        """Filled in place, unless it is still blank and must grow to hold the parts' animals."""
-        animals = max((part.xy.shape[1] for part in parts.values()), default=0)
-        whole = self if animals <= self.xy.shape[1] else Predictions.none(len(self), self.xy.shape[2], animals)
-        for frames, part in parts.items():
-            whole[frames.start : frames.stop] = part
-        return whole
-
-    def widened(self, keypoints: int) -> "Predictions":
-        """For a skeleton that has gained keypoints since the model was trained. They have no position."""
-        if keypoints <= self.xy.shape[2]:
-            return self
-        more = (0, 0), (0, 0), (0, keypoints - self.xy.shape[2])
-        xy = np.pad(self.xy, (*more, (0, 0)), constant_values=np.nan)
-        return Predictions(xy, np.pad(self.confidence, more), self.others)
 
     @property
     def found(self) -> Mask:

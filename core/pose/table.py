@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from core.pose.arrays import Floats, Ints, Mask
 from core.pose.geometry import has_position
 from core.pose.labels import FrameLabels, Origin, Pose, State
-from core.pose.predictions import Predictions
 from core.pose.tracks import MAIN_TRACK, UNTRACKED, default_name, in_name_order, track_id
 
 MAX_KEYPOINTS = 500
@@ -56,7 +55,6 @@ class PoseTable:
         score: Floats | Sequence[float] | None = None,
         track: Ints | Sequence[int] | None = None,
         names: Sequence[str] = (),
-        animal: Ints | None = None,
     ) -> "PoseTable":
         """From a file's rows, in any order. Those without a position are dropped.
 
@@ -75,7 +73,6 @@ class PoseTable:
         # Some models score a point above 1, and some formats give no score.
         sure = known if confidence is None else known * np.nan_to_num(confidence, nan=1).clip(0, 1)
         mean = sure.sum(axis=1) / known.sum(axis=1).clip(min=1)
-        track = animal if track is None else track
         table = PoseTable(
             frames,
             np.full_like(frames, UNTRACKED) if track is None else np.asarray(track, np.int64),
@@ -131,12 +128,6 @@ class PoseTable:
         """From rows that are in order and have their track ids already."""
         origin = np.where(np.isnan(xy[..., 0]), np.uint8(Origin.NONE), np.uint8(Origin.PREDICTED))
         return PoseTable(frame, track, xy, np.zeros_like(origin), origin, confidence, score, np.zeros_like(frame))
-
-    @staticmethod
-    def from_predictions(predictions: Predictions) -> "PoseTable":
-        frame, animal = np.nonzero(predictions.found)
-        xy, confidence = predictions.xy[frame, animal], predictions.confidence[frame, animal]
-        return PoseTable.of(frame, xy, confidence=confidence, track=animal)
 
     @staticmethod
     def stacked(tables: Sequence["PoseTable"]) -> "PoseTable":
@@ -202,15 +193,6 @@ class PoseTable:
         whole[self.frame[kept] - frames.start, slots[kept]] = column[kept]
         return whole
 
-    @property
-    def animal(self) -> Ints:
-        return np.arange(len(self)) - np.searchsorted(self.frame, self.frame) if self.most_untracked else self.slots()
-
-    @property
-    def animals(self) -> int:
-        """How many places `slots` uses."""
-        return max(len(self.tracks) + self.most_untracked, 1)
-
     @cached_property
     def frames(self) -> Mapping[int, FrameLabels]:
         return _Frames(self)
@@ -234,9 +216,6 @@ class PoseTable:
         order, track = np.lexsort((self.track, self.frame)), self.track.copy()
         track[order[1:][(np.diff(self.frame[order]) == 0) & (np.diff(track[order]) == 0)]] = UNTRACKED
         return replace(self, track=track)
-
-    def renumbered(self) -> "PoseTable":
-        return self.without_repeats()
 
     def on_tracks(self, ids: Mapping[int, int]) -> "PoseTable":
         """With these tracks under new ids."""
@@ -263,14 +242,6 @@ class PoseTable:
         blanks = {"xy": np.nan, "state": State.UNLABELLED, "origin": Origin.NONE, "confidence": 0}
         table = replace(self, **{name: moved(name, blank) for name, blank in blanks.items()})  # type: ignore[arg-type]
         return table.with_positions()
-
-    def dense(self, frames: range) -> Predictions:
-        """A row for each of these frames, with NaN where the table has none."""
-        part = self.during(frames)
-        whole = Predictions.none(len(frames), self.xy.shape[1], self.animals)
-        at = part.frame - frames.start, part.slots(self.tracks)
-        whole.xy[at], whole.confidence[at] = part.xy, part.confidence
-        return whole
 
 
 class _Frames(Mapping[int, FrameLabels]):

@@ -14,7 +14,6 @@ from typing import Any
 import numpy as np
 
 from core.errors import TleapError
-from core.pose.arrays import Mask
 from core.pose.detections import Detections, overlap
 from core.pose.predictions import Predictions
 from core.pose.table import PoseTable
@@ -82,20 +81,6 @@ class PredictionStore:
                     found.add(path.parent.name)
         return found
 
-    def read(self, model: str, video: Video, part: range) -> Predictions:
-        return _dense(self.read_part(model, video, part))
-
-    def read_all(self, model: str, video: Video) -> Iterator[tuple[range, Predictions]]:
-        return ((part, self.read(model, video, part)) for part in self.parts(model, video))
-
-    def read_video(self, model: str, video: Video, frames: range | None = None) -> tuple[Predictions, Mask]:
-        """A row for every frame, and which of them are predicted. With `frames`, others may be left out."""
-        whole, done = Predictions.none(video.info.frames, self.keypoints), np.zeros(video.info.frames, np.bool_)
-        for part in self.parts(model, video):
-            if frames is None or (part.start < frames.stop and frames.start < part.stop):
-                whole, done[part.start : part.stop] = whole.with_parts({part: self.read(model, video, part)}), True
-        return whole, done
-
     # Trials: answers for chosen frames under bars or given crops, named by a digest of those
 
     def has_trial(self, model: str, name: str) -> bool:
@@ -148,8 +133,3 @@ def _opened(path: Path) -> Iterator[Any]:
             yield file
     except (OSError, KeyError) as error:
         raise TleapError(f"{path}: the predictions are damaged. Delete the file and predict again.") from error
-
-
-def _dense(part: Detections) -> Predictions:
-    found = part.table.dense(part.frames)
-    return Predictions(found.xy, found.confidence, part.others)

@@ -12,10 +12,10 @@ from core.evaluation.splitting import assign_videos
 from core.jobs import local, messages
 from core.jobs.prepare import prepare_training
 from core.pose import corrections
-from core.pose.labels import FrameLabels
 from core.pose.models import TrainSettings
 from core.pose.skeleton_edits import add_keypoint
 from core.pose.splits import Split
+from core.project.poses import VideoPoses
 from core.project.project import DATABASE
 from core.synthetic.clips import Walk
 from tests.helpers import SMALL, image_xml, imported, write_images, write_numbered, write_xml
@@ -29,7 +29,8 @@ def test_the_model_finds_unseen_cows_and_none_in_an_empty_scene(copy, tmp_path):
     cv2.imwrite(str(tmp_path / "empty" / "a.png"), Walk(50, size=SMALL).scene[..., ::-1])
     video = imported(copy, tmp_path / "empty").entries[0].video
     assert local.predict(copy) == []
-    assert not copy.predictions.read(score.model.id, video, range(1)).found.any()
+    found = copy.predictions.read_frames(score.model.id, video)
+    assert found.done.all() and not len(found.table)
 
 
 def test_test_frames_are_not_in_what_training_gets(copy):
@@ -41,8 +42,8 @@ def test_test_frames_are_not_in_what_training_gets(copy):
 def test_stopping_a_retraining_keeps_a_model_that_knows_its_ancestry(copy):
     parent, video, events = copy.current_model(), copy.videos()[0], []
     local.predict(copy, [video])
-    labels, _ = corrections.as_shown(FrameLabels(), copy.predictions.read(parent.id, video, range(40)).xy[20])
-    copy.put_labels("Correct", video.id, {20: FrameLabels((corrections.place(labels.poses[0], 0, (200, 230)),))})
+    shown = VideoPoses(copy, video, parent.id).frame(20)
+    copy.put_labels("Correct", video.id, {20: shown.with_pose(0, corrections.place(shown.poses[0], 0, (200, 230)))})
     moved = next(iter(parent.trained_on))
     assign_videos(copy, [moved], Split.TEST)
 

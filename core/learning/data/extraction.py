@@ -24,7 +24,8 @@ from core.media.planes import Picture
 from core.nets.model import Model
 from core.nets.temporal_refiner import TemporalRefiner
 from core.pose.arrays import Floats, Image
-from core.pose.geometry import pose_distance, same_animal
+from core.pose.geometry import pose_distance
+from core.pose.identity import same_animal
 from core.pose.labels import FrameLabels
 from core.pose.models import PreprocessConfig
 from core.project.snapshot import Snapshot

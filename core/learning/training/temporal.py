@@ -21,7 +21,8 @@ from core.nets.model import Model
 from core.nets.recipe import Recipe
 from core.nets.temporal_refiner import TemporalRefiner
 from core.pose.arrays import Floats
-from core.pose.geometry import SAME_ANIMAL, diameter, has_position, pose_distance
+from core.pose.geometry import diameter, has_position, pose_distance
+from core.pose.identity import SAME_ANIMAL
 from core.pose.labels import FrameLabels, Labels
 from core.pose.models import PreprocessConfig
 
