@@ -98,7 +98,7 @@ def run_app(action: str, folder: Path, pipe: Connection) -> None:
     app.exec()
 
 
-class Trial:
+class KillTrial:
     """One project that goes through every kill. `faults` counts what was wrong, by kind."""
 
     def __init__(self, folder: Path, trained: Path, seed: int) -> None:
@@ -247,7 +247,7 @@ def main() -> None:
             add(project, [cows])
             run.train(project)
         (run.folder / "trial").mkdir()
-        trial = Trial(run.folder / "trial", project.folder, seed=0)
+        trial = KillTrial(run.folder / "trial", project.folder, seed=0)
         trial.run(KILLS)
         run.report("Kills", sum(KILLS.values()))
         run.report("Of these, in the middle of a write", trial.interrupted)

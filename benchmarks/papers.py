@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from benchmarks.common import DATA, add, horses
-from core.experiments.protocol import Size
+from core.experiments.protocol import ExperimentScale
 from core.jobs import local
 from core.jobs.console import progress
 from core.pose.splits import Split
@@ -50,7 +50,7 @@ def main() -> None:
             with Project.create(folder) as project:
                 fill(project)
         with Project(folder) as project, progress() as show:
-            for page in local.experiment(project, experiments, Size(options.full), show.event):
+            for page in local.experiment(project, experiments, ExperimentScale(options.full), show.event):
                 print(f"{name}: {page}")
                 with page.with_name("findings.csv").open(encoding="utf-8") as file:
                     for claim, published, here, verdict in list(csv.reader(file))[1:]:

@@ -128,7 +128,7 @@ def by_command(times: Times, folder: Path, study: Path) -> None:
     for kind in ("gait", "open-field"):
         timed(f"Analyse {kind}", "analyze", kind, project, folder / "figures.csv")
     for name, kind_of_file in FORMATS.items():
-        options = ["--predictions"] * _OF_ALL.get(name, False) + ["--video", "cow0"] * (name not in _OF_ALL)
+        options = ["--video", "cow0"] if name not in _OF_ALL else ["--predictions"] if _OF_ALL[name] else []
         timed(
             _export_title(name),
             "export",
@@ -206,7 +206,9 @@ def starting(run: Run) -> None:
 
 
 def _export_title(name: str) -> str:
-    return f"Export {name}{', predictions' * _OF_ALL.get(name, False)}{', one video' * (name not in _OF_ALL)}"
+    if name not in _OF_ALL:
+        return f"Export {name}, one video"
+    return f"Export {name}, predictions" if _OF_ALL[name] else f"Export {name}"
 
 
 def main() -> None:

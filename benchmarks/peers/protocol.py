@@ -14,7 +14,7 @@ from typing import Any
 
 ENOUGH_SECONDS = 5
 
-Poses = list[list[list[float]]]
+PoseLists = list[list[list[float]]]
 """For each frame and keypoint, x and y; NaN where there is no answer."""
 
 
@@ -33,7 +33,7 @@ def trained(task: dict[str, Any], train: Callable[[dict[str, Any], Path], None])
     return folder
 
 
-def measure(task: dict[str, Any], setting: str, predict: Callable[[str], Poses]) -> None:
+def measure(task: dict[str, Any], setting: str, predict: Callable[[str], PoseLists]) -> None:
     """Adds a line to the task's results. The rate leaves out what a call costs however short its video is."""
     poses, seconds, frames = predict(task["test"]), [], []  # this also warms caches and compilers
     for video in task["timed"]:

@@ -14,7 +14,7 @@ import pandas
 import timm
 from deeplabcut.pose_estimation_pytorch import analyze_videos, train_network
 from deeplabcut.pose_estimation_pytorch.runners.train import PoseTrainingRunner
-from protocol import Poses, measure, read_task, trained
+from protocol import PoseLists, measure, read_task, trained
 
 
 class TimeUpError(Exception):
@@ -58,7 +58,7 @@ def train(task: dict[str, Any], folder: Path) -> None:
         train_network(make_project(task, folder), device="cpu", pytorch_cfg_updates=changes)
 
 
-def predict(config: Path, options: dict[str, Any], video: str) -> Poses:
+def predict(config: Path, options: dict[str, Any], video: str) -> PoseLists:
     with TemporaryDirectory() as output:
         analyze_videos(config, [video], device="cpu", destfolder=output, **options)
         table = pandas.read_hdf(next(Path(output).glob("*.h5")))

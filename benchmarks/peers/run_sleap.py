@@ -11,7 +11,7 @@ import lightning
 import numpy as np
 import sleap_io
 from omegaconf import OmegaConf
-from protocol import Poses, measure, read_task, trained
+from protocol import PoseLists, measure, read_task, trained
 from sleap_nn.cli import cli
 from sleap_nn.config_generator import ConfigGenerator
 from sleap_nn.training.model_trainer import ModelTrainer
@@ -39,7 +39,7 @@ def train(task: dict[str, Any], folder: Path) -> None:
         ModelTrainer.get_model_trainer_from_config(config).train()
 
 
-def predict(folder: Path, options: list[str], video: str) -> Poses:
+def predict(folder: Path, options: list[str], video: str) -> PoseLists:
     output = folder / "predictions.slp"
     cli(["predict", "-i", video, "-o", str(output), "-d", "cpu", *options], standalone_mode=False)
     labels = sleap_io.load_slp(str(output))

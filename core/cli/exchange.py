@@ -12,12 +12,12 @@ from core.errors import TleapError
 from core.exchange.export_formats import FORMATS, format_for
 
 
-class Part(StrEnum):
+class SplitOption(StrEnum):
     TRAIN = "train"
     TEST = "test"
 
 
-class Role(StrEnum):
+class RoleOption(StrEnum):
     LABELS = "labels"
     PREDICTIONS = "predictions"
 
@@ -26,10 +26,11 @@ def import_(
     folder: Folder,
     paths: Annotated[list[Path], typer.Argument(help="Label or prediction files, zips, videos, or folders.")],
     split: Annotated[
-        Part | None, typer.Option(case_sensitive=False, help="Keep these for training, or make them the test set.")
+        SplitOption | None,
+        typer.Option(case_sensitive=False, help="Keep these for training, or make them the test set."),
     ] = None,
     role: Annotated[
-        Role | None,
+        RoleOption | None,
         typer.Option("--as", case_sensitive=False, help="Take the files as this, whatever they seem to be."),
     ] = None,
     animal: Annotated[str, typer.Option(metavar="NAME", help="Which of a file's skeletons to take.")] = "",

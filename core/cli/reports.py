@@ -35,7 +35,7 @@ def print_project(project: Project) -> None:
         ["Model", "Network", "Seconds", "Validation PCK"],
         (
             [
-                model["id"] + " (current)" * (model["id"] == facts["current_model"]),
+                model["id"] + (" (current)" if model["id"] == facts["current_model"] else ""),
                 model["title"],
                 model["seconds"],
                 model["validation_pck"],
@@ -46,7 +46,7 @@ def print_project(project: Project) -> None:
     print_table(
         ["Imported predictions", "Videos"],
         (
-            [own["title"] + " (shown)" * (own["id"] == facts["shown_model"]), own["videos"]]
+            [own["title"] + (" (shown)" if own["id"] == facts["shown_model"] else ""), own["videos"]]
             for own in facts["imported_models"]
         ),
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from core.cli.reports import print_table
 from core.evaluation.bar_sets import BarSet
-from core.evaluation.breakdown import Breakdown, Part, way_named
+from core.evaluation.breakdown import Breakdown, SubsetScore, way_named
 from core.evaluation.occlusion import BarScore
 from core.evaluation.pck import PointErrors
 from core.evaluation.scoring import HeldOut, Score
@@ -41,8 +41,9 @@ def print_scores(
     titles = [f"#{n + 1}" for n in range(len(scores))] if chosen else ["Current", "Previous"][: len(scores)]
     print(f"PCK@{held.skeleton.threshold:g} of {held.lengths.text}, on {held.description}")
     for title, score in zip(titles, scores, strict=True):
-        seen = f" (SEEN: it trained on {score.seen_frames} of these frames)" * bool(score.seen_frames)
-        seen += " (imported: what it trained on is not known)" * isinstance(score.model, ImportedModel)
+        seen = f" (SEEN: it trained on {score.seen_frames} of these frames)" if score.seen_frames else ""
+        if isinstance(score.model, ImportedModel):
+            seen += " (imported: what it trained on is not known)"
         print(f"{title} model: {score.model.id}{seen}; {score.model.title}")
     print_table(["Keypoint", "Points", *titles], [[name, row[0]["points"], *_pcks(row)] for name, row in _rows(facts)])
     for title, model in zip(titles, facts, strict=True):
@@ -122,7 +123,7 @@ def _errors(held: HeldOut, errors: PointErrors) -> Facts:
     }
 
 
-def _measured(part: Part) -> Facts:
+def _measured(part: SubsetScore) -> Facts:
     ends, pixels = [_number(part.low), _number(part.high)], _number(part.pixels)
     return {"pck": _number(part.pck), "points": part.points, "interval": ends, "mean_pixel_error": pixels}
 

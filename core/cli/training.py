@@ -105,12 +105,14 @@ def experiment(
     seed: Seed = 0,
 ) -> None:
     """Repeat the papers' experiments on this project's labels. Ctrl+C stops; the same command goes on."""
-    from core.experiments.protocol import Size
+    from core.experiments.protocol import ExperimentScale
     from core.jobs import local
     from core.jobs.console import interruption, progress
 
     with open_project(folder) as project, progress() as show, interruption() as interrupted:
-        pages = local.experiment(project, names, Size(full, width, steps, as_published, seed), show.event, interrupted)
+        pages = local.experiment(
+            project, names, ExperimentScale(full, width, steps, as_published, seed), show.event, interrupted
+        )
     for page in pages:
         print(f"Wrote {page}")
     if len(pages) < len(set(names)):

@@ -19,7 +19,7 @@ _BLOCKS = 10
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class SubsetScore:
     rows: Mask
     """Its points, among the score's."""
     pck: float
@@ -56,10 +56,10 @@ class Breakdown:
         subjects = [video.subject or video.id for video in held.videos]
         self._subject: Ints = np.unique(subjects, return_inverse=True)[1][self._video]
 
-    def whole(self) -> Part:
+    def whole(self) -> SubsetScore:
         return self._part(np.ones(len(self._score.errors), np.bool_))
 
-    def by(self, way: str) -> dict[str, Part]:
+    def by(self, way: str) -> dict[str, SubsetScore]:
         return {name: self._part(rows) for name, rows in self._masks(way).items()}
 
     def _masks(self, way: str) -> dict[str, Mask]:
@@ -88,11 +88,11 @@ class Breakdown:
         names = np.array([name(video) for video in self._held.videos])
         return {text: (names == text)[self._video] for text in natsorted(set(names.tolist()))}
 
-    def _part(self, rows: Mask) -> Part:
+    def _part(self, rows: Mask) -> SubsetScore:
         errors = self._score.errors
         pixels = errors.pixels[rows & np.isfinite(errors.pixels)]
         ends = interval(errors.relative[rows] <= self._threshold, self._units(errors, rows), errors.frame[rows])
-        return Part(rows, errors.pck(self._threshold, rows), *ends, float(pixels.mean()) if len(pixels) else nan)
+        return SubsetScore(rows, errors.pck(self._threshold, rows), *ends, float(pixels.mean()) if len(pixels) else nan)
 
     def _units(self, errors: PointErrors, rows: Mask) -> Ints:
         """What counts as independent: animals, else videos, else blocks of frames."""

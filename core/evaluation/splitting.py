@@ -181,13 +181,13 @@ def _whole_units(
 
 
 def _blocks(videos: dict[str, Video], pool: Frames, split: Split, about: float) -> dict[str, Video]:
-    """Hold out `about` so many frames, at the ends of equal stretches of the labelled ones."""
+    """Hold out `about` so many frames, at the ends of equal sections of the labelled ones."""
     every = [(id_, frame) for id_, frames in pool.items() for frame in frames]
     wanted = max(round(about), 2 if len(every) >= 12 else 1)
     count = min(max(wanted // _BLOCK_FRAMES, 1), _MAX_BLOCKS)
     blocks: dict[str, list[Block]] = defaultdict(list)
-    for stretch in range(1, count + 1):
-        stop = len(every) * stretch // count
+    for section in range(1, count + 1):
+        stop = len(every) * section // count
         frames: dict[str, list[int]] = defaultdict(list)
         for id_, frame in every[max(stop - wanted // count, 0) : stop]:
             frames[id_].append(frame)

@@ -18,7 +18,7 @@ _SHIFT = 4
 _CORNERS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
 
 
-class Painter:
+class PosePainter:
     def __init__(self, skeleton: Skeleton) -> None:
         self._edges, self._colours = skeleton.columns(skeleton.edges), colours.keypoint_colours(skeleton)
 

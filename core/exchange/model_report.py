@@ -9,12 +9,12 @@ import cv2
 import numpy as np
 
 from core.errors import TleapError, counted
-from core.evaluation.breakdown import KEYPOINT, Breakdown, Part, ways
+from core.evaluation.breakdown import KEYPOINT, Breakdown, SubsetScore, ways
 from core.evaluation.scoring import HeldOut, Score
-from core.exchange.drawing import Painter
+from core.exchange.drawing import PosePainter
 from core.exchange.selection import Selection
 from core.formats import page
-from core.formats.charts import Table, draw_chart
+from core.formats.charts import ResultTable, draw_chart
 from core.media.writing import encode_image
 from core.pose.arrays import Image
 from core.pose.final import FinalFrame
@@ -64,8 +64,8 @@ def _score(held: HeldOut, score: Score) -> list[str]:
         texts.append(f"It has trained on {counted(score.seen_frames, 'frame')} of these, so the score is too high.")
     points, steps = parts.by(KEYPOINT), held.curve_thresholds()[::5].tolist()
     charts = (
-        Table("", "By keypoint", "", list(points), {"PCK": [part.pck for part in points.values()]}),
-        Table(
+        ResultTable("", "By keypoint", "", list(points), {"PCK": [part.pck for part in points.values()]}),
+        ResultTable(
             "", "By threshold", "", [f"{s:.2g}" for s in steps], {"PCK": [*map(score.errors.pck, steps)]}, chart="lines"
         ),
     )
@@ -79,7 +79,7 @@ def _score(held: HeldOut, score: Score) -> list[str]:
     return pieces
 
 
-def _figures(part: Part) -> tuple[str, ...]:
+def _figures(part: SubsetScore) -> tuple[str, ...]:
     interval = f"{part.low:.1f} to {part.high:.1f}" if isfinite(part.low) else ""
     return f"{part.points:,}", f"{part.pck:.1f}", interval, f"{part.pixels:.1f}" if isfinite(part.pixels) else ""
 
@@ -87,7 +87,7 @@ def _figures(part: Part) -> tuple[str, ...]:
 def _worst(project: Project, held: HeldOut, score: Score) -> list[str]:
     videos, painter, pieces = (
         {video.id: video for video in held.videos},
-        Painter(held.skeleton),
+        PosePainter(held.skeleton),
         [page.text("p", _LEGEND)],
     )
     for (id_, frame), point, error in score.errors.worst(np.ones(len(score.errors), np.bool_), _WORST_FRAMES):
@@ -107,7 +107,7 @@ def _worst(project: Project, held: HeldOut, score: Score) -> list[str]:
     return pieces
 
 
-def _close_up(painter: Painter, image: Image, frame: FinalFrame) -> Image:
+def _close_up(painter: PosePainter, image: Image, frame: FinalFrame) -> Image:
     """The part around the points, with those painted in."""
     low, high = bounds(np.concatenate([*frame.final.table.xy, *frame.detections.xy]))
     scale = float((np.array(_PICTURE) / np.maximum(1.3 * (high - low), 40)).min())

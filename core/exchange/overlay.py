@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from core.errors import TleapError
-from core.exchange.drawing import Painter
+from core.exchange.drawing import PosePainter
 from core.exchange.selection import Selection
 from core.media.writing import encode_image, write_video
 from core.pose.arrays import Image
@@ -54,7 +54,7 @@ def _painted(selection: Selection, video: Video, frames: range) -> Iterator[Imag
         raise TleapError(f"{video.name}: its frames are 0 to {video.info.frames - 1}.")
     if (media := selection.project.backdrop(video)) is None:
         raise TleapError(f"{video.name} cannot be found.")
-    poses, painter = selection.final_poses(video), Painter(selection.skeleton)
+    poses, painter = selection.final_poses(video), PosePainter(selection.skeleton)
     with media.open() as reader:
         for done in range(0, len(frames), _REPORT_FRAMES):
             selection.report(f"Drawing {video.name}: {done * 100 // len(frames)}%")

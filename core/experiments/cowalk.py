@@ -7,7 +7,7 @@ import numpy as np
 from core.errors import TleapError, counted
 from core.evaluation.bar_sets import BarPlacer, BarSet
 from core.evaluation.pck import FrameKey
-from core.experiments.protocol import FOLDER, Run, Size, TestSet, by_video
+from core.experiments.protocol import FOLDER, ExperimentScale, TestSet, TrainingRun, by_video
 from core.pose.geometry import Square, length, paper_crop
 from core.pose.identity import same_animal
 from core.pose.labels import FrameLabels
@@ -31,7 +31,7 @@ class Sample:
 
 
 class CoWalk:
-    def __init__(self, project: Project, size: Size) -> None:
+    def __init__(self, project: Project, size: ExperimentScale) -> None:
         self.skeleton = project.require_skeleton()
         every = project.videos()
         self.media = project.found_media(every)
@@ -65,11 +65,11 @@ class CoWalk:
         labels, crops = {s.key: s.labels for s in samples}, {s.key: s.crop for s in samples}
         return TestSet(labels, BarPlacer(self.skeleton, labels, crops).place(bars) if bars else {}, crops)
 
-    def run(self, settings: TrainSettings, train: list[Sample], tests: dict[str, TestSet]) -> Run:
+    def run(self, settings: TrainSettings, train: list[Sample], tests: dict[str, TestSet]) -> TrainingRun:
         training = self.test_set(train)
         labels = by_video(training.labels)
         snapshot = Snapshot(self.skeleton, {id_: self.media[id_] for id_ in labels}, labels, {}, training.crops)
-        return Run(self._size.apply(settings, len(train)), snapshot, tests, self._home)
+        return TrainingRun(self._size.apply(settings, len(train)), snapshot, tests, self._home)
 
     def _parted(self, samples: list[Sample], share: float) -> tuple[list[Sample], list[Sample]]:
         order = np.random.default_rng(self._size.seed).permutation(len(samples))

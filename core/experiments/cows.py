@@ -9,9 +9,9 @@ from core.evaluation.occlusion import under_bars
 from core.evaluation.pck import PointErrors, ReferenceLengths
 from core.evaluation.statistics import wilcoxon
 from core.experiments.cowalk import CoWalk, Sample
-from core.experiments.protocol import FOLDER, Run, Size, TestSet
-from core.experiments.results import Experiment, Finding, Results
-from core.formats.charts import Table
+from core.experiments.protocol import FOLDER, ExperimentScale, TestSet, TrainingRun
+from core.experiments.results import Experiment, ExperimentResults, Finding
+from core.formats.charts import ResultTable
 from core.pose.models import TrainSettings
 from core.project.project import Project
 
@@ -29,8 +29,8 @@ _PUBLISHED_DEPTH_GAINS = {_CLEAN: 1.3, _THREE: 11.7, _KNOWN: 3.7, _UNKNOWN: 9.8}
 _CROPS = "Crops come from the labels, as in the paper, with a margin of a fifth of the animal's length at each end."
 
 
-class Occlusion(Experiment):
-    def results(self) -> Results:
+class OcclusionExperiment(Experiment):
+    def results(self) -> ExperimentResults:
         tests, at = self.runs[_STATIC].tests, self.threshold
         errors = {name: {test: run.errors(test, self.lengths) for test in tests} for name, run in self.runs.items()}
         scores = {name: [found.pck(at) for found in row.values()] for name, row in errors.items()}
@@ -47,10 +47,10 @@ class Occlusion(Experiment):
         groups = errors[_STATIC][_THREE].groups(self.runs[_STATIC].snapshot.skeleton)
         by_group = {name: [row[_THREE].pck(at, rows) for rows in groups.values()] for name, row in errors.items()}
         tables = [
-            Table("pck", f"PCKh@{at:g} by bar set", "Model", list(tests), scores, published),
-            Table("under-bars", "Only the points under a bar", "Model", barred, under),
-            Table("groups", "By group, under three bars", "Model", list(groups), by_group),
-            Table("wilcoxon", "Wilcoxon signed-rank test", "Models", list(tests), chances, chart=None, unit="p"),
+            ResultTable("pck", f"PCKh@{at:g} by bar set", "Model", list(tests), scores, published),
+            ResultTable("under-bars", "Only the points under a bar", "Model", barred, under),
+            ResultTable("groups", "By group, under three bars", "Model", list(groups), by_group),
+            ResultTable("wilcoxon", "Wilcoxon signed-rank test", "Models", list(tests), chances, chart=None, unit="p"),
         ]
         two, static, four = (errors[name][_THREE] for name in (_TWO, _STATIC, _FOUR))
         findings = [
@@ -58,11 +58,11 @@ class Occlusion(Experiment):
             Finding.of("Under three bars, two frames beat one", "88.4 against 59.4", two, static, at),
             Finding.of("Under three bars, two frames beat four", "p = 0.0005 over all bar sets", two, four, at),
         ]
-        return Results(tables, findings)
+        return ExperimentResults(tables, findings)
 
 
-class Generalisation(Experiment):
-    def results(self) -> Results:
+class GeneralisationExperiment(Experiment):
+    def results(self) -> ExperimentResults:
         run, at = self.runs[_TWO], self.threshold
         errors = {test: run.errors(test, self.lengths) for test in (_KNOWN, _UNKNOWN)}
         rows = {
@@ -73,11 +73,13 @@ class Generalisation(Experiment):
         published = {test: [_PUBLISHED_GROUPS.get(c, (nan, nan))[n] for c in columns] for n, test in enumerate(errors)}
         known, unknown = errors.values()
         finding = Finding.of("Known animals score above unknown ones", "93.8 against 87.6", known, unknown, at)
-        return Results([Table("pck", f"PCKh@{at:g} by group", "Test set", columns, rows, published)], [finding])
+        return ExperimentResults(
+            [ResultTable("pck", f"PCKh@{at:g} by group", "Test set", columns, rows, published)], [finding]
+        )
 
 
-class Depth(Experiment):
-    def results(self) -> Results:
+class DepthExperiment(Experiment):
+    def results(self) -> ExperimentResults:
         at = self.threshold
         errors: dict[int, dict[str, PointErrors]] = {4: {}, 3: {}}
         for run in self.runs.values():
@@ -88,29 +90,31 @@ class Depth(Experiment):
             Finding.of(f"Depth 4 beats depth 3: {test.lower()}", f"by {gain}", errors[4][test], errors[3][test], at)
             for test, gain in _PUBLISHED_DEPTH_GAINS.items()
         ]
-        return Results(
-            [Table("pck", f"PCKh@{at:g} of T-LEAP, T=2", "Model", list(errors[4]), rows, published)], findings
+        return ExperimentResults(
+            [ResultTable("pck", f"PCKh@{at:g} of T-LEAP, T=2", "Model", list(errors[4]), rows, published)], findings
         )
 
 
-def plan_occlusion(project: Project, size: Size) -> Experiment:
+def plan_occlusion(project: Project, size: ExperimentScale) -> Experiment:
     data = CoWalk(project, size)
     train, test = data.thirty()
     tests = {_CLEAN: data.test_set(test)} | {bars.title: data.test_set(test, bars) for bars in PAPER_SETS}
     models = {_STATIC: TrainSettings("leap"), _TWO: TrainSettings("t-leap"), _FOUR: TrainSettings("t-leap", frames=4)}
     runs = {name: data.run(settings, train, tests) for name, settings in models.items()}
     title = "Static against temporal, under bars"
-    return _experiment(Occlusion, "occlusion", title, project, data, runs, [_thirty_note(train, test)])
+    return _experiment(OcclusionExperiment, "occlusion", title, project, data, runs, [_thirty_note(train, test)])
 
 
-def plan_generalisation(project: Project, size: Size) -> Experiment:
+def plan_generalisation(project: Project, size: ExperimentScale) -> Experiment:
     data = CoWalk(project, size)
     train, tests, note = _ten(data)
     runs = {_TWO: data.run(TrainSettings("t-leap"), train, tests)}
-    return _experiment(Generalisation, "generalisation", "Known against unknown animals", project, data, runs, [note])
+    return _experiment(
+        GeneralisationExperiment, "generalisation", "Known against unknown animals", project, data, runs, [note]
+    )
 
 
-def plan_depth(project: Project, size: Size) -> Experiment:
+def plan_depth(project: Project, size: ExperimentScale) -> Experiment:
     data = CoWalk(project, size)
     (many, test), (few, by_animal, note) = data.thirty(), _ten(data)
     by_bars = {_CLEAN: data.test_set(test), _THREE: data.test_set(test, PAPER_SETS[-1])}
@@ -119,7 +123,9 @@ def plan_depth(project: Project, size: Size) -> Experiment:
         for split, train, tests in (("CoWalk-30", many, by_bars), ("CoWalk-10", few, by_animal))
         for depth in (4, 3)
     }
-    return _experiment(Depth, "depth", "Depth 3 against depth 4", project, data, runs, [_thirty_note(many, test), note])
+    return _experiment(
+        DepthExperiment, "depth", "Depth 3 against depth 4", project, data, runs, [_thirty_note(many, test), note]
+    )
 
 
 def _thirty_note(train: list[Sample], test: list[Sample]) -> str:
@@ -140,7 +146,7 @@ def _ten(data: CoWalk) -> tuple[list[Sample], dict[str, TestSet], str]:
 
 
 def _experiment[E: Experiment](
-    kind: type[E], name: str, title: str, project: Project, data: CoWalk, runs: dict[str, Run], notes: list[str]
+    kind: type[E], name: str, title: str, project: Project, data: CoWalk, runs: dict[str, TrainingRun], notes: list[str]
 ) -> E:
     folder: Path = project.folder / FOLDER / name
     lengths = ReferenceLengths(data.skeleton, project.labels())

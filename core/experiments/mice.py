@@ -10,9 +10,9 @@ from natsort import natsorted
 from core.errors import TleapError, counted
 from core.evaluation.pck import FrameKey, PointErrors, ReferenceLengths
 from core.evaluation.splitting import frames_in, make_split
-from core.experiments.protocol import FOLDER, Run, Size, TestSet, by_video
-from core.experiments.results import Experiment, Finding, Results
-from core.formats.charts import Table
+from core.experiments.protocol import FOLDER, ExperimentScale, TestSet, TrainingRun, by_video
+from core.experiments.results import Experiment, ExperimentResults, Finding
+from core.formats.charts import ResultTable
 from core.pose.arrays import Mask
 from core.pose.models import ASPP_RATES, TrainSettings
 from core.pose.skeleton import name_key
@@ -56,32 +56,34 @@ _CLAIMS = (
 
 
 @dataclass(frozen=True, eq=False)
-class Ablations(Experiment):
+class AblationExperiment(Experiment):
     facets: dict[str, dict[FrameKey, str]]
     """By 'camera height' and 'background', each test frame's value."""
 
-    def results(self) -> Results:
+    def results(self) -> ExperimentResults:
         at, skeleton = self.threshold, self.runs[_FINAL].snapshot.skeleton
         errors = {name: run.errors(_TEST, self.lengths) for name, run in self.runs.items()}
         final, steps = errors[_FINAL], [f"{threshold:g}" for threshold in THRESHOLDS]
         curves = {name: [found.pck(threshold) for threshold in THRESHOLDS] for name, found in errors.items()}
-        tables = [Table("thresholds", "PCK by threshold", "Model", steps, curves, _PUBLISHED_CURVES, "lines")]
+        tables = [ResultTable("thresholds", "PCK by threshold", "Model", steps, curves, _PUBLISHED_CURVES, "lines")]
         parts = {"keypoint": final.keypoints(skeleton)} | {name: self._masks(final, name) for name in self.facets}
         for part, masks in parts.items():
             rows = {name: [found.pck(at, mask) for mask in masks.values()] for name, found in errors.items()}
             name, published = part.replace(" ", "-"), _published(list(masks)) if at == _PUBLISHED_AT else {}
-            tables.append(Table(name, f"PCK@{at:g} by {part}", "Model", list(masks), rows, published))
+            tables.append(ResultTable(name, f"PCK@{at:g} by {part}", "Model", list(masks), rows, published))
             curves = {value: [final.pck(threshold, mask) for threshold in THRESHOLDS] for value, mask in masks.items()}
             title = f"{_FINAL}: PCK by threshold and {part}"
-            tables.append(Table(f"{name}-thresholds", title, part.capitalize(), steps, curves, chart="lines"))
-        return Results(tables, [Finding.of(claim, quote, errors[a], errors[b], at) for claim, quote, a, b in _CLAIMS])
+            tables.append(ResultTable(f"{name}-thresholds", title, part.capitalize(), steps, curves, chart="lines"))
+        return ExperimentResults(
+            tables, [Finding.of(claim, quote, errors[a], errors[b], at) for claim, quote, a, b in _CLAIMS]
+        )
 
     def _masks(self, errors: PointErrors, facet: str) -> dict[str, Mask]:
         values = np.array([self.facets[facet].get(key, "not given") for key in errors.frames])[errors.frame]
         return {value: values == value for value in natsorted(set(values.tolist()))}
 
 
-def plan_ablations(project: Project, size: Size) -> Experiment:
+def plan_ablations(project: Project, size: ExperimentScale) -> Experiment:
     """On the project's test set. Without one, on the one that training would choose, which is not stored."""
     skeleton, labels = project.require_skeleton(), project.labels()
     every = project.videos()
@@ -110,7 +112,9 @@ def plan_ablations(project: Project, size: Size) -> Experiment:
         for number, rates in enumerate(ASPP_RATES, 1)
     }
     home, tests = project.folder / FOLDER, {_TEST: TestSet(test)}
-    runs = {name: Run(size.apply(settings, len(train)), snapshot, tests, home) for name, settings in models.items()}
+    runs = {
+        name: TrainingRun(size.apply(settings, len(train)), snapshot, tests, home) for name, settings in models.items()
+    }
     facets: dict[str, dict[FrameKey, str]] = {}
     records = {video.id: video for video in videos}
     for id_, frame in test:
@@ -121,7 +125,9 @@ def plan_ablations(project: Project, size: Size) -> Experiment:
         "B2 and B3 name the block with ASPP; r1, r2 and r3 the rates (1, 2, 4), (2, 4, 8) and (4, 8, 12).",
     ]
     title, lengths = "ASPP and skip fusion", ReferenceLengths(skeleton, labels)
-    return Ablations("ablations", title, home / "ablations", runs, media, lengths, skeleton.threshold, notes, facets)
+    return AblationExperiment(
+        "ablations", title, home / "ablations", runs, media, lengths, skeleton.threshold, notes, facets
+    )
 
 
 def _facets(video: Video, frame: int) -> dict[str, str]:

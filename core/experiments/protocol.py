@@ -27,7 +27,7 @@ CPU_STEPS = {"square": 1000, "frame": 4000}
 
 
 @dataclass(frozen=True)
-class Size:
+class ExperimentScale:
     """How far the published networks and schedules are scaled down. The default suits a CPU."""
 
     full: bool = False
@@ -58,7 +58,7 @@ class TestSet:
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class TrainingRun:
     """One network trained once. Its folder follows from all that it is given, so experiments can share it."""
 
     settings: TrainSettings

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from core.experiments.protocol import Run
+from core.experiments.protocol import TrainingRun
 from core.experiments.results import Experiment
 from core.formats import page
 from core.formats.charts import draw_chart
@@ -42,7 +42,7 @@ def write_report(experiment: Experiment) -> Path:
     return folder / "report.html"
 
 
-def _scaled_down(run: Run) -> str:
+def _scaled_down(run: TrainingRun) -> str:
     settings = run.settings
     changes = {
         f"the networks have {settings.width:g} of the published width": settings.width != 1,
@@ -54,7 +54,7 @@ def _scaled_down(run: Run) -> str:
     return f"Not as published: {'; '.join(made)}." if made else "Networks, recipe and schedule are as published."
 
 
-def _facts(run: Run) -> tuple[str, ...]:
+def _facts(run: TrainingRun) -> tuple[str, ...]:
     card = run.model()
     assert card is not None
     steps = str(card.steps), str(run.settings.spec.usual_steps(run.samples))

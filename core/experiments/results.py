@@ -6,8 +6,8 @@ from pathlib import Path
 
 from core.evaluation.pck import PointErrors, ReferenceLengths
 from core.evaluation.statistics import SIGNIFICANT, mann_whitney, p_text, wilcoxon
-from core.experiments.protocol import Run
-from core.formats.charts import Table
+from core.experiments.protocol import TrainingRun
+from core.formats.charts import ResultTable
 from core.media.opening import Media
 
 
@@ -38,8 +38,8 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Results:
-    tables: list[Table]
+class ExperimentResults:
+    tables: list[ResultTable]
     findings: list[Finding]
 
 
@@ -48,7 +48,7 @@ class Experiment(ABC):
     name: str
     title: str
     folder: Path
-    runs: dict[str, Run]
+    runs: dict[str, TrainingRun]
     media: dict[str, Media]
     lengths: ReferenceLengths
     threshold: float
@@ -56,5 +56,5 @@ class Experiment(ABC):
     """What a reader must know of the data and the split."""
 
     @abstractmethod
-    def results(self) -> Results:
+    def results(self) -> ExperimentResults:
         """Once every run has been trained and tested."""

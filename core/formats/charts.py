@@ -12,7 +12,7 @@ _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultTable:
     name: str
     """For its files."""
     title: str
@@ -33,7 +33,7 @@ class Table:
         ]
 
 
-def draw_chart(table: Table, kind: Literal["svg", "png"]) -> bytes:
+def draw_chart(table: ResultTable, kind: Literal["svg", "png"]) -> bytes:
     """A bar's published counterpart is a black dash."""
     from matplotlib import rc_context
     from matplotlib.figure import Figure

@@ -26,7 +26,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     def line(tag: str, cells: Sequence[str]) -> str:
         return f"<tr>{''.join(text(tag, cell) for cell in cells)}</tr>"
 
-    return f"<table>{line('th', header) * bool(header)}{''.join(line('td', row) for row in rows)}</table>"
+    return f"<table>{line('th', header) if header else ''}{''.join(line('td', row) for row in rows)}</table>"
 
 
 def picture(data: bytes, kind: str, description: str) -> str:

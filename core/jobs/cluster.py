@@ -105,13 +105,13 @@ def _stopped(address: str, problem: str) -> TleapError:
 
 
 def _predict(job: PredictJob) -> list[Event]:
-    from core.jobs.predicting import Predictor
+    from core.jobs.predicting import PredictionRunner
 
     if not job.weights.exists():
         raise TleapError(f"it cannot see {job.weights}. Put the project on a file system that the workers share.")
     if not hasattr(_local, "predictor"):
         _local.events = []
-        _local.predictor = Predictor(_local.events.append, lambda: False)
+        _local.predictor = PredictionRunner(_local.events.append, lambda: False)
     _local.events.clear()
     _local.predictor.videos(job)
     return [event for event in _local.events if isinstance(event, messages.Warned | messages.PartReady)]

@@ -8,7 +8,7 @@ from core.errors import TleapError
 from core.evaluation.bar_sets import BarSet
 from core.evaluation.occlusion import BarScore, OcclusionTest
 from core.evaluation.scoring import HeldOut, Score
-from core.experiments.protocol import Size
+from core.experiments.protocol import ExperimentScale
 from core.jobs.cluster import Scheduler, predict_on_cluster
 from core.jobs.messages import Event, Job, ModelReady, PredictJob, ReportReady, Warned
 from core.jobs.prepare import not_found, prepare_experiments, prepare_prediction, prepare_training, prepare_trials
@@ -144,12 +144,12 @@ def evaluate_bars(
 def experiment(
     project: Project,
     names: Sequence[str],
-    size: Size | None = None,
+    size: ExperimentScale | None = None,
     listen: Listener | None = None,
     should_stop: Callable[[], bool] = lambda: False,
 ) -> list[Path]:
     """Run the papers' experiments, or go on with them. Returns the page of each that was finished."""
-    events = _run(prepare_experiments(project, names, size or Size()), listen, should_stop)
+    events = _run(prepare_experiments(project, names, size or ExperimentScale()), listen, should_stop)
     return [event.page for event in events if isinstance(event, ReportReady)]
 
 

@@ -23,7 +23,7 @@ from core.pose.predictions import Predictions
 from core.project.records import Video
 
 
-class Predictor:
+class PredictionRunner:
     """Keeps the last model, and the last single frame's video, open for the next job."""
 
     def __init__(self, emit: Callable[[Event], None], should_stop: Callable[[], bool]) -> None:

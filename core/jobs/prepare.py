@@ -8,7 +8,7 @@ from core.errors import TleapError, counted, listing
 from core.evaluation.occlusion import OcclusionTest
 from core.evaluation.splitting import frames_in, has_seen_test_set, make_split
 from core.experiments.planning import plan_experiment
-from core.experiments.protocol import Size
+from core.experiments.protocol import ExperimentScale
 from core.jobs.messages import ExperimentJob, PredictJob, ReadJob, TrainJob, TrialJob
 from core.pose.labels import Labels
 from core.pose.models import ModelCard, TrainSettings
@@ -103,7 +103,7 @@ def prepare_trials(project: Project, model: ModelCard, test: OcclusionTest) -> T
     return TrialJob(model, project.models.weights(model.id), trials, media, project.predictions)
 
 
-def prepare_experiments(project: Project, names: Sequence[str], size: Size) -> ExperimentJob:
+def prepare_experiments(project: Project, names: Sequence[str], size: ExperimentScale) -> ExperimentJob:
     return ExperimentJob(tuple(plan_experiment(project, name, size) for name in dict.fromkeys(names)))
 
 

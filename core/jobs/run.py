@@ -6,7 +6,7 @@ from collections.abc import Callable
 from core.errors import TleapError
 from core.jobs import messages
 from core.jobs.messages import Event, ExperimentJob, FrameJob, Job, PredictJob, ReadJob, TrainJob, TrialJob
-from core.jobs.predicting import Predictor
+from core.jobs.predicting import PredictionRunner
 from core.learning.backends.memory import is_out_of_memory
 from core.learning.data.samples import SampleCache
 from core.pose.models import ModelCard
@@ -24,7 +24,7 @@ class Runner:
     def __init__(self, emit: Callable[[Event], None], should_stop: Callable[[], bool]) -> None:
         self._emit = emit
         self._should_stop = should_stop
-        self._predictor = Predictor(emit, should_stop)
+        self._predictor = PredictionRunner(emit, should_stop)
         self._sample_cache = SampleCache()
 
     def warm_up(self) -> None:

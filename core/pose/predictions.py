@@ -34,6 +34,14 @@ class Predictions:
     def __setitem__(self, frames: slice, rows: "Predictions") -> None:
         self.xy[frames], self.confidence[frames], self.others[frames] = rows.xy, rows.confidence, rows.others
 
+    def widened(self, keypoints: int) -> "Predictions":
+        """For a skeleton that has gained keypoints since the model was trained. They have no position."""
+        if keypoints <= self.xy.shape[2]:
+            return self
+        more = (0, 0), (0, 0), (0, keypoints - self.xy.shape[2])
+        xy = np.pad(self.xy, (*more, (0, 0)), constant_values=np.nan)
+        return Predictions(xy, np.pad(self.confidence, more), self.others)
+
     @property
     def found(self) -> Mask:
         """(frames, animals)."""

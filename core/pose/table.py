@@ -193,6 +193,11 @@ class PoseTable:
         whole[self.frame[kept] - frames.start, slots[kept]] = column[kept]
         return whole
 
+    @property
+    def animals(self) -> int:
+        """How many places `slots` uses."""
+        return max(len(self.tracks) + self.most_untracked, 1)
+
     @cached_property
     def frames(self) -> Mapping[int, FrameLabels]:
         return _Frames(self)

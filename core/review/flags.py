@@ -19,7 +19,7 @@ from core.pose.skeleton import Skeleton
 from core.pose.table import PoseTable
 from core.pose.tracks import MAIN_TRACK, UNTRACKED, Track
 from core.review.motion import SWAP_FRAMES, find_jumps, find_swaps, runs, unswapped
-from core.review.shape import Shape
+from core.review.shape import ShapeModel
 
 CLEAR = 0.5
 """One finding of this weight flags a frame. Its score, the sum of all, is roughly its number of wrong points."""
@@ -111,13 +111,13 @@ class _Series(NamedTuple):
     """(rows,): those that can be flagged."""
 
 
-class Checker:
+class PoseChecker:
     """Finds faults, by what a project's labels say that the animal looks like."""
 
     def __init__(self, skeleton: Skeleton, labels: Labels) -> None:
         poses = [p.only(p.trained) for frames in labels.values() for found in frames.values() for p in found.poses]
         self.skeleton = skeleton
-        self._shape = Shape(skeleton, np.array(poses, np.float32).reshape(-1, len(skeleton), 2))
+        self._shape = ShapeModel(skeleton, np.array(poses, np.float32).reshape(-1, len(skeleton), 2))
         self._tolerance = skeleton.threshold * ReferenceLengths(skeleton, labels).median
         self._each = np.arange(len(skeleton)).repeat(2).reshape(-1, 2)
 

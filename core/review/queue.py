@@ -14,7 +14,7 @@ from core.pose.tracks import UNTRACKED
 from core.project.poses import VideoPoses
 from core.project.project import Project
 from core.project.records import Video, checksum
-from core.review.flags import Checker, Flags, chunks, with_context
+from core.review.flags import Flags, PoseChecker, chunks, with_context
 from core.review.varied import varied_frames
 
 DEFAULT_COUNT = 100
@@ -26,7 +26,7 @@ _FATIGUE = 0.85
 
 
 @dataclass(frozen=True)
-class Entry:
+class ReviewItem:
     video: str
     frame: int
     reason: str
@@ -41,27 +41,27 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Queue:
-    entries: tuple[Entry, ...] = ()
+class ReviewQueue:
+    entries: tuple[ReviewItem, ...] = ()
     passed: dict[str, dict[int, int]] = field(default_factory=dict)
     """By video id and frame, a checksum of labels that a person has reviewed. They are not flagged again."""
 
 
-def load_queue(project: Project) -> Queue:
-    return msgspec.json.decode(project.state(_STATE) or "{}", type=Queue)
+def load_queue(project: Project) -> ReviewQueue:
+    return msgspec.json.decode(project.state(_STATE) or "{}", type=ReviewQueue)
 
 
-def new_queue(project: Project, entries: list[Entry]) -> Queue:
+def new_queue(project: Project, entries: list[ReviewItem]) -> ReviewQueue:
     return _saved(project, replace(load_queue(project), entries=tuple(entries)))
 
 
-def mark_done(project: Project, key: FrameKey) -> Queue:
+def mark_done(project: Project, key: FrameKey) -> ReviewQueue:
     queue, (video, frame) = load_queue(project), key
     passed = queue.passed | {video: queue.passed.get(video, {}) | {frame: checksum(project.frame_labels(*key))}}
-    return _saved(project, Queue(tuple(replace(e, done=e.done or e.key == key) for e in queue.entries), passed))
+    return _saved(project, ReviewQueue(tuple(replace(e, done=e.done or e.key == key) for e in queue.entries), passed))
 
 
-def as_rows(project: Project, entries: list[Entry]) -> Iterator[tuple[str, int, str, str]]:
+def as_rows(project: Project, entries: list[ReviewItem]) -> Iterator[tuple[str, int, str, str]]:
     """For a table with `COLUMNS`."""
     videos = {video.id: video for video in project.videos()}
     for entry in entries:
@@ -71,7 +71,7 @@ def as_rows(project: Project, entries: list[Entry]) -> Iterator[tuple[str, int, 
 
 def suggest(
     project: Project, count: int = DEFAULT_COUNT, report: Callable[[str], None] = lambda _: None
-) -> list[Entry]:
+) -> list[ReviewItem]:
     """Worst first. Held-out frames are left out, since corrections to them are never trained on.
 
     Without predictions, doubtful labels are followed by varied frames.
@@ -91,16 +91,16 @@ def suggest(
 
     # Doubtful labels must not crowd out the first frames to label.
     varied = varied_frames({id_: media[id_] for id_ in videos}, usable, count - min(len(entries), count // 2), report)
-    return entries[: count - len(varied)] + [Entry(*key, "A varied frame to label") for key in varied]
+    return entries[: count - len(varied)] + [ReviewItem(*key, "A varied frame to label") for key in varied]
 
 
 def _ranked(
     project: Project, videos: list[Video], labels: Labels, count: int, report: Callable[[str], None]
-) -> Iterator[tuple[float, Entry]]:
+) -> Iterator[tuple[float, ReviewItem]]:
     skeleton, models = project.skeleton(), project.predictors()
     if skeleton is None:
         return
-    checker, passed = Checker(skeleton, labels), load_queue(project).passed
+    checker, passed = PoseChecker(skeleton, labels), load_queue(project).passed
     for number, video in enumerate(videos, 1):
         report(f"Checking {video.name} ({number} of {len(videos)})")
         found, model, frames = labels[video.id], models.of(video), video.info.frames
@@ -116,7 +116,7 @@ def _ranked(
         for flags in (of_model, of_labels):
             for weight, frame in _picks(video, flags.scores, count):
                 text, keypoint, track = flags.reason(frame, skeleton, poses.stored_tracks)
-                yield weight, Entry(video.id, frame, text, keypoint, track=track)
+                yield weight, ReviewItem(video.id, frame, text, keypoint, track=track)
 
 
 def _picks(video: Video, scores: Floats, count: int) -> Iterator[tuple[float, int]]:
@@ -139,6 +139,6 @@ def _trainable(video: Video, scores: Floats) -> Floats:
     return result
 
 
-def _saved(project: Project, queue: Queue) -> Queue:
+def _saved(project: Project, queue: ReviewQueue) -> ReviewQueue:
     project.set_state(_STATE, msgspec.json.encode(queue).decode())
     return queue

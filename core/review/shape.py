@@ -19,7 +19,7 @@ _CONSISTENT = 0.95
 _MOST_POSES = 5000
 
 
-class Shape:
+class ShapeModel:
     """What the animal usually looks like. Poses are (poses, keypoints, 2), with NaN for no position."""
 
     def __init__(self, skeleton: Skeleton, poses: Floats) -> None:

@@ -20,6 +20,7 @@ from core.pose.naming import mirror_order
 from core.pose.presets import load_skeleton
 from core.pose.scene import Ruler, Scene
 from core.pose.table import PoseTable
+from core.project.poses import VideoPoses
 from core.synthetic.cow import Gait
 from core.synthetic.walks import trajectory
 from tests.helpers import (
@@ -139,9 +140,9 @@ def test_time_follows_uneven_timestamps(project, tmp_path):
 def test_corrections_override_predictions(project, tmp_path):
     imported(project, write_numbered(tmp_path / "a.mp4", 50), write_dlc_predictions(tmp_path / "aDLC_net.csv", WALK))
     (video,) = project.videos()
-    (shown,) = corrections.as_shown(FrameLabels(), WALK[None, 7] + 0.5)[0].poses
-    corrected = corrections.toggle_absent(corrections.place(shown, 0, (60, 40)), 1)
-    project.put_labels("Correct", video.id, {7: FrameLabels((corrected,)), 9: FrameLabels(empty=True)})
+    shown = VideoPoses(project, video, project.predictors().shown.id).frame(7)
+    corrected = corrections.toggle_absent(corrections.place(shown.poses[0], 0, (60, 40)), 1)
+    project.put_labels("Correct", video.id, {7: shown.with_pose(0, corrected), 9: FrameLabels(empty=True)})
     raw = Study(project, OPEN_FIELD).detail(video).track.raw
     assert np.array_equal(raw.xy[7], [(60, 40), (np.nan, np.nan), *WALK[7, 2:] + 0.5], equal_nan=True)
     assert np.isnan(raw.xy[9]).all() and np.argwhere(raw.labelled).tolist() == [[7, 0]]

@@ -7,7 +7,7 @@ from safetensors.torch import load_file
 from core.errors import TleapError
 from core.experiments.cowalk import CoWalk
 from core.experiments.planning import plan_experiment
-from core.experiments.protocol import Size
+from core.experiments.protocol import ExperimentScale
 from core.jobs import local, messages
 from core.pose.geometry import paper_crop
 from core.pose.splits import Split
@@ -15,7 +15,7 @@ from core.project.project import DATABASE
 from core.synthetic.clips import Walk, write_walk
 from tests.helpers import SMALL, imported, mouse_folder
 
-TINY = Size(width=0.0625, steps=2)
+TINY = ExperimentScale(width=0.0625, steps=2)
 
 
 @pytest.fixture

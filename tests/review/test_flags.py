@@ -11,7 +11,7 @@ from core.pose.labels import FrameLabels
 from core.pose.predictions import Predictions
 from core.pose.presets import load_skeleton
 from core.pose.tracks import MAIN_TRACK, Track
-from core.review.flags import CHUNK_FRAMES, Checker, chunks, with_context
+from core.review.flags import CHUNK_FRAMES, PoseChecker, chunks, with_context
 from core.review.motion import find_jumps, find_swaps
 from core.review.shape import median
 from tests.helpers import pose
@@ -64,7 +64,7 @@ def labels_of(xy):
 def check(mice, found, labels=None, consecutive=True, frames=None):
     info, frames = MediaInfo("video", len(found), 64, 48, consecutive=consecutive), frames or range(len(found))
     found = Detections.gather([Detections.of(0, found)], frames, 4)
-    return Checker(MOUSE, {"v": labels_of(mice)}).check(labels or {}, found, replace(info, frames=len(frames)))
+    return PoseChecker(MOUSE, {"v": labels_of(mice)}).check(labels or {}, found, replace(info, frames=len(frames)))
 
 
 def reasons_of(flags, tracks=None):

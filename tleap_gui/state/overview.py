@@ -17,7 +17,7 @@ from core.pose.skeleton import Skeleton
 from core.pose.tracks import UNTRACKED
 from core.project.project import Project
 from core.project.records import Video
-from core.review.flags import Checker, Flags, chunks, with_context
+from core.review.flags import Flags, PoseChecker, chunks, with_context
 from tleap_gui.state.prediction_cache import PredictionCache
 from tleap_gui.state.session import Session
 
@@ -41,7 +41,7 @@ class TimelineData(QObject):
         self.traces: Floats = np.zeros((2, 0, 0), np.float32)
         """(2, traced keypoints, frames): their final x and y."""
         self._flags: tuple[Flags, ...] = ()
-        self._checker: Checker | None = None
+        self._checker: PoseChecker | None = None
         self._unchecked: set[range] = set()
         self._untraced: set[range] = set()
         self._loads, self._busy = 0, False
@@ -148,7 +148,7 @@ class TimelineData(QObject):
         if traced == self.traced:
             self.traces[..., chunk.start : chunk.stop] = xy
 
-    def _checker_fitted(self, found: tuple[Checker, Floats | None]) -> None:
+    def _checker_fitted(self, found: tuple[PoseChecker, Floats | None]) -> None:
         self._checker, self.example = found
 
     def _checked(self, chunk: range, own: slice, found: tuple[Flags, Flags]) -> None:
@@ -163,15 +163,15 @@ def _trace(video: Video, found: Detections, track: int, points: tuple[int, ...],
     return table.spread(table.xy[:, points], found.frames, [track])[:, 0].T
 
 
-def _check(checker: Checker, video: Video, found: Detections, project: Project) -> tuple[Flags, Flags]:
+def _check(checker: PoseChecker, video: Video, found: Detections, project: Project) -> tuple[Flags, Flags]:
     return checker.check(project.video_labels(video.id, found.frames), found, video.info)
 
 
-def _fit_checker(skeleton: Skeleton, project: Project) -> tuple[Checker, Floats | None]:
+def _fit_checker(skeleton: Skeleton, project: Project) -> tuple[PoseChecker, Floats | None]:
     labels: Labels = {}
     for video in project.labelled_counts():
         if (wanted := _SAMPLE_FRAMES - sum(map(len, labels.values()))) > 0:
             frames = [frame for frame, mark in project.marks(video).items() if mark > Mark.INTERPOLATED]
             labels[video] = {n: project.frame_labels(video, n) for n in frames[:: len(frames) // wanted + 1]}
     poses = (pose for frames in labels.values() for found in frames.values() for pose in found.poses)
-    return Checker(skeleton, labels), next((pose.xy for pose in poses if pose.positioned.all()), None)
+    return PoseChecker(skeleton, labels), next((pose.xy for pose in poses if pose.positioned.all()), None)

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from core.review.queue import Entry, load_queue, mark_done, new_queue, suggest
+from core.review.queue import ReviewItem, load_queue, mark_done, new_queue, suggest
 from tleap_gui.state.editor import Editor, PointIndex
 from tleap_gui.state.player import Player
 from tleap_gui.state.session import Session
@@ -19,7 +19,7 @@ class ReviewState(QObject):
         super().__init__()
         self._session, self._player, self._editor = session, player, editor
         self.queue = load_queue(session.project).entries
-        self.worst_frames: tuple[Entry, ...] = ()
+        self.worst_frames: tuple[ReviewItem, ...] = ()
         """Frames that are shown in the queue's place, and not stored."""
         self.position: int | None = None
         """The entry last gone to. The user may look around it and come back."""
@@ -28,7 +28,7 @@ class ReviewState(QObject):
         player.shown.connect(self._select_flagged_point)
 
     @property
-    def entries(self) -> tuple[Entry, ...]:
+    def entries(self) -> tuple[ReviewItem, ...]:
         return self.worst_frames or self.queue
 
     @property
@@ -43,7 +43,7 @@ class ReviewState(QObject):
             self._progress("Looking")
             tasks.run(partial(suggest, count=count, report=tasks.reporter(self._progress)), self._found, self._failed)
 
-    def visit_worst_frames(self, entries: list[Entry]) -> None:
+    def visit_worst_frames(self, entries: list[ReviewItem]) -> None:
         self.worst_frames = tuple(entries)
         self.go(0)
 
@@ -101,7 +101,7 @@ class ReviewState(QObject):
         self.searching = text
         self.changed.emit()
 
-    def _found(self, entries: list[Entry]) -> None:
+    def _found(self, entries: list[ReviewItem]) -> None:
         self.queue, self.searching = new_queue(self._session.project, entries).entries, ""
         self.leave()
         if entries:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.pose.arrays import Floats
-from core.pose.geometry import SAME_ANIMAL, pose_distance
+from core.pose.geometry import pose_distance
+from core.pose.identity import SAME_ANIMAL
 from core.pose.predictions import HeatMaps
 
 FAINT = 0.25

@@ -8,13 +8,16 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QDialog, QWidget
 
 from core.experiments.names import EXPERIMENTS
-from core.experiments.protocol import FOLDER, Size
+from core.experiments.protocol import FOLDER, ExperimentScale
 from core.jobs.prepare import prepare_experiments
 from tleap_gui.state.jobs import QueuedJob
 from tleap_gui.state.studio import Studio
 from tleap_gui.widgets import STRETCH, Chooser, button, column, label, row
 
-_SIZES = {"Scaled down: about 5 minutes a run on a CPU": Size(), "As published: needs a GPU": Size(full=True)}
+_SIZES = {
+    "Scaled down: about 5 minutes a run on a CPU": ExperimentScale(),
+    "As published: needs a GPU": ExperimentScale(full=True),
+}
 _RUNS = {"occlusion": "3 runs", "generalisation": "1 run", "depth": "4 runs", "ablations": "9 runs"}
 _ABOUT = (
     "Repeats the papers' protocols on this project's labels, and writes tables and figures beside the published ones. "

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QListWidgetItem, QProgressBar, QWidget
 
-from core.review.queue import DEFAULT_COUNT, Entry
+from core.review.queue import DEFAULT_COUNT, ReviewItem
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.common.two_lines import BADGE, DETAIL, TwoLineList
 from tleap_gui.widgets import Chooser, button, column, label, row, squeezable, tip
@@ -15,7 +15,7 @@ class ReviewPanel(QWidget):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._session, self._review = studio.session, studio.review
-        self._listed: tuple[Entry, ...] | None = None
+        self._listed: tuple[ReviewItem, ...] | None = None
         self.entries = TwoLineList()
         self.find_button = button("Find frames", self.find_frames)
         self.count = Chooser({f"{count} frames": count for count in _COUNTS}, _FIRST_COUNT)
@@ -48,7 +48,7 @@ class ReviewPanel(QWidget):
             else "Find varied frames to label first, and labels that look wrong. Enter goes to the next."
         )
 
-    def _fill(self, entries: tuple[Entry, ...]) -> None:
+    def _fill(self, entries: tuple[ReviewItem, ...]) -> None:
         self._listed, scrolled = entries, self.entries.verticalScrollBar().value()
         self.entries.clear()
         for entry in entries:

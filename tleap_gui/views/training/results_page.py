@@ -5,9 +5,9 @@ from math import isfinite, nan
 from PySide6.QtWidgets import QDoubleSpinBox, QScrollArea, QStackedWidget, QWidget
 
 from core.errors import counted
-from core.evaluation.breakdown import Breakdown, Part, ways
+from core.evaluation.breakdown import Breakdown, SubsetScore, ways
 from core.evaluation.scoring import HeldOut, Score
-from core.review.queue import Entry
+from core.review.queue import ReviewItem
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.common.bar_grid import BarGrid, BarRow, BarValue
@@ -24,7 +24,7 @@ class ResultsPage(QWidget):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._session, self._results, self._review = studio.session, studio.results, studio.review
-        self._parts: list[Part | None] = []
+        self._parts: list[SubsetScore | None] = []
         self._usual_threshold = 0.0
         self.headline, self.basis = squeezable(label(role="heading")), label(role="muted", wrap=True)
         self.seen = label(role="warning", wrap=True)
@@ -141,7 +141,7 @@ class ResultsPage(QWidget):
         if part and part.points and held and self._scores:
             worst, names = self._scores[0].errors.worst(part.rows, _WORST_FRAMES), held.skeleton.names
             self._review.visit_worst_frames(
-                [Entry(*key, f"{names[point]} {_miss(error)}", point) for key, point, error in worst]
+                [ReviewItem(*key, f"{names[point]} {_miss(error)}", point) for key, point, error in worst]
             )
 
 
@@ -149,7 +149,7 @@ def _miss(error: float) -> str:
     return f"is off by {error:.2f} reference lengths" if isfinite(error) else "has no prediction"
 
 
-def _bar_value(part: Part | None) -> BarValue:
+def _bar_value(part: SubsetScore | None) -> BarValue:
     if part is None or not part.points:
         return BarValue(nan, "no labels")
     pixels = f"{part.pixels:.1f} px" if isfinite(part.pixels) else "–"
