@@ -10,7 +10,7 @@ import numpy as np
 from core.analysis.cleaning import CleanedTrajectory
 from core.analysis.quadruped import Quadruped
 from core.analysis.series import bridged, runs
-from core.pose.arrays import Floats
+from core.pose.arrays import Floats, Ints
 
 _LEAST_REACH = 0.1
 """In body lengths: a leg that swings less is not stepping, or is seen from the front."""
@@ -21,8 +21,11 @@ _SEARCH_FRAMES = 2001
 _FEWEST_CYCLES = 4
 _ALIKE, _REGULAR_SHARE = 0.25, 0.6
 """A gait is regular if this share of its cycles are within a quarter of the usual length."""
-_MOST_DRIFT, _MOST_SLIP = 0.06, 0.2
-"""How fast standing hooves may move, as a share of the body's speed: steadily one way, and any way now and then."""
+_MOST_DRIFT, _MOST_SLIP = 0.09, 0.2
+"""How fast standing hooves may move, as a share of the body's speed: steadily one way, and any way now and then.
+
+Before a fixed camera, real cows reach 0.07 and 0.11.
+"""
 HOOVES_SLIDE = (
     "The hooves do not stand still in the picture, as with a moving camera or a treadmill, "
     "so steps cannot be placed on the ground."
@@ -94,11 +97,26 @@ def leg_cycles(track: CleanedTrajectory, body: Quadruped) -> dict[int, GaitCycle
     return {hoof: _cycles(track.xy[:, hoof], travel, track.raw.times, track.raw.body_length) for hoof in body.feet}
 
 
+def step_time(track: CleanedTrajectory, body: Quadruped) -> float:
+    """The usual seconds from one widest gap between a left and a right hoof to the next; NaN from too few steps.
+
+    It is half a stride, and stays so where a model takes left for right.
+    """
+    times, steps = track.raw.times, []
+    for left, right in body.hooves:
+        gap = bridged(np.abs(track.kept_xy[:, [left], 0] - track.kept_xy[:, [right], 0]), times)[:, 0]
+        for start, stop in runs(np.isfinite(track.xy[:, [left, right], 0]).all(axis=1)).tolist():
+            steps += np.diff(times[start + _peaks(gap[start:stop], _LEAST_REACH * track.raw.body_length)]).tolist()
+    return float(np.median(steps)) if len(steps) > 2 else np.nan
+
+
 def hooves_slide(slips: list[complex]) -> bool:
     """`slips` are the velocities of standing hooves, as shares of the body's."""
-    return len(slips) > 1 and bool(
-        abs(np.median(np.real(slips))) > _MOST_DRIFT or np.percentile(np.abs(slips), 75) > _MOST_SLIP
-    )
+    if len(slips) < 2:
+        return False
+    drift = abs(np.median(np.real(slips)))
+    slip = np.percentile(np.abs(slips), 75, method="lower")  # never the worst, which may be one tracking error
+    return bool(drift > _MOST_DRIFT or slip > _MOST_SLIP)
 
 
 def _travel(x: Floats, times: Floats) -> Floats:
@@ -110,18 +128,22 @@ def _travel(x: Floats, times: Floats) -> Floats:
 
 
 def _cycles(hoof: Floats, travel: Floats, times: Floats, body_length: float) -> GaitCycles:
-    from scipy.signal import find_peaks
-
     reach, cycles = hoof[:, 0] - travel, []
     for start, stop in runs(np.isfinite(reach)).tolist():
         part = reach[start:stop]
         whole = min(float(np.ptp(np.percentile(part, (5, 95)))), body_length)
         least = max(_LEAST_REACH * body_length, _TURN_SHARE * whole, 1e-6)
-        peaks = [find_peaks(sign * part, prominence=least, wlen=_SEARCH_FRAMES)[0] for sign in (1, -1)]
+        peaks = [_peaks(sign * part, least) for sign in (1, -1)]
         turns = pairwise((np.sort(np.concatenate(peaks)) + start).tolist())
         sweeps = [_sweep(hoof, reach, times, a, b) for a, b in turns if abs(reach[b] - reach[a]) >= least]
         cycles += [(a, b) for a, b in pairwise(sweeps) if a.shift * b.shift < 0 and a.frames[-1] == b.frames[0]]
     return GaitCycles(cycles)
+
+
+def _peaks(values: Floats, prominence: float) -> Ints:
+    from scipy.signal import find_peaks
+
+    return np.asarray(find_peaks(values, prominence=prominence, wlen=_SEARCH_FRAMES)[0])
 
 
 def _sweep(hoof: Floats, reach: Floats, times: Floats, first: int, last: int) -> Sweep:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from core.analysis.cleaning import CleanedTrajectory, clean
-from core.analysis.cycles import HOOVES_SLIDE, GaitCycles, Sweep, hooves_slide, leg_cycles
+from core.analysis.cycles import HOOVES_SLIDE, GaitCycles, Sweep, hooves_slide, leg_cycles, step_time
 from core.analysis.legs import NOT_AN_ANIMAL, faulty_hooves, head_length
 from core.analysis.metrics import NO_FRAME_RATE, Measurement, Metric, Need, UnmeasurableError, median_metric, withhold
 from core.analysis.quadruped import Quadruped
@@ -21,6 +21,9 @@ _WALKING_STANCE = 0.5
 _FIRST_LOOK = 0.25
 """The time scale at which the rhythm is first sought: it keeps even a mouse's steps."""
 _LEAST_PHASE_FRAMES = 2.5
+_LEAST_STEPS_IN_A_STRIDE = 1.4
+"""There are two. Where left and right are mixed up, each hoof seems to make every step, which gives one."""
+_SIDES_MIXED_UP = "The left and right hooves do not take turns, so they are probably mixed up. Review them."
 _CAMERA_MOVES = "The camera moves, so steps cannot be placed on the ground. Film from a fixed camera."
 
 
@@ -70,6 +73,9 @@ def measure_gait(
         every.append(Metric("Strides", "", sum(len(leg.strides) for leg in walk.legs.values())))
         points = [leg.point for leg in walk.legs.values()]
         events = {name.capitalize(): [stance.frames for stance in leg.stances] for name, leg in walk.legs.items()}
+    stride_time = next(own.value for own in every if own.title == "Stride time")
+    if stride_time < _LEAST_STEPS_IN_A_STRIDE * step_time(track, body):
+        raise UnmeasurableError(_SIDES_MIXED_UP)
     scales = {"hl": 1 / (head or np.nan)} if body.head else {}
     figures, withheld = withhold(_in_units(every, scales | ({"cm": cm_per_pixel} if cm_per_pixel else {})), unmet)
     withheld += _too_few_steps([own for own in every if np.isnan(own.value)])

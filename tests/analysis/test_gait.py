@@ -142,6 +142,17 @@ def test_a_panning_camera_leaves_the_stride_time_and_the_back(share):
     assert found.figures[0].value == pytest.approx(GAIT.period, rel=0.04) and "moving camera" in found.reasons[0]
 
 
+@pytest.mark.parametrize("pan", [0, 1])
+def test_a_model_that_calls_the_leading_leg_left_gives_no_halved_stride(pan):
+    xy = trajectory(GAIT, TIMES) - pan * TIMES[:, None, None] * (GAIT.speed * HEAD_PIXELS, 0)
+    for end in "FH":
+        left, right = ([n for n, name in enumerate(COW.names) if name.startswith(side + end)] for side in "LR")
+        behind = np.flatnonzero(xy[:, left[0], 0] < xy[:, right[0], 0])[:, None]
+        xy[behind, left + right] = xy[behind, right + left]
+    with pytest.raises(UnmeasurableError, match="mixed up"):
+        measured(xy)
+
+
 @pytest.mark.parametrize(("period", "stance", "fps", "zoom"), [(0.7, 0.42, 30, 1), (0.3, 0.55, 120, 0.3)])
 def test_a_trot_and_a_small_animal_are_measured_with_the_default_settings(period, stance, fps, zoom):
     gait, times = replace(GAIT, period=period, stance=stance), np.arange(round(6 * period * fps)) / fps

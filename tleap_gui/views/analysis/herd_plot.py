@@ -18,6 +18,8 @@ from tleap_gui.views.common.plots import Chart
 from tleap_gui.widgets import tip
 
 _MOST_NAMES = 24
+_MOST_MARKED_BINS = 40
+"""More get a thin line without dots: a wide one through hundreds of bins takes Qt most of a second."""
 _DAY = 86_400
 
 
@@ -86,11 +88,12 @@ class HerdPlot(Chart):
             if table:
                 x, y, error, _ = np.array(table).T
                 title = html.escape(name or ("not given" if tag else "All videos"))
+                few = len(table) <= _MOST_MARKED_BINS
                 self.plot.plot(
                     x,
                     y,
-                    pen={"color": colour, "width": 2},
-                    symbol="o",
+                    pen={"color": colour, "width": 2 if few else 1},
+                    symbol="o" if few else None,
                     symbolSize=6,
                     symbolPen=None,
                     symbolBrush=colour,

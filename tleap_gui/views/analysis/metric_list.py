@@ -31,7 +31,8 @@ class MetricList(QWidget):
     def _rows_changed(self) -> None:
         values = defaultdict(list)
         for figure in (figure for row in self._analysis.rows for figure in (*row.figures, *row.quality)):
-            values[figure.column].append(figure.value)
+            if figure.unit != "deg":  # directions have no median: that of 1° and 359° is not 180°
+                values[figure.column].append(figure.value)
         self._medians = {column: float(np.median(own)) for column, own in values.items() if len(own) > 1}
         self._fill()
 
