@@ -27,8 +27,8 @@ class ExportFormat:
     """Given a name without that suffix, it writes a folder with a file for each video."""
     pictures: Literal["never", "labels", "always"] = "never"
     """When it writes the frames too. With "always", the files make one data set."""
-    names_media: bool = False
-    """It holds the paths of the media."""
+    media_paths: Literal["never", "labels", "always"] = "never"
+    """When it holds the paths of the media."""
     trains: bool = True
     """Other tools train on its labels, so it gets only those that are fit for that."""
     unit: Literal["point", "frame", "report"] = "point"
@@ -38,6 +38,9 @@ class ExportFormat:
         """It is for looking at, and shows labels and predictions together."""
         return self.unit != "point"
 
+    def names_media(self, predictions: bool) -> bool:
+        return self.media_paths == "always" or (self.media_paths == "labels" and not predictions)
+
 
 # fmt: off
 FORMATS = {own.name: own for own in (
@@ -46,11 +49,11 @@ FORMATS = {own.name: own for own in (
     ExportFormat("cvat", "CVAT XML", "A file for each task, to upload as CVAT 1.1. Its other shapes are kept.",
                  "exchange.cvat_export:write_tasks"),
     ExportFormat("dlc", "DeepLabCut", "Labels as a project with their pictures; predictions as H5 and CSV.",
-                 "formats.deeplabcut_writer:write_dlc", pictures="labels"),
+                 "formats.deeplabcut_writer:write_dlc", pictures="labels", media_paths="labels"),
     ExportFormat("sleap", "SLEAP", "One file that refers to the videos where they are.",
-                 "formats.sleap_writer:write_slp", ".slp", names_media=True),
+                 "formats.sleap_writer:write_slp", ".slp", media_paths="always"),
     ExportFormat("nwb", "NWB (ndx-pose)", "For archives such as DANDI, and for analysis.",
-                 "formats.nwb_writer:write_nwb", ".nwb", each_video=True, names_media=True),
+                 "formats.nwb_writer:write_nwb", ".nwb", each_video=True, media_paths="always"),
     ExportFormat("coco", "COCO Keypoints", "One JSON file, with the frames as pictures.",
                  "formats.coco_writer:write_coco", pictures="always"),
     ExportFormat("yolo", "YOLO Pose", "A data set for Ultralytics, with pictures, in this project's split.",

@@ -67,7 +67,7 @@ def _write_poses(draft: Path, folder: Path, kind: ExportFormat, selection: Selec
         for video in videos
         if video.media and not (folder.resolve() / video.relative_path).resolve().exists()
     ]
-    if kind.names_media and unlinked:
+    if kind.names_media(selection.predictions) and unlinked:
         selection.notes.append(
             f"The file gives only the name of {listing(unlinked, 3)}, since the path would show your own folders. "
             "Keep it beside the media, or tell the other program where they are."

@@ -36,7 +36,7 @@ def predict_on_cluster(job: PredictJob, scheduler: Scheduler, emit: Callable[[Ev
         from distributed import Client, KilledWorker
         from distributed.client import FutureCancelledError
     except ImportError as error:
-        raise TleapError('--scheduler needs Dask. In the app\'s folder, run: pip install ".[cluster]"') from error
+        raise TleapError('--scheduler needs Dask. In the app\'s folder, run: uv pip install ".[cluster]"') from error
     address = scheduler if isinstance(scheduler, str) else scheduler.scheduler_address
     try:
         client = Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)

@@ -94,9 +94,9 @@ class PredictionStore:
         return self._read(self._trial_path(model, name), 0)
 
     def _write(self, path: Path, part: Detections) -> None:
-        import h5py  # slow to load, and most commands never need it
+        from core.formats.hdf5_writer import create_hdf5  # h5py is slow to load, and most commands never need it
 
-        with atomic_write(path) as draft, h5py.File(draft, "w") as file:
+        with atomic_write(path) as draft, create_hdf5(draft) as file:
             file.attrs["version"] = PREDICTION_FORMAT
             file["frame"], file["others"] = part.table.frame - part.frames.start, part.others
             for name in ("track", "score", "xy", "confidence"):

@@ -11,7 +11,16 @@ from pathlib import Path
 import pytest
 
 from core.project.project import DATABASE
-from tests.helpers import MOUSE, image_xml, points_xml, write_dlc_predictions, write_images, write_numbered, write_xml
+from tests.helpers import (
+    MOUSE,
+    image_xml,
+    imported,
+    points_xml,
+    write_dlc_predictions,
+    write_images,
+    write_numbered,
+    write_xml,
+)
 
 
 @pytest.fixture
@@ -167,3 +176,14 @@ def test_the_doctor_reports_and_names_a_cure(tleap, tmp_path):
     (tmp_path / "opencv_python-9.dist-info").mkdir()
     (tmp_path / "opencv_python-9.dist-info" / "METADATA").write_text("Name: opencv-python\nVersion: 9")
     assert "Uninstall it" in tleap("doctor", status=1, PYTHONPATH=str(tmp_path))
+
+
+@pytest.mark.parametrize("command", [("export", "p", "--predictions"), ("analyze", "open-field", "p")])
+def test_another_file_is_replaced_only_by_force_and_the_labels_never(tleap, tmp_path, project, command):
+    imported(project, write_dlc_predictions(tmp_path / "mDLC_net.csv", [list(MOUSE.values())] * 20))
+    command, labels = [project.folder if word == "p" else word for word in command], project.folder / DATABASE
+    (tmp_path / "mine.csv").write_text("notes")
+    assert "mine.csv" in tleap(*command, "mine.csv", status=1) and (tmp_path / "mine.csv").read_text() == "notes"
+    tleap(*command, "mine.csv", "--force")
+    assert (tmp_path / "mine.csv").read_text().startswith("video,")
+    assert DATABASE in tleap(*command, labels, "--force", status=1) and labels.read_bytes().startswith(b"SQLite")

@@ -91,10 +91,11 @@ EXPORTS = [(name, both) for name, kind in FORMATS.items() for both in (False, Tr
 @pytest.mark.parametrize(("name", "predictions"), EXPORTS)
 def test_no_export_holds_the_home_folder_or_an_absolute_path(study, tmp_path, name, predictions):
     for folder in (Path.home() / "out", tmp_path / "shared"):
-        export(study, folder / f"a{FORMATS[name].suffix}", Export(name, predictions))
+        notes = export(study, folder / f"a{FORMATS[name].suffix}", Export(name, predictions)).notes
         data = b"".join(contents(folder).values())
         assert data and b"jdoe" not in data and tmp_path.name.encode() not in data
-        if FORMATS[name].names_media:
+        if FORMATS[name].names_media(predictions):
+            assert any("only the name of" in note for note in notes) == (folder.name == "shared")
             assert (b"../in/clip.mp4" in data) == (folder.name == "out") and b"clip.mp4" in data
 
 
@@ -112,3 +113,17 @@ def test_a_disk_that_fills_up_gives_an_error_and_leaves_the_earlier_export(study
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, limits)
         assert caught.value.errno == errno.EFBIG and contents(path.parent) == before
+
+
+def test_a_disk_that_fills_up_leaves_no_part_of_a_prediction_file(study):
+    resource = pytest.importorskip("resource")
+    store, (video,), limits = study.predictions, study.videos(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    found, before = store.read_frames(study.predictors().shown.id, video), contents(store.folder)
+    for share in (0, 0.5, 0.95):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (int(share * max(map(len, before.values()))), limits[1]))
+        try:
+            with pytest.raises(OSError) as caught:
+                store.write_part("other", video, found)
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        assert caught.value.errno == errno.EFBIG and contents(store.folder) == before

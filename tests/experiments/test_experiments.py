@@ -1,6 +1,7 @@
 import csv
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from safetensors.torch import load_file
 
@@ -10,6 +11,7 @@ from core.experiments.planning import plan_experiment
 from core.experiments.protocol import ExperimentScale
 from core.jobs import local, messages
 from core.pose.geometry import paper_crop
+from core.pose.predictions import Predictions
 from core.pose.splits import Split
 from core.project.project import DATABASE
 from core.synthetic.clips import Walk, write_walk
@@ -31,6 +33,15 @@ def table(page, name):
         return {row[0]: row[1:] for row in csv.reader(file)}
 
 
+def store_answers(run, test, wrong_points):
+    """The labels themselves, with this many of the 17 points far off."""
+    for trial in test.trials:
+        xy = np.array([[test.labels[trial.video, frame].poses[0].xy] for frame in trial.bars])
+        xy[:, :, :wrong_points] += 1000
+        answers = Predictions(xy, np.ones(xy.shape[:-1], np.float32), np.zeros(len(xy), bool))
+        run.predictions.write_trial(run.model().id, trial.name, answers)
+
+
 def test_samples_do_not_overlap_and_are_cropped_by_their_first_frame(herd):
     data, video = CoWalk(herd, TINY), herd.videos()[0]
     own = [sample for sample in data.samples if sample.key[0] == video.id]
@@ -48,12 +59,21 @@ def test_the_cow_experiments_share_runs_and_leave_the_project_as_it_was(herd):
     assert (herd.folder / DATABASE).read_bytes() == before and herd.current_model() is None
     assert len(list((herd.folder / "experiments" / "runs").iterdir())) == 6
     scores = table(occlusion, "pck")
-    assert scores["Published: T-LEAP, T=2"][-1] == "88.4" and all(0 <= float(cell) <= 100 for cell in scores["LEAP"])
+    assert scores["Published: T-LEAP, T=2"][-1] == "88.4"
     assert table(generalisation, "pck")["Test set"] == ["All", "Head", "Spine", "Carpal/tarsal", "Fetlock", "Hoof"]
     assert table(depth, "pck")["Depth 4"][0] == scores["T-LEAP, T=2"][0]
     page = occlusion.read_text("utf-8")
     assert "SAME ANIMALS IN TRAINING" in page and "0.0625 of the published width" in page
     assert occlusion.with_name("pck.png").stat().st_size > 5000
+
+    # Two steps of training find nothing, so the stored answers are replaced by ones with a known score.
+    for name, run in plan_experiment(herd, "occlusion", TINY).runs.items():
+        for number, test in enumerate(run.tests.values()):
+            store_answers(run, test, wrong_points=3 * number if name == "LEAP" else number)
+    (occlusion,) = local.experiment(herd, ["occlusion"], TINY)
+    scores = {name: list(map(float, table(occlusion, "pck")[name])) for name in ("LEAP", "T-LEAP, T=2")}
+    assert scores["LEAP"] == pytest.approx([100, 82.4, 64.7, 47.1, 29.4], abs=0.05)
+    assert scores["T-LEAP, T=2"] == pytest.approx([100, 94.1, 88.2, 82.4, 76.5], abs=0.05)
 
 
 def test_a_stopped_run_goes_on_where_it_was(herd):

@@ -126,7 +126,7 @@ def test_a_model_trained_on_a_server_comes_back_without_replacing_the_labels(tra
     shutil.rmtree(tmp_path / "server")
     with Project(whole) as project:
         assert project.current_model() == card and card.parent
-        assert local.evaluate(project, [card])[1][0].errors.pck(1) > 50
+        assert local.evaluate(project, [card])[1][0].errors.pck(0.2) > 70
 
 
 def test_training_and_predicting_reach_for_no_network_and_leave_no_trace_of_telemetry(copy, tmp_path):

@@ -1,6 +1,8 @@
+import errno
 import os
 import stat
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -62,3 +64,10 @@ def test_finished_work_that_cannot_be_renamed_is_kept_and_named_later(tmp_path, 
     scanner["busy"] = 0
     sweep_drafts(tmp_path)
     assert [path.name for path in tmp_path.rglob("*")] == ["model", "weights.safetensors"]
+
+
+def test_a_librarys_own_error_on_a_full_disk_says_that_the_disk_is_full(tmp_path, monkeypatch):
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=0))
+    with pytest.raises(OSError) as caught, atomic_write(tmp_path / "model"):
+        raise RuntimeError("could not serialise")
+    assert (caught.value.errno, caught.value.filename) == (errno.ENOSPC, str(tmp_path / "model"))
