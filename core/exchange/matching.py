@@ -1,6 +1,7 @@
 """Finding the video or the images that a set of labels was drawn on."""
 
 import os
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from functools import cache
@@ -33,7 +34,7 @@ def video_stem(name: str) -> str:
 
 def name_stem(name: str) -> str:
     """A media file's name without its extension and letter case."""
-    name = readable(name).casefold()
+    name = unicodedata.normalize("NFC", readable(name)).casefold()
     stem, dot, suffix = name.rpartition(".")
     return stem if dot + suffix in IMAGE_SUFFIXES or dot + suffix in VIDEO_SUFFIXES else name
 

@@ -305,7 +305,8 @@ class _Planner:
                 for name, cells in read_video_table(path).items():
                     for entry in (entries := self._catalog.named(name)):
                         entry.video = entry.video.tagged(cells)
-                    unknown += [name] * (not entries)
+                    if not entries:
+                        unknown.append(name)
                 if unknown:
                     self._catalog.warnings.append(f"{path}: no video is called {listing(unknown)}.")
 

@@ -162,6 +162,8 @@ class _Finder:
 
     def _add_file(self, path: Path, named: bool) -> None:
         suffix = path.suffix.casefold()
+        if named and not path.stat().st_size:
+            raise TleapError(f"{path}: the file is empty.")
         if _is_video(path):
             self.sources.videos.append(path)
         elif suffix in IMAGE_SUFFIXES:
@@ -172,11 +174,13 @@ class _Finder:
             self._add_zip(path)
         elif syntax not in (None, "zip"):
             self._add_labels(path, named)
-            if syntax == "yolo":
+            if syntax == "yaml":
                 self._yolo.add(path.parent)
         elif not named and (twin := csv_twin(path)):
             self._add_labels(twin, named)
             self.sources.passed_over["empty or damaged, so the CSV file beside it is taken"].append(path)
+        elif named and suffix in (".xlsx", ".xls", ".ods"):
+            raise TleapError(f'{path}: a workbook cannot be read. Save the sheet as "CSV UTF-8".')
         elif looks_like_sample_list(path) or begins_with(path, "video_sets", "bodyparts"):
             if named:  # it describes the data set around it
                 self.add(path.parent)

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from core.errors import TleapError
+from core.pose.arrays import Floats, Ints
+from core.pose.geometry import has_position
+from core.pose.labels import State
 from core.pose.table import PoseTable
 
 Role = Literal["labels", "predictions"]
@@ -16,6 +19,8 @@ ANIMAL = "animal"
 """The kind, where a file does not name one."""
 PIXEL_CENTRE = 0.5
 """SLEAP and DeepLabCut put (0, 0) in the middle of the first pixel, and we at its corner."""
+ABSENT, OCCLUDED, VISIBLE = 0, 1, 2
+"""The values of a point's visibility in COCO, Datumaro, YOLO and Lightning Pose."""
 
 
 class NotLabelsError(TleapError):
@@ -86,13 +91,28 @@ class Annotations:
 
 @dataclass(frozen=True)
 class LabelFile:
-    format: str
-    """As people call it."""
     kinds: tuple[Annotations, ...]
     notes: tuple[str, ...] = ()
     """What was left out or assumed, and why."""
     cvat: Path | None = None
     """The same as CVAT XML, with all that an upload must put back."""
+    format: str = ""
+    """As people call it."""
+
+
+class ReadOptions(NamedTuple):
+    scratch: Path
+    """A new folder's path, for what is taken out of the file."""
+    role: Role | None = None
+    """What the user says that the file holds."""
+
+
+def with_visibility(xy: Floats, visibility: Floats) -> tuple[Floats, Ints]:
+    """The positions, with NaN for absent points, and their states. Where `visibility` is NaN, a point is visible."""
+    absent = (visibility <= ABSENT) | ~has_position(xy)
+    state = np.where(visibility == OCCLUDED, np.uint8(State.OCCLUDED), np.uint8(State.VISIBLE))
+    state[absent] = State.ABSENT
+    return np.where(absent[..., None], np.nan, xy), state
 
 
 def frame_name(frame: int) -> str:

@@ -1,6 +1,6 @@
 """COCO Keypoints, as CVAT and others write it. Its coordinates are ours."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -8,36 +8,44 @@ from typing import Any
 
 import msgspec
 
-from core.errors import counted
+from core.errors import counted, listing
 from core.formats import cvat_text
-from core.formats.annotations import LabelFile, NoKeypointsError, numbered_keypoints
+from core.formats.annotations import (
+    ABSENT,
+    ANIMAL,
+    OCCLUDED,
+    VISIBLE,
+    LabelFile,
+    NoKeypointsError,
+    ReadOptions,
+    numbered_keypoints,
+)
 from core.formats.cvat import read_cvat
 from core.formats.cvat_meta import Task
+from core.formats.documents import read_json
 
-ABSENT, OCCLUDED, VISIBLE = 0, 1, 2
-"""The values of `v`, here and in the YOLO and Datumaro formats."""
 _CVATS_OWN = ("occluded", "outside", "keyframe", "track_id", "rotation")
 
 
 class _Category(msgspec.Struct):
     id: int | str
-    name: str
-    keypoints: list[str] = []
-    skeleton: list[tuple[int, int]] = []
+    name: str | None = None
+    keypoints: list[str | int] | None = None
+    skeleton: list[tuple[int, int] | None] | None = None
 
 
 class _Image(msgspec.Struct):
     id: int | str
     file_name: str
-    width: int = 0
-    height: int = 0
+    width: float | None = None
+    height: float | None = None
 
 
 class _Annotation(msgspec.Struct):
     image_id: int | str
     category_id: int | str
-    keypoints: list[float] = []
-    attributes: dict[str, Any] = {}
+    keypoints: list[float | None] | None = None
+    attributes: dict[str, Any] | None = None
     score: float | None = None
 
 
@@ -47,50 +55,77 @@ class _Document(msgspec.Struct):
     annotations: list[_Annotation]
 
 
-def read_coco(path: Path, text: str, xml: Path) -> LabelFile:
-    """`xml` is where its CVAT form is to be written."""
-    document = msgspec.json.decode(text, type=_Document, strict=False)
+def read_coco(path: Path, options: ReadOptions) -> LabelFile:
+    document = read_json(path, _Document)
     posed = [annotation for annotation in document.annotations if annotation.keypoints]
     if not posed:
         raise NoKeypointsError(
             f"{path}: this COCO export holds no keypoints: CVAT puts only skeletons in it, not single points. "
             'Export the task as "CVAT for video 1.1" or "CVAT for images 1.1" instead.'
         )
-    categories = {category.id: category for category in document.categories}
-    on_image, odd = defaultdict(list), 0
+    categories, images = _by_id(document.categories, "categories"), _by_id(document.images, "images")
+    animals = {id_: (category.name or "").strip() or ANIMAL for id_, category in categories.items()}
+    names = {id_: [str(name).strip() for name in category.keypoints or ()] for id_, category in categories.items()}
+    on_image, faults = defaultdict(list), Counter[str]()
     for annotation in posed:
-        category = categories[annotation.category_id]
-        category.keypoints = category.keypoints or [*numbered_keypoints(category.name, len(annotation.keypoints) // 3)]
-        if len(annotation.keypoints) == 3 * len(category.keypoints):
-            on_image[annotation.image_id].append(annotation)
+        category, image, values = _id(annotation.category_id), _id(annotation.image_id), annotation.keypoints or []
+        if category not in categories:
+            faults[f"category {category}, which the file does not list"] += 1
+        elif image not in images:
+            faults[f"image {image}, which the file does not list"] += 1
         else:
-            odd += 1
-    if unknown := on_image.keys() - {image.id for image in document.images}:
-        raise ValueError(f"an annotation is for image {unknown.pop()}, which the file does not list")
-    if len({image.id for image in document.images}) < len(document.images):
-        raise ValueError("two images have the same id")
+            names[category] = names[category] or [*numbered_keypoints(animals[category], len(values) // 3)]
+            if len(values) == 3 * len(names[category]):
+                on_image[image].append(annotation)
+            else:
+                faults[f"{len(values)} numbers for the {len(names[category])} keypoints of its category"] += 1
+    left_out = listing([f"{counted(n, 'annotation')} {'has' if n == 1 else 'have'} {why}" for why, n in faults.items()])
+    if not on_image:
+        raise ValueError(left_out)
 
-    def images() -> Iterator[str]:
+    def pieces() -> Iterator[str]:
         frames = cvat_text.image_ids([image.file_name for image in document.images])
-        for frame, image in zip(frames, document.images, strict=True):
+        for frame, (id_, image) in zip(frames, images.items(), strict=True):
             shapes = (
-                skeleton_xml(c.name, c.keypoints, a.keypoints, a.attributes, score=a.score)
-                for a in on_image.get(image.id, ())
-                for c in [categories[a.category_id]]
+                skeleton_xml(animals[c], names[c], _triples(a), a.attributes or {}, score=a.score)
+                for a in on_image.get(id_, ())
+                for c in [_id(a.category_id)]
             )
-            yield cvat_text.image(frame, image.file_name, (image.width, image.height), "".join(shapes))
+            size = round(image.width or 0), round(image.height or 0)
+            yield cvat_text.image(frame, image.file_name.strip(), size, "".join(shapes))
 
     labels = (
-        cvat_text.skeleton_label(c.name, c.keypoints, edges(c.keypoints, c.skeleton)) for c in categories.values()
+        cvat_text.skeleton_label(animals[id_], names[id_], edges(names[id_], [*filter(None, own.skeleton or ())]))
+        for id_, own in categories.items()
     )
-    cvat_text.write_document(xml, subset_task(path, "person_keypoints_"), "".join(labels), images())
-    scored = all(annotation.score is not None for annotation in posed)
-    on_image.clear()
-    del document.annotations[:], posed
+    options.scratch.mkdir(parents=True)
+    xml = options.scratch / "annotations.xml"
+    cvat_text.write_document(xml, subset_task(path, "person_keypoints_"), "".join(labels), pieces())
+    model = path.stem if all(annotation.score is not None for annotation in posed) else ""
     file = read_cvat(xml)
-    notes = [f"left out {counted(odd, 'annotation')} with another number of points than its category has."] * bool(odd)
-    kinds = tuple(replace(kind, model=path.stem * scored) for kind in file.kinds)
-    return replace(file, format="COCO Keypoints", kinds=kinds, notes=(*notes, *file.notes))
+    notes = [f"left out: {left_out}."] if faults else []
+    return replace(file, kinds=tuple(replace(kind, model=model) for kind in file.kinds), notes=(*notes, *file.notes))
+
+
+def _id(value: int | str) -> str:
+    """Tools disagree on whether an id is a number or a text, even within one file."""
+    return str(value).strip()
+
+
+def _by_id[T: (_Category, _Image)](items: list[T], noun: str) -> dict[str, T]:
+    found: dict[str, T] = {}
+    for item in items:
+        if found.setdefault(_id(item.id), item) is not item:
+            raise ValueError(f"two {noun} have the id {item.id}")
+    return found
+
+
+def _triples(annotation: _Annotation) -> list[float]:
+    """A point without a position is absent, and one without a visibility is visible."""
+    values, triples = annotation.keypoints or [], list[float]()
+    for x, y, visibility in zip(values[::3], values[1::3], values[2::3], strict=True):
+        triples += (0, 0, ABSENT) if x is None or y is None else (x, y, VISIBLE if visibility is None else visibility)
+    return triples
 
 
 def subset_task(path: Path, prefix: str = "") -> Task:

@@ -9,7 +9,7 @@ from tempfile import TemporaryFile
 
 import numpy as np
 
-from core.formats.coco import ABSENT, OCCLUDED, VISIBLE
+from core.formats.annotations import ABSENT, OCCLUDED, VISIBLE
 from core.formats.export_video import ExportVideo
 from core.media.writing import write_image
 from core.pose.arrays import Floats, Ints

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from core.errors import counted, listing
-from core.formats.annotations import ANIMAL, Annotations, Clip, LabelFile, Style, numbered_keypoints
+from core.formats.annotations import ANIMAL, Annotations, Clip, LabelFile, ReadOptions, Style, numbered_keypoints
 from core.formats.cvat_meta import Meta
 from core.formats.cvat_points import Gathered, Gatherer
 from core.formats.cvat_stream import Owner, is_set, walk
@@ -26,7 +26,7 @@ def video_frame(image: str) -> int | None:
     return int(match[1]) if match else None
 
 
-def read_cvat(path: Path) -> LabelFile:
+def read_cvat(path: Path, _: ReadOptions | None = None) -> LabelFile:
     meta, gatherer, others = Meta(), Gatherer(), Counter[str]()
     images: dict[str, dict[int, str]] = defaultdict(dict)
     sizes: dict[str, dict[int, tuple[int, int]]] = defaultdict(dict)
@@ -54,7 +54,7 @@ def read_cvat(path: Path) -> LabelFile:
     if others:
         shapes = listing([counted(count, f"{tag} shape") for tag, count in others.items()])
         notes.append(f"only keypoints are shown. Left out, but written back in a CVAT export: {shapes}.")
-    return LabelFile("CVAT XML", kinds, tuple(notes), path)
+    return LabelFile(kinds, tuple(notes), path)
 
 
 class _Export:

@@ -11,10 +11,11 @@ from natsort import natsorted
 
 from core.errors import TleapError, counted, listing
 from core.formats import cvat_text
-from core.formats.annotations import LabelFile, NoKeypointsError, frame_name
+from core.formats.annotations import LabelFile, NoKeypointsError, ReadOptions, frame_name
 from core.formats.backup_shapes import FilledTrack, Job, Shape, Track, shape_xml
 from core.formats.cvat import read_cvat
 from core.formats.cvat_meta import Task, frame_step
+from core.formats.documents import read_json
 from core.media.source import IMAGE_SUFFIXES, VIDEO_SUFFIXES
 from core.pose.identity import same_animal
 from core.pose.table import MAX_FRAME
@@ -59,16 +60,16 @@ class _ManifestLine(msgspec.Struct):
     height: int = 0
 
 
-def read_backup(path: Path, text: str, xml: Path) -> LabelFile:
-    """`path` is the task's description, and `xml` is where its CVAT form is to be written."""
-    task, stored = msgspec.json.decode(text, type=_Task), path.with_name("annotations.json")
+def read_backup(path: Path, options: ReadOptions) -> LabelFile:
+    """`path` is the task's description."""
+    task, stored = read_json(path, _Task), path.with_name("annotations.json")
     if not stored.is_file():
         found = [f"'{label.name}' ({counted(len(label.sublabels), 'keypoint')})" for label in task.labels]
         raise NoKeypointsError(
             f"{path}: this describes a CVAT task with the labels {listing(found)}, but its annotations.json is not "
             "beside it. Import the whole backup."
         )
-    jobs = msgspec.json.decode(stored.read_text("utf-8-sig"), type=list[Job])
+    jobs = read_json(stored, list[Job])
     frames = range(task.data.start_frame, task.data.stop_frame + 1, frame_step(task.data.frame_filter))
     if frames.stop > MAX_FRAME:
         raise ValueError(f"frame {frames.stop} is beyond the limit of {MAX_FRAME:,}")
@@ -90,13 +91,14 @@ def read_backup(path: Path, text: str, xml: Path) -> LabelFile:
     )
     source = video.relative_to(path.parent).as_posix() if video else ""
     about = Task(task.name, source, task.subset, images is None, frames=frames)
-    cvat_text.write_document(xml, about, "".join(labels), backup.pieces(images))
+    options.scratch.mkdir(parents=True)
+    cvat_text.write_document(xml := options.scratch / "annotations.xml", about, "".join(labels), backup.pieces(images))
     file = read_cvat(xml)
     others = sum(segment.type != "annotation" for segment in segments)
-    notes = [f"left out {counted(others, 'ground truth or consensus job')}."] * bool(others)
+    notes = [f"left out {counted(others, 'ground truth or consensus job')}."] if others else []
     if backup.repeats:
         notes.append(f"jobs overlap; of {counted(backup.repeats, 'shape')} drawn twice, the first job's is taken.")
-    return replace(file, format="CVAT backup", notes=(*file.notes, *notes))
+    return replace(file, notes=(*file.notes, *notes))
 
 
 def _images(path: Path, files: list[Path], data: _Data, frames: range) -> list[tuple[str, tuple[int, int]]] | None:

@@ -10,8 +10,9 @@ import msgspec
 
 from core.errors import counted, listing
 from core.formats import coco, cvat_text
-from core.formats.annotations import LabelFile
+from core.formats.annotations import VISIBLE, LabelFile, ReadOptions
 from core.formats.cvat import read_cvat
+from core.formats.documents import read_json
 
 _TAGS = {"points": "points", "polygon": "polygon", "polyline": "polyline", "bbox": "box", "label": "tag"}
 
@@ -68,9 +69,8 @@ class _Document(msgspec.Struct):
     items: list[_Item]
 
 
-def read_datumaro(path: Path, text: str, xml: Path) -> LabelFile:
-    """`xml` is where its CVAT form is to be written."""
-    document = msgspec.json.decode(text, type=_Document)
+def read_datumaro(path: Path, options: ReadOptions) -> LabelFile:
+    document = read_json(path, _Document)
     labels, lost = document.categories.label.labels, Counter[str]()
     skeletons = {skeleton.label_id: skeleton for skeleton in document.categories.points.items if skeleton.labels}
 
@@ -80,7 +80,7 @@ def read_datumaro(path: Path, text: str, xml: Path) -> LabelFile:
             return ""
         label, points, attributes = labels[found.label_id].name, found.points, found.attributes
         if found.type == "points" and found.label_id in skeletons:  # Datumaro's own form of a skeleton
-            seen = found.visibility or [coco.VISIBLE] * (len(points) // 2)
+            seen = found.visibility or [VISIBLE] * (len(points) // 2)
             points = [value for point in zip(points[::2], points[1::2], seen, strict=True) for value in point]
         elif found.type != "skeleton":
             return _plain_shape(label, found)
@@ -99,11 +99,14 @@ def read_datumaro(path: Path, text: str, xml: Path) -> LabelFile:
         for number, label in enumerate(labels)
         if not label.parent
     )
-    cvat_text.write_document(xml, coco.subset_task(path), "".join(definitions), images())
+    options.scratch.mkdir(parents=True)
+    cvat_text.write_document(
+        xml := options.scratch / "annotations.xml", coco.subset_task(path), "".join(definitions), images()
+    )
     document.items.clear()
     file, shapes = read_cvat(xml), listing([counted(count, f"{kind} shape") for kind, count in lost.items()])
-    notes = [f"left out, and not written back in a CVAT export: {shapes}."] * bool(lost)
-    return replace(file, format="Datumaro", notes=(*file.notes, *notes))
+    notes = [f"left out, and not written back in a CVAT export: {shapes}."] if lost else []
+    return replace(file, notes=(*file.notes, *notes))
 
 
 def _plain_shape(label: str, found: _Annotation) -> str:

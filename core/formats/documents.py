@@ -1,13 +1,42 @@
-"""Parsing YAML and pickled data from other tools, without running anything in them."""
+"""Parsing JSON, YAML and pickled data from other tools, without running anything in them."""
 
 import io
 import pickle
+import re
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import yaml
 
 MAX_SETTINGS_BYTES = 5_000_000
+MAX_JSON_BYTES = 2 * 10**9
+_NOT_A_NUMBER = re.compile(r"(?<=[\[,:\s])(?:NaN|-?Infinity)(?=\s*[,\]}])")
+
+
+def read_json[T](path: Path, layout: type[T]) -> T:
+    """Numbers may be written as text. NaN, which Python writes though JSON lacks it, is taken as null."""
+    if path.stat().st_size > MAX_JSON_BYTES:
+        raise ValueError(f"a JSON file may be {MAX_JSON_BYTES // 10**9} GB at most")
+    text = path.read_text("utf-8-sig")
+    if "NaN" in text or "Infinity" in text:
+        text = _NOT_A_NUMBER.sub("null", text)
+    try:
+        return msgspec.json.decode(text, type=layout, strict=False)
+    except msgspec.DecodeError as error:
+        if not (place := re.search(r" \(byte (\d+)\)$", str(error))):
+            raise
+        data, at = text.encode(), int(place[1])
+        line, near = data.count(b"\n", 0, at) + 1, data[max(0, at - 15) : at + 15].decode(errors="ignore")
+        raise ValueError(f"line {line}: {str(error)[: place.start()]}, near '{near.strip()}'") from error
+
+
+def json_keys(path: Path) -> set[str]:
+    """Those of the top level; none for a document that is no object."""
+    try:
+        return set(read_json(path, dict[str, msgspec.Raw]))
+    except msgspec.ValidationError:
+        return set()
 
 
 def read_yaml(path: Path) -> dict[str, Any]:

@@ -1,27 +1,39 @@
 """Reading other tools' HDF5 files: their sizes, and pandas tables without pandas, which would unpickle them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import h5py
 import numpy as np
 
+from core.errors import TleapError
 from core.formats.documents import plain_data
-from core.pose.arrays import Floats
+from core.formats.tables import LevelledTable
 
 MAX_BYTES = 8 * 10**9
 _ALWAYS_READ_BYTES, _MAX_RATIO = 500 * 10**6, 1000
 
 
-class Frame(NamedTuple):
-    """A data frame. Each row and column has a name on each of its levels."""
+@contextmanager
+def opened(path: Path) -> Iterator[h5py.File]:
+    """Meanwhile, the errors of a damaged file become a message."""
+    try:
+        with h5py.File(path, "r") as file:
+            yield file
+    except (OSError, RuntimeError, AttributeError) as error:
+        raise TleapError(f"{path}: the HDF5 file is damaged or cut short: {error}.") from error
 
-    rows: list[tuple[str, ...]]
-    columns: list[tuple[str, ...]]
-    values: Floats
+
+def top_level_names(path: Path) -> set[str]:
+    """Those of the file's members and attributes, and of its members' attributes. It refuses a file past the limit."""
+    with opened(path) as file:
+        _check_size(path, file)
+        return {*file, *file.attrs, *(name for item in file.values() if item is not None for name in item.attrs)}
 
 
-def check_size(path: Path, file: h5py.File) -> None:
+def _check_size(path: Path, file: h5py.File) -> None:
     """A small file can declare arrays of any size. Pictures are not counted, since they are read one by one."""
     sizes: list[int] = []
     file.visititems(
@@ -35,25 +47,28 @@ def text(value: Any) -> str:
     return value.decode() if isinstance(value, bytes) else str(value)
 
 
-def pandas_group(file: h5py.File) -> h5py.Group | None:
+def pandas_tables(file: h5py.File) -> list[LevelledTable]:
+    """A file has one for each key that it was saved under."""
     groups = (item for item in file.values() if isinstance(item, h5py.Group))
-    return next((group for group in groups if text(group.attrs.get("pandas_type")) in ("frame", "frame_table")), None)
+    return [_table(group) for group in groups if text(group.attrs.get("pandas_type")) in ("frame", "frame_table")]
 
 
-def read_frame(group: h5py.Group) -> Frame:
+def _table(group: h5py.Group) -> LevelledTable:
     rows: list[tuple[str, ...]]
     if "table" in group:
         table = group["table"]
         blocks = [name for name in table.dtype.names if name.startswith("values_block")]
         columns = [column for name in blocks for column in plain_data(bytes(table.attrs[f"{name}_kind"]))]
         rows, values = [(text(row),) for row in table["index"].tolist()], [table[name] for name in blocks]
+    elif not group.attrs["nblocks"] or "shape" in group["block0_values"].attrs:  # how pandas marks an empty array
+        return LevelledTable([], [], np.empty((0, 0), np.float32))
     else:
         blocks = [f"block{number}" for number in range(group.attrs["nblocks"])]
         columns = [column for name in blocks for column in _index(group, f"{name}_items")]
         rows, values = _index(group, "axis1"), [group[f"{name}_values"][:] for name in blocks]
     if any(block.dtype.kind not in "fiu" or len(block) != len(rows) for block in values):
         raise ValueError("its table holds more than numbers")
-    return Frame(rows, [tuple(map(text, column)) for column in columns], np.hstack(values, dtype=np.float32))
+    return LevelledTable(rows, [tuple(map(text, column)) for column in columns], np.hstack(values, dtype=np.float32))
 
 
 def _index(group: h5py.Group, name: str) -> list[tuple[str, ...]]:

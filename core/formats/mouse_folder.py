@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from core.errors import counted, listing
-from core.formats.annotations import Annotations, Clip, LabelFile
+from core.formats.annotations import Annotations, Clip, LabelFile, ReadOptions
 from core.pose.table import PoseTable
 
 KEYPOINTS = ("nose", "left_ear", "right_ear", "tail_base")
@@ -22,7 +22,7 @@ def looks_like_mouse_labels(folder: Path) -> bool:
     return any(_points(path) is not None for path in _files(folder)[:_PROBED])
 
 
-def read_mouse_labels(folder: Path) -> LabelFile:
+def read_mouse_labels(folder: Path, _: ReadOptions) -> LabelFile:
     found = {path: _points(path) for path in _files(folder)}
     good = [(path, xy) for path, xy in found.items() if xy is not None]
     images = next((path for path in folder.parent.iterdir() if path.name.casefold() == "images"), folder)
@@ -35,7 +35,7 @@ def read_mouse_labels(folder: Path) -> LabelFile:
     )
     bad = [path.name for path, xy in found.items() if xy is None]
     notes = [f"left out {counted(len(bad), 'file')} without a name, a box and 4 points: {listing(bad)}."] if bad else []
-    return LabelFile("The mouse paper's layout", (Annotations("mouse", KEYPOINTS, (), (clip,)),), tuple(notes))
+    return LabelFile((Annotations("mouse", KEYPOINTS, (), (clip,)),), tuple(notes))
 
 
 def _files(folder: Path) -> list[Path]:

@@ -9,8 +9,8 @@ from typing import Any
 import h5py
 import numpy as np
 
-from core.formats.annotations import ANIMAL, PIXEL_CENTRE, Annotations, Clip, LabelFile, NoKeypointsError
-from core.formats.hdf5 import text
+from core.formats.annotations import ANIMAL, PIXEL_CENTRE, Annotations, Clip, LabelFile, NoKeypointsError, ReadOptions
+from core.formats.hdf5 import opened, text
 from core.media.source import IMAGE_SUFFIXES
 from core.pose.arrays import Floats, Ints
 from core.pose.table import PoseTable
@@ -20,7 +20,12 @@ SOFTWARE = "T-LEAP Studio"
 _UNTRACKED = re.compile(r"untracked[0-9]*")
 
 
-def read_nwb(path: Path, file: h5py.File) -> LabelFile:
+def read_nwb(path: Path, _: ReadOptions) -> LabelFile:
+    with opened(path) as file:
+        return _read(path, file)
+
+
+def _read(path: Path, file: h5py.File) -> LabelFile:
     """sleap-io finds only SLEAP's own estimates, numbers their frames by counting, and drops labels' tracks."""
     typed: dict[str, list[Any]] = defaultdict(list)
     file.visititems(lambda _, item: typed[text(item.attrs.get("neurodata_type"))].append(item))
@@ -35,7 +40,7 @@ def read_nwb(path: Path, file: h5py.File) -> LabelFile:
         kinds.append(Annotations(ANIMAL, keypoints, edges, tuple(clip for clip in clips if len(clip.poses)), model))
     if not kinds:
         raise NoKeypointsError(f"{path}: this NWB file holds no poses (ndx-pose).")
-    return LabelFile("NWB", tuple(kinds), tuple(dict.fromkeys(notes)))
+    return LabelFile(tuple(kinds), tuple(dict.fromkeys(notes)))
 
 
 def _labels(file: h5py.File, frames: list[Any]) -> list[Annotations]:

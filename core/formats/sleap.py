@@ -9,28 +9,32 @@ import numpy as np
 import sleap_io as sio
 
 from core.errors import TleapError, counted
-from core.formats.annotations import ANIMAL, PIXEL_CENTRE, Annotations, Clip, LabelFile
+from core.formats.annotations import ANIMAL, PIXEL_CENTRE, Annotations, Clip, LabelFile, ReadOptions
+from core.formats.hdf5 import opened, text
+from core.formats.sleap_csv import analysed_video
 from core.media.writing import write_image
 from core.pose.table import PoseTable
 from core.pose.tracks import UNTRACKED
 
 
-def read_slp(path: Path, scratch: Path) -> LabelFile:
-    """The pictures in a package are written under `scratch`."""
-    labels = sio.load_slp(str(path), open_videos=False)
-    if any(getattr(video, "is_cropped", False) or "crop" in video.backend_metadata for video in labels.videos):
-        raise TleapError(f"{path}: its videos are virtual crops. Apply the crops in SLEAP first.")
-    return _from_sleap(labels, "SLEAP", _model_name(labels, path), path, scratch)
+def read_slp(path: Path, options: ReadOptions) -> LabelFile:
+    """The pictures in a package are written to the scratch folder."""
+    with opened(path):
+        labels = sio.load_slp(str(path), open_videos=False)
+        if any(getattr(video, "is_cropped", False) or "crop" in video.backend_metadata for video in labels.videos):
+            raise TleapError(f"{path}: its videos are virtual crops. Apply the crops in SLEAP first.")
+        return _from_sleap(labels, path, options.scratch)
 
 
-def read_analysis(path: Path, video: str) -> LabelFile:
-    labels = sio.load_analysis_h5(str(path), video=sio.Video(video or path.name.split(".")[0], open_backend=False))
-    return _from_sleap(labels, "SLEAP analysis", _model_name(labels, path))
+def read_analysis(path: Path, options: ReadOptions) -> LabelFile:
+    with opened(path) as file:
+        video = text(file["video_path"][()]) if "video_path" in file else ""
+        labels = sio.load_analysis_h5(str(path), video=sio.Video(video or analysed_video(path), open_backend=False))
+        return _from_sleap(labels, path, options.scratch)
 
 
-def _from_sleap(
-    labels: Any, title: str, model: str, path: Path | None = None, scratch: Path | None = None
-) -> LabelFile:
+def _from_sleap(labels: Any, path: Path, scratch: Path) -> LabelFile:
+    model = _model_name(labels)
     found: dict[tuple[Any, bool], dict[Any, list[tuple[int, Any]]]] = defaultdict(lambda: defaultdict(list))
     for frame in labels.labeled_frames:
         for instance in frame.instances:
@@ -44,10 +48,10 @@ def _from_sleap(
         kinds.append(Annotations(name, tuple(skeleton.node_names), edges, live, model if predicted else ""))
     negative = sum(bool(getattr(frame, "is_negative", False)) for frame in labels.labeled_frames)
     note = f"{counted(negative, 'frame')} marked as having no animal are taken as unlabelled."
-    return LabelFile(title, tuple(kinds), (note,) if negative else ())
+    return LabelFile(tuple(kinds), (note,) if negative else ())
 
 
-def _model_name(labels: Any, path: Path) -> str:
+def _model_name(labels: Any) -> str:
     models = labels.provenance.get("model_paths") or [""]
     last = PureWindowsPath(str(models[-1]))
     name = last.parent.name if last.suffix in (".json", ".yaml", ".ckpt") else last.name
@@ -67,13 +71,13 @@ def _poses(rows: list[tuple[int, Any]], tracks: dict[Any, int], predicted: bool)
     return PoseTable.of(frames, xy, confidence=confidence, score=score, track=track, names=[own.name for own in tracks])
 
 
-def _clip(video: Any, poses: PoseTable, path: Path | None, scratch: Path | None) -> Clip:
+def _clip(video: Any, poses: PoseTable, path: Path, scratch: Path) -> Clip:
     if isinstance(video.filename, list):
         images = {frame: str(video.filename[frame]).replace("\\", "/") for frame in poses.frames}
         return Clip("", poses, from_video=False, images=images)
     shape = video.backend_metadata.get("shape")
     clip = Clip("", poses, source=str(video.filename), size=(int(shape[2]), int(shape[1])) if shape else None)
-    if path is None or scratch is None or Path(video.filename) != path:
+    if Path(video.filename) != path:
         return clip
     dataset = video.backend_metadata["dataset"]
     original = video.source_video.filename if video.source_video else ""

@@ -7,14 +7,13 @@ of frames, each cropped on its own.
 from array import array
 from collections import defaultdict
 from functools import lru_cache
-from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
 
 from core.errors import TleapError
-from core.formats.annotations import ANIMAL, Annotations, Clip, LabelFile, Role
-from core.formats.tables import begins_with, from_text, numbers, read_table, without_totals
+from core.formats.annotations import ANIMAL, Annotations, Clip, LabelFile, ReadOptions
+from core.formats.tables import Spellings, Table, begins_with, half_points_notes
 from core.pose.arrays import Floats
 from core.pose.table import PoseTable
 
@@ -28,22 +27,19 @@ _TAKEN = {
 }
 
 
-def looks_like_tleap_csv(path: Path) -> bool:
-    return begins_with(path, "video", "frame", "likelihood")
-
-
 def looks_like_sample_list(path: Path) -> bool:
     return begins_with(path, *_SAMPLE_COLUMNS)
 
 
-def read_tleap_csv(path: Path, role: Role | None) -> LabelFile:
-    """The file does not say what it holds. Without `role`, its frames beside it make it labels."""
+def read_tleap_csv(path: Path, options: ReadOptions) -> LabelFile:
+    """The file does not say what it holds. Without a role, its frames beside it make it labels."""
     names, videos = _read(path)
     folders = {video: _frames_folder(path, video) for video in videos}
-    taken = role or ("labels" if any(folders.values()) else "predictions")
-    clips, notes = [], [_TAKEN[taken]] * (role is None)
+    taken = options.role or ("labels" if any(folders.values()) else "predictions")
+    clips, notes = [], [] if options.role else [_TAKEN[taken]]
     for video, rows in videos.items():
         poses, folder = _poses(path, video, rows), folders[video]
+        notes += half_points_notes(rows[:, 1:].reshape(len(rows), -1, len(_PARTS)), names)
         starts = {start for parent in path.parents[:3] for start in _sample_starts(parent, video)}
         if taken == "labels" and len(kept := _without_repeats(poses, starts)) < len(poses):
             poses = kept
@@ -53,32 +49,22 @@ def read_tleap_csv(path: Path, role: Role | None) -> LabelFile:
             clips.append(Clip(video, poses, from_video=False, images=images, folder=folder, shots=frozenset(starts)))
         else:  # studies know a trajectory by its file's name
             clips.append(Clip(path.stem if len(videos) == 1 else video, poses, recording=video))
-    kind = Annotations(ANIMAL, names, (), tuple(c for c in clips if len(c.poses)), _MODEL * (taken == "predictions"))
-    return LabelFile("T-LEAP CSV", (kind,), tuple(dict.fromkeys(notes)))
+    model = _MODEL if taken == "predictions" else ""
+    kind = Annotations(ANIMAL, names, (), tuple(clip for clip in clips if len(clip.poses)), model)
+    return LabelFile((kind,), tuple(dict.fromkeys(notes)))
 
 
 def _read(path: Path) -> tuple[tuple[str, ...], dict[str, Floats]]:
     """The keypoints, and by video its rows: the frame, then x, y and likelihood of each."""
-    header, rows = read_table(path, ("video", "frame"))
-    header = [from_text(heading) for heading in header]
-    column = {heading.replace(" ", "_").casefold(): number for number, heading in enumerate(header)}
-    names = tuple(heading[:-2] for heading in header if heading.casefold().endswith(("_x", " x")))
-    wanted = ["frame", *(f"{name.replace(' ', '_').casefold()}_{part}" for name in names for part in _PARTS)]
-    if lacking := [name for name in wanted if name not in column] or ["…_x"] * (not names):
-        raise TleapError(f"{path}: the column '{lacking[0]}' is missing.")
-    cells = itemgetter(*(column[name] for name in wanted))
+    table, spellings = Table(path, ("video", "frame")), Spellings()
+    names, video, frame = table.keypoints("_"), table.column("video"), table.column("frame")
+    columns = [table.column(f"{name}_{part}") for name in names for part in _PARTS]
     videos: dict[str, array[float]] = defaultdict(lambda: array("d"))
-    for row in without_totals(rows):
-        try:
-            values = numbers(cells(row))
-            if not values[0].is_integer():
-                raise ValueError
-            videos[from_text(row[column["video"]])].extend(values)
-        except (ValueError, IndexError) as error:
-            raise TleapError(
-                f"{path}: the row '{','.join(row[:3])}…' is cut short, or has text for a number."
-            ) from error
-    return names, {video: np.asarray(values).reshape(-1, len(wanted)) for video, values in videos.items()}
+    for row in table.data_rows():
+        videos[spellings[table.cell(row, video)]].extend((table.frame(row, frame), *table.numbers(row, columns)))
+    if "" in videos and len(videos) > 1:
+        raise TleapError(f"{path}: the row of frame {videos[''][0]:.0f} names no video.")
+    return names, {name: np.asarray(values).reshape(-1, 1 + len(columns)) for name, values in videos.items()}
 
 
 def _poses(path: Path, video: str, rows: Floats) -> PoseTable:
@@ -87,7 +73,7 @@ def _poses(path: Path, video: str, rows: Floats) -> PoseTable:
         raise TleapError(f"{path}: frame {rows[~same][0, 0]:.0f} of {video} has two rows that disagree.")
     points = rows[first, 1:].reshape(len(first), -1, len(_PARTS))
     xy = np.where(points[..., 2:] == 0, np.nan, points[..., :2])
-    return PoseTable.of(frames.clip(-1, 2**62).astype(np.int64), xy, confidence=points[..., 2])
+    return PoseTable.of(frames.astype(np.int64), xy, confidence=points[..., 2])
 
 
 def _frames_folder(path: Path, video: str) -> Path | None:
@@ -112,12 +98,8 @@ def _sample_starts(folder: Path, video: str) -> list[int]:
 
 @lru_cache(maxsize=8)
 def _read_starts(path: Path, _modified: int) -> dict[str, list[int]]:
-    header, rows = read_table(path, _SAMPLE_COLUMNS)
-    name, start = ([heading.casefold() for heading in header].index(wanted) for wanted in _SAMPLE_COLUMNS[:2])
-    starts = defaultdict(list)
-    try:
-        for row in rows:
-            starts[row[name]].append(int(numbers([row[start]])[0]))
-    except (ValueError, IndexError, OverflowError) as error:
-        raise TleapError(f"{path}: a row is cut short, or its start_frame is not a number.") from error
+    table, starts = Table(path, _SAMPLE_COLUMNS), defaultdict(list)
+    video, start = table.column("filename"), table.column("start_frame")
+    for row in table.data_rows():
+        starts[row[video]].append(table.frame(row, start))
     return starts

@@ -3,22 +3,31 @@
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from core.errors import counted, listing
-from core.formats import coco
-from core.formats.annotations import Annotations, Clip, LabelFile, NoKeypointsError, numbered_keypoints
+from core.formats.annotations import (
+    OCCLUDED,
+    VISIBLE,
+    Annotations,
+    Clip,
+    LabelFile,
+    NoKeypointsError,
+    ReadOptions,
+    numbered_keypoints,
+    with_visibility,
+)
 from core.formats.cvat import video_frame
 from core.formats.cvat_text import image_ids
-from core.formats.tables import numbers
+from core.formats.documents import read_yaml
 from core.pose.arrays import Floats
-from core.pose.geometry import has_position
-from core.pose.labels import State
 from core.pose.table import MAX_KEYPOINTS, PoseTable
+from core.pose.tracks import UNTRACKED
 
+_MODEL = "YOLO"
 _BOX_FIELDS = 5
 _LISTS = ("classes.txt", "train.txt", "val.txt", "test.txt")
 
@@ -29,32 +38,42 @@ class _Config(msgspec.Struct):
     kpt_names: dict[int, list[str | int]] = {}
 
 
-def read_yolo(path: Path, document: dict[str, Any]) -> LabelFile:
-    config = msgspec.convert(document, _Config, strict=False)
+class _Line(NamedTuple):
+    frame: int
+    class_id: float
+    points: list[float]
+    score: float
+    """NaN where the line has none."""
+    track: int
+
+
+def read_yolo(path: Path, _: ReadOptions) -> LabelFile:
+    config = msgspec.convert(read_yaml(path), _Config, strict=False)
     count, values = config.kpt_shape
     if not (0 < count <= MAX_KEYPOINTS and values in (2, 3)):
         raise ValueError(f"kpt_shape must be 1 to {MAX_KEYPOINTS} keypoints with 2 or 3 values each")
     classes = config.names if isinstance(config.names, dict) else dict(enumerate(config.names))
-    clips: dict[int, list[Clip]] = defaultdict(list)
+    clips: dict[tuple[int, str], list[Clip]] = defaultdict(list)
     bad: list[str] = []
     for folder, files in _label_folders(path.parent).items():
-        stems, rows = [file.stem for file in files], []
+        stems, lines = [file.stem for file in files], []
         frames = image_ids(stems)
         for frame, file in zip(frames, files, strict=True):
-            lines = [_line(text, count * values) for text in file.read_text("utf-8-sig").splitlines() if text.strip()]
-            good = [[frame, *line] for line in lines if line and line[0] in classes]
-            rows += good
-            bad += [file.name] * (len(good) < len(lines))
-        table = np.array(rows, float).reshape(-1, 2 + count * values)
+            texts = [text for text in file.read_text("utf-8-sig").splitlines() if text.strip()]
+            good = [line for text in texts if (line := _line(frame, text, count * values)) and line.class_id in classes]
+            lines += good
+            if len(good) < len(texts):
+                bad.append(file.name)
         images = [part if part != "labels" else "images" for part in folder.relative_to(path.parent).parts]
         name = " ".join([path.parent.name, *(part for part in images if part != "images")])
-        pictures = path.parent.joinpath(*images)
-        for class_ in np.unique(table[:, 1]).tolist():
-            own = table[table[:, 1] == class_]
-            clips[int(class_)].append(
+        pictures, predicted, groups = path.parent.joinpath(*images), _predicted_frames(lines, values), defaultdict(list)
+        for line in lines:
+            groups[int(line.class_id), _MODEL if line.frame in predicted else ""].append(line)
+        for (class_id, model), own in sorted(groups.items()):
+            clips[class_id, model].append(
                 Clip(
                     name,
-                    _poses(own[:, 0], own[:, 2:].reshape(-1, count, values)),
+                    _poses(own, values, bool(model)),
                     from_video=all(video_frame(stem) is not None for stem in stems),
                     images=dict(zip(frames, stems, strict=True)),
                     folder=pictures if pictures.is_dir() else None,
@@ -63,9 +82,16 @@ def read_yolo(path: Path, document: dict[str, Any]) -> LabelFile:
             )
     if not clips:
         raise NoKeypointsError(f"{path}: no folder 'labels' beside it has lines with {counted(count, 'keypoint')}.")
-    kinds = tuple(_kind(str(classes[n]), own, count, config.kpt_names.get(n)) for n, own in clips.items())
-    notes = [f"lines with an unknown class or a wrong number of fields were left out of {listing(bad)}."] * bool(bad)
-    return LabelFile("YOLO Pose", kinds, tuple(notes))
+    kinds = tuple(
+        replace(_kind(str(classes[class_id]), own, count, config.kpt_names.get(class_id)), model=model)
+        for (class_id, model), own in clips.items()
+    )
+    notes = [f"lines with an unknown class or a wrong number of fields were left out of {listing(bad)}."] if bad else []
+    if any(kind.model for kind in kinds):
+        notes.append(
+            "its lines with confidences are taken as predictions. If people checked them, import it as labels."
+        )
+    return LabelFile(kinds, tuple(notes))
 
 
 def _label_folders(root: Path) -> dict[Path, list[Path]]:
@@ -77,22 +103,38 @@ def _label_folders(root: Path) -> dict[Path, list[Path]]:
     return folders
 
 
-def _line(text: str, length: int) -> list[float] | None:
-    """The class and the points. A track's id may follow them."""
+def _line(frame: int, text: str, length: int) -> _Line | None:
+    """A class, a box and `length` values of points. A confidence, a track's id or both may follow."""
     try:
-        fields = numbers(text.split())
+        fields = [float(word.rstrip(",").replace(",", ".")) for word in text.split()]
     except ValueError:
         return None
-    return [fields[0], *fields[_BOX_FIELDS:][:length]] if len(fields) - _BOX_FIELDS - length in (0, 1) else None
+    points, rest = fields[_BOX_FIELDS : _BOX_FIELDS + length], fields[_BOX_FIELDS + length :]
+    track = int(rest.pop()) if rest and rest[-1].is_integer() and 0 <= rest[-1] < 2**31 else UNTRACKED
+    if len(points) < length or len(rest) > 1 or not all(0 <= score <= 1 for score in rest):
+        return None
+    return _Line(frame, fields[0], points, rest[0] if rest else np.nan, track)
 
 
-def _poses(frames: Floats, points: Floats) -> PoseTable:
-    xy = points[..., :2]
-    # Without v, Ultralytics marks a missing point by negative numbers, and others by zeros.
-    v = points[..., 2] if points.shape[2] == 3 else coco.VISIBLE * ((xy >= 0).all(axis=-1) & xy.any(axis=-1))
-    there = (v > coco.ABSENT) & has_position(xy)
-    state = np.select([~there, v == coco.OCCLUDED], [State.ABSENT, State.OCCLUDED], State.VISIBLE)
-    return PoseTable.of(frames.astype(int), np.where(there[..., None], xy, np.nan), state=state)
+def _predicted_frames(lines: list[_Line], values: int) -> set[int]:
+    """A model writes a confidence in place of the visibility. A file with only 0 and 1 follows its folder."""
+    thirds = [(line, line.points[2::3] if values == 3 else []) for line in lines]
+    scored = {line.frame for line, own in thirds if line.score >= 0 or any(0 < value < OCCLUDED for value in own)}
+    labelled = {line.frame for line, own in thirds if VISIBLE in own or not own}
+    return scored | ({line.frame for line in lines} - labelled) if scored else set()
+
+
+def _poses(lines: list[_Line], values: int, predicted: bool) -> PoseTable:
+    points: Floats = np.array([line.points for line in lines]).reshape(len(lines), -1, values)
+    frames, xy = [line.frame for line in lines], points[..., :2]
+    third = points[..., 2] if values == 3 else np.full(xy.shape[:2], np.nan)
+    if predicted or values == 2:  # a missing point is then zeros, or negative numbers
+        xy = np.where(((xy >= 0).all(axis=-1) & xy.any(axis=-1))[..., None], xy, np.nan)
+    if predicted:
+        scores, tracks = [line.score for line in lines], [line.track for line in lines]
+        return PoseTable.of(frames, xy, confidence=third, score=scores, track=tracks)
+    xy, state = with_visibility(xy, third)
+    return PoseTable.of(frames, xy, state=state)
 
 
 def _kind(animal: str, clips: list[Clip], count: int, names: list[str | int] | None) -> Annotations:
