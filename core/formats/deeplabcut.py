@@ -39,7 +39,7 @@ class _Column(NamedTuple):
     value: str
 
 
-class _Block(NamedTuple):
+class _ScorerTable(NamedTuple):
     """The part of a file that one scorer made."""
 
     scorer: str
@@ -133,7 +133,7 @@ def _read(path: Path, tables: list[LevelledTable]) -> LabelFile:
     return LabelFile(tuple(kinds), tuple(notes))
 
 
-def _blocks(table: LevelledTable, spellings: Spellings) -> list[_Block]:
+def _blocks(table: LevelledTable, spellings: Spellings) -> list[_ScorerTable]:
     rows = [re.sub(r"^(\d+)[.,]0{0,2}$", r"\1", "/".join(row).replace("\\", "/")) for row in table.rows]
     columns = [
         _Column(spellings[own[1]] if len(own) == 4 else "", spellings[own[-2]], spelling_key(own[-1]))
@@ -146,7 +146,7 @@ def _blocks(table: LevelledTable, spellings: Spellings) -> list[_Block]:
         if columns[number].value in _VALUES:
             by_scorer[table.columns[0][0] if shared else scorer].append(number)
     blocks = [
-        _Block(scorer, rows, [columns[n] for n in own], table.values[:, own]) for scorer, own in by_scorer.items()
+        _ScorerTable(scorer, rows, [columns[n] for n in own], table.values[:, own]) for scorer, own in by_scorer.items()
     ]
     for block in blocks:
         _check_columns(block.columns)
@@ -163,7 +163,7 @@ def _check_columns(columns: list[_Column]) -> None:
         raise ValueError(f"{listing(list(dict.fromkeys(faults)))}. Correct its row 'bodyparts'")
 
 
-def _points(blocks: list[_Block]) -> tuple[tuple[str, ...], Floats]:
+def _points(blocks: list[_ScorerTable]) -> tuple[tuple[str, ...], Floats]:
     """The keypoints' names, and the rows of all blocks as (rows, animals, keypoints, values)."""
     columns = [own for block in blocks for own in block.columns if own.individual != _UNIQUE]
     animals = list(dict.fromkeys(own.individual for own in columns))
@@ -186,7 +186,7 @@ def _without_repeats(names: list[str], points: Floats) -> tuple[list[str], Float
     """One row for each name that has points, and the names whose rows differ. Later rows only fill gaps."""
     placed = np.isfinite(points[..., :2]).all(axis=-1)
     first: dict[str, int] = {}
-    differing = {}
+    differing: dict[str, None] = {}
     for row in np.flatnonzero(placed.any(axis=(1, 2))).tolist():
         if (kept := first.setdefault(names[row], row)) != row:
             if not np.array_equal(points[kept], points[row], equal_nan=True):

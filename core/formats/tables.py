@@ -25,6 +25,7 @@ _NO_NUMBER = ("", "na", "n/a", "#n/a", "null", "none", "-")
 _TOTALS = ("total", "sum", "mean", "average")
 _GROUPED = re.compile(r"-?\d{1,3}(?:([,. '])\d{3})(?:\1\d{3})*(?!\1)[.,]\d+|-?\d{1,3}(?:([ '])\d{3})+")
 """A number whose thousands mark cannot be a decimal mark."""
+_FORMATTED_NAME = re.compile(r"(\d{1,3}(?:[,.\s]\d{3}){2,}|\d{4,})(?:[.,]00?)?")
 _THOUSANDS_OR_DECIMALS = {mark: re.compile(rf"(?<!\S)-?[1-9]\d{{0,2}}[{mark}]\d{{3}}(?!\S)") for mark in ".,"}
 
 
@@ -113,6 +114,11 @@ class Table:
     def cell(self, row: list[str], column: int | None) -> str:
         return "" if column is None else from_text(row[column])
 
+    def name(self, row: list[str], column: int) -> str:
+        """A name that is a number, such as a date, without the thousands marks or decimals that a spreadsheet adds."""
+        found = _FORMATTED_NAME.fullmatch(text := self.cell(row, column))
+        return re.sub(r"\D", "", found[1]) if found else text
+
     def numbers(self, row: list[str], columns: Sequence[int | None]) -> list[float]:
         """With a decimal point or comma; NaN for an empty cell, and for a column that the table lacks."""
         cells = ["nan" if column is None else row[column] or "nan" for column in columns]
@@ -179,7 +185,7 @@ class Table:
             with self._path.open(encoding="utf-8-sig", newline="") as file:
                 reader = csv.reader(map(self._composed, file), delimiter=delimiter, skipinitialspace=True)
                 for cells in reader:
-                    if any(row := [cell.strip() for cell in cells]):
+                    if any(row := [cell.strip().rstrip("\0") for cell in cells]):
                         self._line = reader.line_num
                         yield row
         except UnicodeError as error:

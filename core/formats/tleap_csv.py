@@ -61,7 +61,7 @@ def _read(path: Path) -> tuple[tuple[str, ...], dict[str, Floats]]:
     columns = [table.column(f"{name}_{part}") for name in names for part in _PARTS]
     videos: dict[str, array[float]] = defaultdict(lambda: array("d"))
     for row in table.data_rows():
-        videos[spellings[table.cell(row, video)]].extend((table.frame(row, frame), *table.numbers(row, columns)))
+        videos[spellings[table.name(row, video)]].extend((table.frame(row, frame), *table.numbers(row, columns)))
     if "" in videos and len(videos) > 1:
         raise TleapError(f"{path}: the row of frame {videos[''][0]:.0f} names no video.")
     return names, {name: np.asarray(values).reshape(-1, 1 + len(columns)) for name, values in videos.items()}
@@ -101,5 +101,5 @@ def _read_starts(path: Path, _modified: int) -> dict[str, list[int]]:
     table, starts = Table(path, _SAMPLE_COLUMNS), defaultdict(list)
     video, start = table.column("filename"), table.column("start_frame")
     for row in table.data_rows():
-        starts[row[video]].append(table.frame(row, start))
+        starts[table.name(row, video)].append(table.frame(row, start))
     return starts

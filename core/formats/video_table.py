@@ -32,7 +32,7 @@ def read_video_table(path: Path) -> dict[str, dict[str, str]]:
     for row in table.rows():
         # One subject under two spellings could be both trained and tested on.
         cells = {own: spellings[own][_tidied(table.cell(row, n))] for own, n in columns.items() if row[n]}
-        name = table.cell(row, video)
+        name = table.name(row, video)
         if name and cells and videos.setdefault(name, cells) != cells:
             raise table.error(f"'{name}' has two rows that disagree")
     return videos

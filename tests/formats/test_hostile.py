@@ -19,6 +19,7 @@ from core.exchange.exporting import Export, export
 from core.exchange.plan import apply_import
 from core.exchange.planning import plan_import
 from core.exchange.tagging import tags_from_names
+from core.formats.recognition import read_labels
 from core.pose.presets import load_skeleton
 from core.project.project import DATABASE, Project
 from tests.formats.test_cvats_other_formats import backup, write_json
@@ -123,22 +124,30 @@ def mutated(data, edits):
 @settings(max_examples=EXAMPLES)
 @given(edits=st.lists(EDIT, min_size=1, max_size=3))
 def test_a_mangled_file_gives_a_result_or_a_message(seeds, tmp_path_factory, name, edits):
-    path = seeds / SEEDS[name]
+    path, folder = seeds / SEEDS[name], seeds / SEEDS[name].partition("/")[0]
     sound = path.read_bytes()
     path.write_bytes(mutated(sound, edits))
     try:
         with Project.create(tmp_path_factory.mktemp("fuzz")) as project:
-            plan = plan_import(project, [seeds / SEEDS[name].partition("/")[0]])
+            plan = plan_import(project, [folder])
             assert plan.entries or plan.errors
+            assert all(error.startswith(str(folder)) for error in plan.errors)
             if plan.entries:
                 apply_import(project, plan)
-            if labelled := sum(project.labelled_counts().values()):
-                assert labelled == sum(len(entry.frames) for entry in plan.entries)
+            assert sum(project.labelled_counts().values()) == sum(len(entry.frames) for entry in plan.entries)
+            if any(entry.points for entry in plan.entries):
                 export(project, project.folder / "out", Export("cvat"))
-    except TleapError as error:
-        assert str(error)
+                written = (read_labels(xml, project.folder / "read") for xml in project.folder.glob("out/*.xml"))
+                points = sum(kind.points for file in written for kind in file.kinds)
+                assert points >= sum(entry.points for entry in plan.entries)
     finally:
         path.write_bytes(sound)
+
+
+@pytest.mark.parametrize("folder", sorted({path.partition("/")[0] for path in SEEDS.values()}))
+def test_each_file_is_sound_before_it_is_mangled(seeds, project, folder):
+    plan = plan_import(project, [seeds / folder])
+    assert not plan.errors and any(entry.points for entry in plan.entries)
 
 
 @given(pattern=st.text("{}*_ab.", max_size=12), skeleton=st.binary(max_size=30) | st.just(b"[" * 10**5))
@@ -189,7 +198,7 @@ def test_input_past_the_limits_is_refused_within_1_gb_and_20_seconds(project, tm
         [*command, *(path for path in files if path.name != "long.csv")], capture_output=True, text=True
     ).stderr
     errors += subprocess.run([*command, tmp_path / "bombs" / "long.csv"], capture_output=True, text=True).stderr
-    named = re.findall(r"^Error: .*?bombs.(\S+)(?: \(task\.json\))?:", errors, re.MULTILINE)
+    named = re.findall(r"^Error: .*?bombs.(\w+\.\w+)(?:.task\.json)?:", errors, re.MULTILINE)
     assert sorted(named) == [path.name for path in files], errors
     assert errors.count("the limit for a backup") == 2
     assert (project.folder / DATABASE).read_bytes() == before

@@ -3,7 +3,7 @@ import csv
 import pytest
 
 from core.errors import TleapError
-from core.formats.points_csv import PointRow, write_points
+from core.formats.tables import write_table
 from core.formats.video_table import read_video_table
 
 
@@ -35,6 +35,7 @@ def test_a_video_table_that_cannot_be_trusted_names_the_cause(tmp_path, data, ca
 
 
 def test_names_stay_text_in_a_spreadsheet(tmp_path):
-    write_points(tmp_path / "p.csv", [PointRow("=1+1.mp4", 3, "", 0, 'a,"b"', -1.5, 2, "visible", None)])
-    _, row = csv.reader((tmp_path / "p.csv").read_text().splitlines())
-    assert row == ["'=1+1.mp4", "3", "", "0", 'a,"b"', "-1.50", "2.00", "visible", ""]
+    write_table(tmp_path / "p.csv", ["video", "=tag", "x"], [["=1+1.mp4", 'a,"b"', -1.5]])
+    rows = list(csv.reader((tmp_path / "p.csv").read_text().splitlines()))
+    assert rows == [["video", "'=tag", "x"], ["'=1+1.mp4", 'a,"b"', "-1.5"]]
+    assert read_video_table(tmp_path / "p.csv") == {"=1+1.mp4": {"=tag": 'a,"b"', "x": "-1.5"}}
