@@ -64,5 +64,7 @@ def test_an_arena_and_a_zone_are_drawn_measured_copied_and_undone(hands, window,
     hands.dialog(QInputDialog).accept()
     page.scene.copy_menu.actions()[0].trigger()
     hands.wait(lambda: entries() == [{"centre_entries": 1, "wall_entries": 2, "zone_1_entries": 1}] * 2)
+    header, rows = page.view.chart_data()
+    assert [len(own) for own in rows] == [len(header)] * 50
     hands.key(Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
     hands.wait(lambda: analysis.complete and entries()[1] == {})

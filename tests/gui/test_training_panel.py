@@ -163,7 +163,7 @@ def test_a_chart_replaces_no_file_of_the_project_and_asks_about_others(window, h
     box = save_as(tmp_path / "notes")  # without the suffix, the system's dialog has not asked
     assert notes.read_text() == "mine"
     hands.answer(box, "Replace")
-    assert "nose" in notes.read_text()
+    hands.wait(lambda: "nose" in notes.read_text())
 
 
 @pytest.mark.parametrize(("format_", "name"), [("mp4", "a.mp4"), ("csv", f"mice/{DATABASE}")])

@@ -1,5 +1,7 @@
 """The video as an analysis sees it: the cleaned pose, the scene, and the path or the occupancy."""
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 import pyqtgraph as pg
@@ -79,17 +81,18 @@ class SceneView(PictureView):
         detail, path = self._analysis.detail, self._path
         if path is None or not (detail and detail.track):
             return ("frame",), []
-        cm = floor.in_cm(floor.stretched(self._analysis.scene, self.pixel_aspect), path * (self.pixel_aspect, 1))
-        table = np.column_stack(
-            [
-                detail.track.raw.times if detail.track.raw.timed else np.full(len(path), np.nan),
-                path,
-                *([] if cm is None else [cm]),
-            ]
-        ).round(3)
-        return ("frame", "time_s", "x_px", "y_px", "x_cm", "y_cm")[: table.shape[1] + 1], [
-            [n, *own] for n, own in enumerate(table.tolist())
-        ]
+        scene, aspect, raw = self._analysis.scene, self.pixel_aspect, detail.track.raw
+
+        def in_cm(xy: Floats) -> Floats | None:
+            return floor.in_cm(floor.stretched(scene, aspect), xy * (aspect, 1))
+
+        def rows() -> Iterator[list[float]]:
+            times, cm = raw.times if raw.timed else np.full(len(path), np.nan), in_cm(path)
+            table = np.column_stack([times, path] if cm is None else [times, path, cm]).round(3)
+            yield from ([frame, *own.tolist()] for frame, own in enumerate(table))
+
+        header = "frame", "time_s", "x_px", "y_px"
+        return header if in_cm(path[:1]) is None else (*header, "x_cm", "y_cm"), rows()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if not self.tool.press(event):

@@ -1,6 +1,6 @@
 """Saving a chart as a picture or as its figures."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -10,17 +10,18 @@ from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QFileDialog, QPushButton
 
 from core.errors import TleapError
-from core.exchange.destination import WouldOverwriteError, export_file
+from core.exchange.destination import WouldOverwriteError, check_file, export_file
 from core.formats.tables import write_table
 from core.logs import explain
 from core.project.project import Project
+from tleap_gui.state.tasks import Tasks
 from tleap_gui.widgets import ask, button
 
 _KINDS = {"Picture (*.png)": ".png", "Drawing (*.svg)": ".svg", "Table (*.csv)": ".csv"}
 _PNG_SCALE = 2
 
-ChartData = tuple[Sequence[str], Sequence[Sequence[object]]]
-"""A header, and rows."""
+ChartData = tuple[Sequence[str], Iterable[Sequence[object]]]
+"""A header, and rows. The rows are read on another thread."""
 
 
 class SavableChart(Protocol):
@@ -57,14 +58,31 @@ def save_chart(chart: SavableChart, path: Path) -> None:
 def save_button(chart: SavableChart, folder: Path) -> QPushButton:
     """A button that asks for a file name and saves the chart. `folder` is the project's folder."""
 
+    def failed(message: str) -> None:
+        ask(widget, "The chart was not saved.", message)
+
+    def save_table(path: Path, overwrite: bool) -> None:
+        header, rows = chart.chart_data()
+
+        def write(project: Project) -> None:
+            with export_file(project, path, overwrite) as draft:
+                write_table(draft, header, rows)
+
+        tasks.run(write, lambda _: None, failed)  # a long video's path has a million rows
+
     def save(path: Path, overwrite: bool) -> None:
         try:
-            with Project(folder) as project, export_file(project, path, overwrite) as draft:
-                save_chart(chart, draft)
+            with Project(folder) as project:
+                check_file(project, path, overwrite)
+                if path.suffix.casefold() == ".csv":
+                    save_table(path, overwrite)
+                else:
+                    with export_file(project, path, overwrite) as draft:
+                        save_chart(chart, draft)
         except WouldOverwriteError as error:
             ask(widget, error.obstacle, choices={"Replace": lambda: save(path, overwrite=True)})
         except (TleapError, OSError) as error:
-            ask(widget, "The chart was not saved.", explain(error))
+            failed(explain(error))
 
     def choose() -> None:
         name, kind = QFileDialog.getSaveFileName(widget, "Save the chart", str(folder / "chart"), ";;".join(_KINDS))
@@ -73,6 +91,7 @@ def save_button(chart: SavableChart, folder: Path) -> QPushButton:
         elif name:
             save(Path(name + _KINDS[kind]), overwrite=False)
 
+    tasks = Tasks(folder)
     widget = button("Save…", choose, "small")
     widget.setToolTip("Save this chart as PNG, SVG or CSV")
     return widget
