@@ -17,7 +17,7 @@ HERE = Path(__file__).parent
 
 @pytest.fixture
 def run(cows, trained, tmp_path, monkeypatch):
-    """Runs a page on three cows. To save minutes, its training is a few steps on top of the tests' model."""
+    """Runs a page on three cows. To save minutes, it gets the tests' model, and trains only a few steps."""
     for folder, suffix in (("videos", ".mp4"), ("exports", ".xml")):
         (tmp_path / folder).mkdir()
         for day in (1, 2, 3):
@@ -27,7 +27,7 @@ def run(cows, trained, tmp_path, monkeypatch):
             (tmp_path / folder / f"{name}{suffix}").write_bytes(content)
     train = local.train
 
-    def retrain(project, settings, *rest):
+    def train_briefly(project, settings, *rest):
         with Project(trained) as source:
             shutil.copytree(source.models.folder, project.models.folder, dirs_exist_ok=True)
         return train(project, replace(settings, minutes=None, schedule=0.002), *rest)
@@ -38,7 +38,7 @@ def run(cows, trained, tmp_path, monkeypatch):
             exec(code, names)
         return names
 
-    monkeypatch.setattr(local, "train", retrain)
+    monkeypatch.setattr(local, "train", train_briefly)
     monkeypatch.chdir(tmp_path)
     return run
 
