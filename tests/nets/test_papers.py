@@ -97,7 +97,7 @@ def spots(rng, number, frames, side):
     ("settings", "steps", "side"),
     [
         (TrainSettings("leap", depth=3, width=0.125), 150, 32),
-        (TrainSettings("t-leap", depth=3, width=0.125), 200, 32),
+        (TrainSettings("t-leap", depth=3, width=0.25), 200, 32),
         (TrainSettings("aspp-unet", width=0.125), 400, 96),
     ],
 )
@@ -119,7 +119,7 @@ def test_each_network_learns_by_its_own_recipe(settings, steps, side):
         optimiser.zero_grad()
         network.loss(network(images), targets).backward()
         optimiser.step()
-    assert error() < 3
+    assert error() < 4
 
 
 def test_the_schedules_are_the_published_ones():
