@@ -11,6 +11,10 @@ from core.evaluation.bar_sets import BarSet
 from core.evaluation.splitting import assign_videos
 from core.jobs import local, messages
 from core.jobs.prepare import prepare_training
+from core.learning.training.int8 import Int8Preparation
+from core.learning.training.loop import FitResult
+from core.learning.training.trainer import Trainer
+from core.learning.training.validation import Validation
 from core.pose import corrections
 from core.pose.models import TrainSettings
 from core.pose.skeleton_edits import add_keypoint
@@ -64,6 +68,33 @@ def test_a_clearly_worse_model_is_kept_but_does_not_replace_the_current_one(copy
     assert bad.worse_than.model == good.id and bad.worse_than.pck < 50 < 85 < bad.worse_than.current_pck
     same = local.train(copy, TrainSettings(schedule=0.002))
     assert same.worse_than is None and copy.current_model() == same
+
+
+def test_a_failed_comparison_does_not_cost_the_new_model(copy, monkeypatch):
+    def fail(*_):
+        raise RuntimeError("out of memory")
+
+    monkeypatch.setattr(Trainer, "compare", fail)
+    assert local.train(copy, TrainSettings(schedule=0.002)) in copy.model_cards()
+
+
+@pytest.mark.parametrize(
+    ("scores", "rounds", "warned"),
+    [([40, 95], 1, False), ([69, 70], 1, True), ([20, 70, 95], 2, False), ([0, 40, 70, 75, 99], 3, True)],
+)
+def test_training_goes_on_while_it_is_poor_and_improving(copy, monkeypatch, scores, rounds, warned):
+    """The first score is that of the first round's middle, and each later one ends a round."""
+    results = [Validation(pck, np.full(8, 1 - pck / 100), 0.5) for pck in scores]
+    ends, events = iter(results[1:]), []
+
+    def fit_round(self, *_):
+        return FitResult(self.model, next(ends), self.plan.steps, halfway=results[0])
+
+    monkeypatch.setattr(Trainer, "_fit_round", fit_round)
+    monkeypatch.setattr(Int8Preparation, "ranges", lambda *_: {})
+    card = local.train(copy, TrainSettings(context=False), fresh=True, listen=events.append)
+    assert card.validation_pck == scores[rounds]
+    assert any("gets only" in getattr(event, "message", "") for event in events) == warned
 
 
 def test_a_run_that_is_cut_short_says_so_and_can_be_continued(copy):

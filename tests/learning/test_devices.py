@@ -1,9 +1,16 @@
 """The choice of device and precision, against stand-ins for hardware that the tests may not have."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
 import pytest
 import torch
 
 from core.learning.backends import device, hardware
+from core.learning.backends.torch_backend import TorchBackend
+from core.nets.model import Model
+from core.pose.models import TrainSettings
 
 
 @pytest.fixture
@@ -72,3 +79,20 @@ def test_a_card_that_torch_cannot_use_is_explained(choose, monkeypatch, tmp_path
     monkeypatch.setattr(torch, "ones", refuse)
     chosen = choose()
     assert chosen.kind == "cpu" and advice in chosen.description
+
+
+def test_threads_never_use_a_device_at_once():
+    """Apple's MPS crashes if they do."""
+    model, inside, most = Model(TrainSettings(), 2), [], []
+
+    def enter(*_):
+        inside.append(None)
+        time.sleep(0.01)
+        most.append(len(inside))
+
+    model.pose.register_forward_pre_hook(enter)
+    model.pose.register_forward_hook(lambda *_: inside.clear())
+    backend = TorchBackend(model, device.Device("cpu", torch.float32, ""))
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(backend.run, ["pose"] * 4, [[np.zeros((32, 32, 3), np.uint8)]] * 4))
+    assert most == [1] * 4

@@ -1,5 +1,6 @@
 """Training a model on a snapshot of the labels, from the start or from a parent, and storing it."""
 
+import logging
 import secrets
 import time
 from collections.abc import Callable
@@ -25,6 +26,8 @@ from core.pose.models import QUICK_MINUTES, Comparison, ModelCard, TrainSettings
 from core.project.model_store import ModelStore
 from core.project.records import checksum
 from core.project.snapshot import Snapshot
+
+_POOR_PCK = 80
 
 
 def warm_up() -> None:
@@ -109,6 +112,11 @@ def train_model(
         steps_left=trainer.plan.steps_left(result.steps),
         worse_than=_compared(trainer, samples, result, _stored(store, current)) if current else None,
     )
+    if card.validation_pck is not None and card.validation_pck < _POOR_PCK and not card.steps_left:
+        callbacks.warn(
+            f"This model gets only {card.validation_pck:.0f}% of the validation points right. "
+            "Check the labels, correct its worst frames, and train again."
+        )
     # Stored before OpenVINO sees it, so that even a crash there leaves the model.
     store.add(card, partial(save_model, result.model))
     if resumable:
@@ -126,5 +134,6 @@ def _stored(store: ModelStore, card: ModelCard) -> StoredModel:
 def _compared(trainer: Trainer, samples: Samples, result: FitResult, current: StoredModel) -> Comparison | None:
     try:
         return trainer.compare(samples, result, current)
-    except TleapError:  # the current model's weights are damaged, so the new one is the better
+    except (TleapError, RuntimeError, MemoryError):  # a damaged or too large model must not cost the new one
+        logging.getLogger(__name__).debug("The models cannot be compared", exc_info=True)
         return None

@@ -130,9 +130,10 @@ class Trainer:
             own = self._validate(samples, result.model)
         predictor = TopDownPredictor(TorchBackend(load_model(*current), self.device), card.framing)
         other = validate(predictor, samples, self._snapshot, self._lengths, np.array(card.label_offset))
-        if own and other and own.clearly_worse(other) and own.pck < other.pck - 1:
-            return Comparison(card.id, own.pck, other.pck, len(own.errors))
-        return None
+        if not (own and other):
+            return None
+        worse = own.clearly_worse(other) and own.pck < other.pck - 1 if unseen else own.collapsed(other)
+        return Comparison(card.id, own.pck, other.pck, len(own.errors)) if worse else None
 
     def _fit_rounds(self, samples: Samples, deadline: float, checkpoint: Checkpoint | None) -> FitResult:
         """With no length set, a model that is not yet good, and still improving, trains as long again."""

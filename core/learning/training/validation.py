@@ -26,10 +26,13 @@ class Validation(NamedTuple):
     def error(self) -> float:
         return float(self.errors.mean())
 
+    def collapsed(self, other: "Validation") -> bool:
+        return self.pck <= other.pck - _COLLAPSE
+
     def clearly_worse(self, other: "Validation") -> bool:
         """On the same frames. A half-trained model often wins on a few by luck, and then loses on all others."""
         rise = self.errors - other.errors
-        if self.pck <= other.pck - _COLLAPSE:
+        if self.collapsed(other):
             return True
         if len(rise) < _FEWEST_FRAMES:
             return False
