@@ -97,7 +97,7 @@ def spots(rng, number, frames, side):
     ("settings", "steps", "side"),
     [
         (TrainSettings("leap", depth=3, width=0.125), 150, 32),
-        (TrainSettings("t-leap", depth=3, width=0.25), 200, 32),
+        (TrainSettings("t-leap", depth=3, width=0.125), 400, 32),
         (TrainSettings("aspp-unet", width=0.125), 400, 96),
     ],
 )
