@@ -71,7 +71,9 @@ def main() -> None:
             with run.project("demo") as project:
                 fill_demo(project)
                 minutes = train(project, True, "--schedule", DEMO_SETTINGS.schedule)
-                run.report("The demo, one core busy: PCKh@0.2", errors_of(project, project.require_model()).pck(0.2), 90)
+                run.report(
+                    "The demo, one core busy: PCKh@0.2", errors_of(project, project.require_model()).pck(0.2), 90
+                )
                 run.report("  Minutes", minutes)
 
 

@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 import torch
 
-from core.learning.backends import device, hardware
+from core.learning import hardware
+from core.learning.backends import device
 from core.learning.backends.torch_backend import TorchBackend
 from core.nets.model import Model
 from core.pose.models import TrainSettings
