@@ -20,7 +20,7 @@ _WINDOW = 2
 _OFFSET_WEIGHT = 1.5
 _IDENTITY_WEIGHT = 4.0
 _SURE = 0.98
-_BATCH_PIXELS, _BATCH_LIMITS = 150_000, (8, 16)
+_BATCH_PIXELS, _FLOAT32_BATCH_PIXELS, _BATCH_LIMITS = 150_000, 100_000, (8, 16)
 """On a CPU, many small steps teach more than few large ones."""
 _SHIFT = {"side": 0.06, "top": 0.1}
 """About how far off the centroid detector is."""
@@ -53,7 +53,8 @@ class HeatmapNet(PoseNetwork):
             shift=_SHIFT[view],
             elastic=_ELASTIC[view],
         )
-        batch = min(max(_BATCH_PIXELS // math.prod(inputs.config.crop), least), most)
+        pixels = _FLOAT32_BATCH_PIXELS if inputs.full_precision else _BATCH_PIXELS
+        batch = min(max(pixels // math.prod(inputs.config.crop), least), most)
         recipe = adamw_recipe(inputs.peak_rate, GPU_BATCH if inputs.large_batches else batch, augmentation)
         return replace(recipe, learns_offset=view == "top")
 

@@ -11,7 +11,7 @@ from core.evaluation.bar_sets import BarSet
 from core.evaluation.splitting import assign_videos
 from core.jobs import local, messages
 from core.jobs.prepare import prepare_training
-from core.learning.training.int8 import Int8Preparation
+from core.learning.training import int8
 from core.learning.training.loop import FitResult
 from core.learning.training.trainer import Trainer
 from core.learning.training.validation import Validation
@@ -82,7 +82,7 @@ def test_a_failed_comparison_does_not_cost_the_new_model(copy, monkeypatch):
     ("scores", "rounds", "warned"),
     [([40, 95], 1, False), ([69, 70], 1, True), ([20, 70, 95], 2, False), ([0, 40, 70, 75, 99], 3, True)],
 )
-def test_training_goes_on_while_it_is_poor_and_improving(copy, monkeypatch, scores, rounds, warned):
+def test_training_goes_on_while_it_is_poor_and_improving(project, cows, monkeypatch, scores, rounds, warned):
     """The first score is that of the first round's middle, and each later one ends a round."""
     results = [Validation(pck, np.full(8, 1 - pck / 100), 0.5) for pck in scores]
     ends, events = iter(results[1:]), []
@@ -91,8 +91,9 @@ def test_training_goes_on_while_it_is_poor_and_improving(copy, monkeypatch, scor
         return FitResult(self.model, next(ends), self.plan.steps, halfway=results[0])
 
     monkeypatch.setattr(Trainer, "_fit_round", fit_round)
-    monkeypatch.setattr(Int8Preparation, "ranges", lambda *_: {})
-    card = local.train(copy, TrainSettings(context=False), fresh=True, listen=events.append)
+    monkeypatch.setattr(int8, "can_compile", lambda _: False)
+    imported(project, *cows.glob("cow1.*"))
+    card = local.train(project, TrainSettings(context=False, pretrained=False), listen=events.append)
     assert card.validation_pck == scores[rounds]
     assert any("gets only" in getattr(event, "message", "") for event in events) == warned
 

@@ -72,11 +72,12 @@ class Trainer:
         self.model.to(self.device.kind, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
         video = any(snapshot.media[id_].info.consecutive for id_ in snapshot.train)
-        inputs = RecipeInputs(settings, self.config, video, large_batches=self.device.large_batches)
+        large, float32 = self.device.large_batches, self.device.precision == torch.float32
+        inputs = RecipeInputs(settings, self.config, video, large_batches=large, full_precision=float32)
         animals = sum(len(found.poses) for frames in snapshot.train.values() for found in frames.values())
         earlier = parent.card.earlier_steps + parent.card.steps if parent else 0
         occluders = inputs.augmentation.occluded > 0
-        self.plan = TrainingPlan(settings, started, animals, len(new), earlier, occluders, self.device.large_batches)
+        self.plan = TrainingPlan(settings, started, animals, len(new), earlier, occluders, large)
         self.recipe_inputs = replace(inputs, fine_tuning=self.plan.fine_tuning)
 
         context = "context" in settings.spec.options and settings.context
