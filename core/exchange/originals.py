@@ -4,7 +4,7 @@ import gzip
 import hashlib
 import shutil
 import zlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,9 +16,9 @@ from core.project.project import Project
 _FOLDER = "imports"
 
 
-def keep_original(project: Project, xml: Path) -> str:
+def keep_original(project: Project, make_xml: Callable[[], Path]) -> str:
     """Returns the copy's name, which follows from its content."""
-    with xml.open("rb") as file:
+    with make_xml().open("rb") as file:
         copy = project.folder / _FOLDER / f"{hashlib.file_digest(file, 'sha256').hexdigest()[:16]}.xml.gz"
         if not copy.exists():
             file.seek(0)

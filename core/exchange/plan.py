@@ -2,7 +2,7 @@
 
 import shutil
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -61,8 +61,8 @@ class Entry:
     labels: PoseTable = field(default_factory=PoseTable.empty)
     predictions: dict[str, PoseTable] = field(default_factory=dict)
     """By the model's title."""
-    links: list[tuple[Path, CvatLink]] = field(default_factory=list)
-    """Each with the XML file that it is yet to get a copy of."""
+    links: list[tuple[Callable[[], Path], CvatLink]] = field(default_factory=list)
+    """Each with its `LabelFile.cvat`, which it is yet to get a copy of."""
 
     @property
     def media(self) -> Media | None:

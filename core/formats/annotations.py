@@ -1,5 +1,7 @@
 """The neutral value that every format is read into."""
 
+import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -10,7 +12,7 @@ from core.errors import TleapError
 from core.pose.arrays import Floats, Ints
 from core.pose.geometry import has_position
 from core.pose.labels import State
-from core.pose.table import PoseTable
+from core.pose.table import MAX_FRAME, PoseTable
 
 Role = Literal["labels", "predictions"]
 Style = Literal["skeleton", "loose", "numbered"]
@@ -94,8 +96,8 @@ class LabelFile:
     kinds: tuple[Annotations, ...]
     notes: tuple[str, ...] = ()
     """What was left out or assumed, and why."""
-    cvat: Path | None = None
-    """The same as CVAT XML, with all that an upload must put back."""
+    cvat: Callable[[], Path] | None = None
+    """Gives the file as CVAT XML, with all that an upload must put back. It is called when an import is applied."""
     format: str = ""
     """As people call it."""
 
@@ -118,6 +120,18 @@ def with_visibility(xy: Floats, visibility: Floats) -> tuple[Floats, Ints]:
 def frame_name(frame: int) -> str:
     """What CVAT calls a video's frame."""
     return f"frame_{frame:06d}"
+
+
+def video_frame(image: str) -> int | None:
+    """The number in a name that CVAT gave to a video's frame."""
+    match = re.fullmatch(r"frame_(\d{6,})(\.png)?", image, re.IGNORECASE)
+    return int(match[1]) if match else None
+
+
+def image_frames(names: Sequence[str]) -> list[int]:
+    """For formats that only name their images: a video's frame numbers where the names give them, else the order."""
+    numbers = [number for name in names if (number := video_frame(name)) is not None and number <= MAX_FRAME]
+    return numbers if len(set(numbers)) == len(names) else list(range(len(names)))
 
 
 def numbered_keypoints(label: str, count: int) -> tuple[str, ...]:

@@ -19,7 +19,7 @@ class _Attribute(msgspec.Struct):
     value: str
 
 
-class Shape(msgspec.Struct):
+class BackupShape(msgspec.Struct):
     frame: int
     type: str = "tag"
     label: str = ""
@@ -32,7 +32,7 @@ class Shape(msgspec.Struct):
     group: int | None = None
     source: str | None = None
     attributes: list[_Attribute] = []
-    elements: list["Shape"] = []
+    elements: list["BackupShape"] = []
 
     def places(self) -> Floats:
         """(points, 2), a skeleton's in the order of their names; NaN for those outside."""
@@ -42,25 +42,25 @@ class Shape(msgspec.Struct):
         return np.reshape(self.points, (-1, 2)) * (np.nan if self.outside else 1)
 
 
-class Track(msgspec.Struct):
+class BackupTrack(msgspec.Struct):
     label: str
-    shapes: list[Shape]
+    shapes: list[BackupShape]
     group: int | None = None
     source: str | None = None
     attributes: list[_Attribute] = []
-    elements: list["Track"] = []
+    elements: list["BackupTrack"] = []
 
 
-class Job(msgspec.Struct):
-    tags: list[Shape] = []
-    shapes: list[Shape] = []
-    tracks: list[Track] = []
+class BackupJob(msgspec.Struct):
+    tags: list[BackupShape] = []
+    shapes: list[BackupShape] = []
+    tracks: list[BackupTrack] = []
 
 
 class FilledTrack:
     """Keypoints on every frame of the job's `span` on which they live; other shapes only at their keyframes."""
 
-    def __init__(self, track: Track, span: range, deleted: set[int]) -> None:
+    def __init__(self, track: BackupTrack, span: range, deleted: set[int]) -> None:
         self.track, self._deleted = track, deleted
         self._own, self._children = _Keyframes(track, deleted), [_Keyframes(part, deleted) for part in track.elements]
         self._fills = bool(self._own.shapes) and self._own.shapes[0].type in ("points", "skeleton")
@@ -74,12 +74,12 @@ class FilledTrack:
         each = max([len(self._children), *(len(shape.points) // 2 for shape in self._own.shapes)])
         return each * sum(map(len, self._runs))
 
-    def __iter__(self) -> Iterator[Shape]:
+    def __iter__(self) -> Iterator[BackupShape]:
         if not self._fills:
             return iter(self._own.shapes)
         return filter(None, (self._at(frame) for run in self._runs for frame in run if frame not in self._deleted))
 
-    def _at(self, frame: int) -> Shape | None:
+    def _at(self, frame: int) -> BackupShape | None:
         """None while it is outside, which lasts until the next keyframe."""
         shape, elements = self._own.at(frame), [found for child in self._children if (found := child.at(frame))]
         if shape is None or shape.outside or (self._children and all(found.outside for found in elements)):
@@ -88,8 +88,8 @@ class FilledTrack:
 
 
 class _Keyframes:
-    def __init__(self, track: Track, deleted: set[int]) -> None:
-        self.shapes: list[Shape] = []
+    def __init__(self, track: BackupTrack, deleted: set[int]) -> None:
+        self.shapes: list[BackupShape] = []
         values = {attribute.name: attribute for attribute in track.attributes}
         for shape in sorted(track.shapes, key=lambda shape: shape.frame):
             values |= {attribute.name: attribute for attribute in shape.attributes}  # a value holds until changed
@@ -97,7 +97,7 @@ class _Keyframes:
                 self.shapes.append(replace(shape, label=track.label, attributes=list(values.values())))
         self._frames = [shape.frame for shape in self.shapes]
 
-    def at(self, frame: int) -> Shape | None:
+    def at(self, frame: int) -> BackupShape | None:
         after = bisect_right(self._frames, frame)
         if not after:
             return None
@@ -111,7 +111,7 @@ class _Keyframes:
         return replace(last, frame=frame, points=points, keyframe=False)
 
 
-def shape_xml(shape: Shape, properties: Mapping[str, object]) -> str:
+def shape_xml(shape: BackupShape, properties: Mapping[str, object]) -> str:
     if shape.type == "tag":
         return cvat_text.element("tag", properties, _attributes(shape))
     if shape.type == "skeleton":
@@ -142,5 +142,5 @@ def _geometry(kind: str, points: list[float]) -> Mapping[str, object]:
     raise ValueError(f"a shape of the type '{kind}' has {len(points)} numbers")
 
 
-def _attributes(shape: Shape) -> str:
+def _attributes(shape: BackupShape) -> str:
     return cvat_text.attributes({attribute.name: attribute.value for attribute in shape.attributes})

@@ -1,47 +1,49 @@
-"""COCO Keypoints, as CVAT and others write it. Its coordinates are ours."""
+"""Reading COCO Keypoints, as CVAT, Label Studio and others write it. Its coordinates are ours."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from core.errors import counted, listing
-from core.formats import cvat_text
+from core.formats import cvat_text, datasets
 from core.formats.annotations import (
     ABSENT,
     ANIMAL,
     OCCLUDED,
     VISIBLE,
+    Annotations,
     LabelFile,
     NoKeypointsError,
     ReadOptions,
+    image_frames,
     numbered_keypoints,
+    with_visibility,
 )
-from core.formats.cvat import read_cvat
-from core.formats.cvat_meta import Task
 from core.formats.documents import read_json
+from core.pose.arrays import Floats
+from core.pose.labels import Origin
+from core.pose.table import PoseTable
 
-_CVATS_OWN = ("occluded", "outside", "keyframe", "track_id", "rotation")
 
-
-class _Category(msgspec.Struct):
+class _CocoCategory(msgspec.Struct):
     id: int | str
     name: str | None = None
     keypoints: list[str | int] | None = None
     skeleton: list[tuple[int, int] | None] | None = None
 
 
-class _Image(msgspec.Struct):
+class _CocoImage(msgspec.Struct):
     id: int | str
     file_name: str
     width: float | None = None
     height: float | None = None
 
 
-class _Annotation(msgspec.Struct):
+class _CocoAnnotation(msgspec.Struct):
     image_id: int | str
     category_id: int | str
     keypoints: list[float | None] | None = None
@@ -49,62 +51,110 @@ class _Annotation(msgspec.Struct):
     score: float | None = None
 
 
-class _Document(msgspec.Struct):
-    categories: list[_Category]
-    images: list[_Image]
-    annotations: list[_Annotation]
+class _CocoFile(msgspec.Struct):
+    categories: list[_CocoCategory]
+    images: list[_CocoImage]
+    annotations: list[_CocoAnnotation]
 
 
 def read_coco(path: Path, options: ReadOptions) -> LabelFile:
-    document = read_json(path, _Document)
-    posed = [annotation for annotation in document.annotations if annotation.keypoints]
-    if not posed:
-        raise NoKeypointsError(
-            f"{path}: this COCO export holds no keypoints: CVAT puts only skeletons in it, not single points. "
-            'Export the task as "CVAT for video 1.1" or "CVAT for images 1.1" instead.'
-        )
-    categories, images = _by_id(document.categories, "categories"), _by_id(document.images, "images")
-    animals = {id_: (category.name or "").strip() or ANIMAL for id_, category in categories.items()}
-    names = {id_: [str(name).strip() for name in category.keypoints or ()] for id_, category in categories.items()}
-    on_image, faults = defaultdict(list), Counter[str]()
-    for annotation in posed:
-        category, image, values = _id(annotation.category_id), _id(annotation.image_id), annotation.keypoints or []
-        if category not in categories:
-            faults[f"category {category}, which the file does not list"] += 1
-        elif image not in images:
-            faults[f"image {image}, which the file does not list"] += 1
-        else:
-            names[category] = names[category] or [*numbered_keypoints(animals[category], len(values) // 3)]
-            if len(values) == 3 * len(names[category]):
-                on_image[image].append(annotation)
+    data = _CocoDataset(path, read_json(path, _CocoFile))
+    return LabelFile(data.kinds(), data.notes, lambda: data.write_cvat(options.scratch / "annotations.xml"))
+
+
+class _CocoDataset:
+    def __init__(self, path: Path, file: _CocoFile) -> None:
+        self._path, self._task = path, datasets.subset_task(path, "person_keypoints_")
+        images = _by_id(file.images, "images")
+        names = [image.file_name.strip().replace("\\", "/") for image in images.values()]
+        frames = dict(zip(images, image_frames(names), strict=True))
+        self._images = dict(zip(frames.values(), names, strict=True))
+        sizes = {frames[id_]: (round(own.width or 0), round(own.height or 0)) for id_, own in images.items()}
+        self._sizes = {frame: size for frame, size in sizes.items() if all(size)}
+        self._keypoints: dict[str, list[str]] = {}
+        self._edges: dict[str, list[tuple[str, str]]] = {}
+        animals = {id_: self._add_category(own) for id_, own in _by_id(file.categories, "categories").items()}
+        self._annotations: dict[str, list[tuple[int, _CocoAnnotation]]] = defaultdict(list)
+        """By animal, each with its frame."""
+        faults = Counter[str]()
+        for own in (own for own in file.annotations if own.keypoints):
+            if (animal := animals.get(_id(own.category_id))) is None:
+                faults[f"category {own.category_id}, which the file does not list"] += 1
+            elif (frame := frames.get(_id(own.image_id))) is None:
+                faults[f"image {own.image_id}, which the file does not list"] += 1
             else:
-                faults[f"{len(values)} numbers for the {len(names[category])} keypoints of its category"] += 1
-    left_out = listing([f"{counted(n, 'annotation')} {'has' if n == 1 else 'have'} {why}" for why, n in faults.items()])
-    if not on_image:
-        raise ValueError(left_out)
+                count = len(own.keypoints or ())
+                keypoints = self._keypoints[animal] = self._keypoints[animal] or [
+                    *numbered_keypoints(animal, count // 3)
+                ]
+                if count == 3 * len(keypoints):
+                    self._annotations[animal].append((frame, own))
+                else:
+                    faults[f"{count} numbers for the {len(keypoints)} keypoints of its category"] += 1
+        fault = listing(
+            [f"{counted(n, 'annotation')} {'has' if n == 1 else 'have'} {why}" for why, n in faults.items()]
+        )
+        if fault and not self._annotations:
+            raise ValueError(fault)
+        self.notes = (f"left out: {fault}.",) if fault else ()
 
-    def pieces() -> Iterator[str]:
-        frames = cvat_text.image_ids([image.file_name for image in document.images])
-        for frame, (id_, image) in zip(frames, images.items(), strict=True):
-            shapes = (
-                skeleton_xml(animals[c], names[c], _triples(a), a.attributes or {}, score=a.score)
-                for a in on_image.get(id_, ())
-                for c in [_id(a.category_id)]
+    def kinds(self) -> tuple[Annotations, ...]:
+        """They are predictions if each animal has a score, or if the points have confidences."""
+        if not self._annotations:
+            raise NoKeypointsError(
+                f"{self._path}: this COCO export holds no keypoints: CVAT puts only skeletons in it, not single "
+                'points. Export the task as "CVAT for video 1.1" or "CVAT for images 1.1" instead.'
             )
-            size = round(image.width or 0), round(image.height or 0)
-            yield cvat_text.image(frame, image.file_name.strip(), size, "".join(shapes))
+        kinds = []
+        for animal, rows in self._annotations.items():
+            points = np.array([_points(own) for _, own in rows])
+            scores = np.array([own.score for _, own in rows], float)
+            third = points[..., 2]
+            confidences = ((third > 0) & (third < OCCLUDED)).any()
+            xy, state = with_visibility(points[..., :2], np.where(third > 0, VISIBLE, ABSENT) if confidences else third)
+            confidence = third if confidences else scores[:, None]
+            keyframes = np.array([[datasets.is_keyframe(own.attributes or {})] for _, own in rows])
+            origin = np.where(keyframes | np.isnan(xy[..., 0]), Origin.IMPORTED, Origin.INTERPOLATED)
+            frames = [frame for frame, _ in rows]
+            poses = PoseTable.of(frames, xy, state=state, origin=origin, confidence=confidence, score=scores)
+            clips = (self._task.clip(poses, self._images, self._sizes),)
+            model = self._path.stem if confidences or np.isfinite(scores).all() else ""
+            kinds.append(Annotations(animal, tuple(self._keypoints[animal]), tuple(self._edges[animal]), clips, model))
+        return tuple(kinds)
 
-    labels = (
-        cvat_text.skeleton_label(animals[id_], names[id_], edges(names[id_], [*filter(None, own.skeleton or ())]))
-        for id_, own in categories.items()
-    )
-    options.scratch.mkdir(parents=True)
-    xml = options.scratch / "annotations.xml"
-    cvat_text.write_document(xml, subset_task(path, "person_keypoints_"), "".join(labels), pieces())
-    model = path.stem if all(annotation.score is not None for annotation in posed) else ""
-    file = read_cvat(xml)
-    notes = [f"left out: {left_out}."] if faults else []
-    return replace(file, kinds=tuple(replace(kind, model=model) for kind in file.kinds), notes=(*notes, *file.notes))
+    def write_cvat(self, path: Path) -> Path:
+        on_frame = defaultdict(list)
+        for animal, rows in self._annotations.items():
+            for frame, own in rows:
+                on_frame[frame].append((animal, own))
+
+        def images() -> Iterator[str]:
+            for frame, name in self._images.items():
+                shapes = (
+                    datasets.skeleton_xml(
+                        animal, self._keypoints[animal], _points(own).ravel().tolist(), own.attributes or {}
+                    )
+                    for animal, own in on_frame[frame]
+                )
+                yield cvat_text.image(frame, name, self._sizes.get(frame, (0, 0)), "".join(shapes))
+
+        labels = (
+            cvat_text.skeleton_label(own, names, self._edges[own]) for own, names in self._keypoints.items() if names
+        )
+        cvat_text.write_document(path, self._task, "".join(labels), images())
+        return path
+
+    def _add_category(self, category: _CocoCategory) -> str:
+        animal = cvat_text.label_name(category.name or "") or ANIMAL
+        names = [cvat_text.label_name(str(name)) for name in category.keypoints or ()]
+        if repeated := [name for name, count in Counter(names).items() if count > 1]:
+            raise ValueError(f"the category '{animal}' has more than one keypoint '{repeated[0]}'")
+        if (known := self._keypoints.get(animal)) and names and known != names:
+            raise ValueError(f"two categories are called '{animal}', and their keypoints differ")
+        if not known:
+            self._keypoints[animal] = names
+            self._edges[animal] = datasets.edges(names, [*filter(None, category.skeleton or ())])
+        return animal
 
 
 def _id(value: int | str) -> str:
@@ -112,7 +162,7 @@ def _id(value: int | str) -> str:
     return str(value).strip()
 
 
-def _by_id[T: (_Category, _Image)](items: list[T], noun: str) -> dict[str, T]:
+def _by_id[T: (_CocoCategory, _CocoImage)](items: list[T], noun: str) -> dict[str, T]:
     found: dict[str, T] = {}
     for item in items:
         if found.setdefault(_id(item.id), item) is not item:
@@ -120,52 +170,8 @@ def _by_id[T: (_Category, _Image)](items: list[T], noun: str) -> dict[str, T]:
     return found
 
 
-def _triples(annotation: _Annotation) -> list[float]:
-    """A point without a position is absent, and one without a visibility is visible."""
-    values, triples = annotation.keypoints or [], list[float]()
-    for x, y, visibility in zip(values[::3], values[1::3], values[2::3], strict=True):
-        triples += (0, 0, ABSENT) if x is None or y is None else (x, y, VISIBLE if visibility is None else visibility)
-    return triples
-
-
-def subset_task(path: Path, prefix: str = "") -> Task:
-    """A data set has a file for each subset, usually in its folder `annotations`."""
-    subset, home = path.stem.removeprefix(prefix), path.parents[path.parent.name.casefold() == "annotations"]
-    return Task(home.name if subset == "default" else f"{home.name} {subset}", subset=subset)
-
-
-def edges(names: list[str], pairs: list[tuple[int, int]]) -> list[tuple[str, str]]:
-    """Pairs count from 1, or from 0. With a number past the end they are ids that the file does not explain."""
-    ends = [end for pair in pairs for end in pair]
-    first = 0 if 0 in ends else 1
-    known = all(first <= end < len(names) + first for end in ends)
-    return [(names[a - first], names[b - first]) for a, b in pairs] if known else []
-
-
-def custom_attributes(attributes: dict[str, Any]) -> str:
-    return cvat_text.attributes({name: value for name, value in attributes.items() if name not in _CVATS_OWN})
-
-
-def is_keyframe(attributes: dict[str, Any]) -> bool:
-    """A shape that is drawn by hand also has keyframe=false, but no track."""
-    return "track_id" not in attributes or attributes.get("keyframe") is not False
-
-
-def skeleton_xml(
-    label: str,
-    names: list[str],
-    triples: list[float],
-    attributes: dict[str, Any],
-    each: list[dict[str, Any]] | None = None,
-    score: float | None = None,
-    group: int | None = None,
-) -> str:
-    """From x, y, v for each name. `each` are the points' own attributes."""
-    keyframe, children = is_keyframe(attributes), []
-    for number, (name, x, y, v) in enumerate(zip(names, triples[::3], triples[1::3], triples[2::3], strict=True)):
-        key, inner = keyframe, ""
-        if each and (own := each[number]):
-            key, inner = is_keyframe(attributes | own), custom_attributes(own)
-        children.append(cvat_text.child_point(name, x, y, v <= ABSENT, v == OCCLUDED, key, inner))
-    properties = {"label": label, "score": score, "group_id": group or None}
-    return cvat_text.element("skeleton", properties, "".join(children) + custom_attributes(attributes))
+def _points(annotation: _CocoAnnotation) -> Floats:
+    """(keypoints, 3). A point without a position is absent, and one without a visibility is visible."""
+    points = np.array(annotation.keypoints, float).reshape(-1, 3)
+    points[np.isnan(points[:, :2]).any(axis=1)] = 0
+    return np.where(np.isnan(points), VISIBLE, points)

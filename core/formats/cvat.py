@@ -1,203 +1,79 @@
 """Reading the keypoints of CVAT XML 1.1, both "for images" and "for video"."""
 
-import re
-from collections import Counter, defaultdict
+from functools import lru_cache
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
-import numpy as np
-
-from core.errors import counted, listing
-from core.formats.annotations import ANIMAL, Annotations, Clip, LabelFile, ReadOptions, Style, numbered_keypoints
+from core.formats.annotations import LabelFile, ReadOptions
+from core.formats.assembly import assemble
 from core.formats.cvat_meta import Meta
-from core.formats.cvat_points import Gathered, Gatherer
 from core.formats.cvat_stream import Owner, is_set, walk
-from core.pose.arrays import Ints, Mask
+from core.formats.shapes import ShapeCollector
 from core.pose.labels import Origin, State
-from core.pose.table import MAX_CELLS, MAX_KEYPOINTS, PoseTable
+from core.pose.table import MAX_PIXELS
 
-_LISTED_FRAMES = 30
-_VIDEO_FRAME = re.compile(r"frame_(\d{6,})(\.png)?", re.IGNORECASE)
-
-
-def video_frame(image: str) -> int | None:
-    """The number in a name that CVAT gave to a video's frame."""
-    match = _VIDEO_FRAME.fullmatch(image)
-    return int(match[1]) if match else None
+_ABSENT = State.ABSENT.value
 
 
-def read_cvat(path: Path, _: ReadOptions | None = None) -> LabelFile:
-    meta, gatherer, others = Meta(), Gatherer(), Counter[str]()
-    images: dict[str, dict[int, str]] = defaultdict(dict)
-    sizes: dict[str, dict[int, tuple[int, int]]] = defaultdict(dict)
+def read_cvat(path: Path, _: ReadOptions) -> LabelFile:
+    meta, collector = Meta(), ShapeCollector()
     for item in walk(path):
-        if isinstance(item, Element):
-            if is_set(item.get("outside")):  # the copy that closes a track
-                continue
-            if item.tag in ("skeleton", "points"):
-                gatherer.add(item)
-            else:
-                others[item.tag] += 1
-        elif isinstance(item, Owner):
-            gatherer.begin(item)
-            if not item.is_track:
-                if (frame := item.frame()) in images[item.task]:
-                    raise ValueError(f"two images have the id {frame + item.offset}")
-                images[item.task][frame], size = item.image
-                if all(size):
-                    sizes[item.task][frame] = size
-        else:
+        if isinstance(item, Meta):
             meta = item
-    export = _Export(meta, gatherer.finish(), images, sizes)
-    kinds = tuple(kind for kind in export.kinds() if kind.points)
-    notes = export.notes()
-    if others:
-        shapes = listing([counted(count, f"{tag} shape") for tag, count in others.items()])
-        notes.append(f"only keypoints are shown. Left out, but written back in a CVAT export: {shapes}.")
-    return LabelFile(kinds, tuple(notes), path)
+        elif isinstance(item, Owner):
+            owner = item
+            if owner.is_track:
+                collector.begin_track(owner.task)
+            else:
+                collector.begin_image(owner.task, owner.frame(), *owner.image)
+        elif not is_set(item.get("outside")):  # an outside shape only closes its track
+            _add_shape(collector, owner, item)
+    kinds, notes = assemble(meta, collector)
+    return LabelFile(kinds, tuple(notes), lambda: path)
 
 
-class _Export:
-    """Makes animals of one file's points."""
+def _add_shape(collector: ShapeCollector, owner: Owner, shape: Element) -> None:
+    if shape.tag not in ("skeleton", "points"):
+        collector.others[shape.tag] += 1
+        return
+    about = owner.describing(shape)
+    label, skeleton = about.attrib["label"], shape.tag == "skeleton"
+    if skeleton:
+        for child in shape:
+            if child.tag == "points":
+                _add_points(collector, child.attrib["label"], child)
+    else:
+        _add_points(collector, label, shape)
+    collector.end_shape(owner.frame(shape), label, about.get("group_id", ""), skeleton, float(about.get("score", 1)))
+    if about.get("source") == "auto":
+        collector.automatic += 1
 
-    def __init__(
-        self,
-        meta: Meta,
-        found: Gathered,
-        images: dict[str, dict[int, str]],
-        sizes: dict[str, dict[int, tuple[int, int]]],
-    ) -> None:
-        self._meta, self._found, self._images, self._sizes = meta, found, images, sizes
-        self._slips: dict[str, list[str]] = defaultdict(list)
 
-    def kinds(self) -> list[Annotations]:
-        found, shapes = self._found, self._found.shapes
-        kinds = [
-            self._kind(found.names[label], self._points_of(shapes.skeleton & (shapes.label == label)))
-            for label in np.unique(shapes.label[shapes.skeleton]).tolist()
-        ]
-        usual = self._usual_lengths()
-        wanted = usual[shapes.label]
-        for shape in np.flatnonzero(~shapes.skeleton & (shapes.length != wanted)).tolist():
-            self._slip(f"'{found.names[shapes.label[shape]]}' has a wrong number of coordinates", shape)
-        sound = ~shapes.skeleton & (shapes.length == wanted)
-        for label in np.flatnonzero(usual > 1).tolist():
-            points = self._points_of(sound & (shapes.label == label))
-            names = numbered_keypoints(found.names[label], usual[label])
-            rows, columns = found.points.shape[points], np.arange(len(points)) % len(names)
-            kinds.append(self._annotations(found.names[label], names, points, rows, columns, "numbered"))
-        if len(single := self._points_of(sound & (wanted == 1))):
-            kinds.append(self._loose(single, {kind.animal for kind in kinds}))
-        return kinds
-
-    def notes(self) -> list[str]:
-        found, notes = self._found, []
-        for slip, shape in found.slips:
-            self._slip(slip, shape)
-        for slip, frames in self._slips.items():
-            where = f"{'frames' if len(frames) > 1 else 'frame'} {listing(frames, _LISTED_FRAMES)}"
-            notes.append(f"{slip}, so it was left out on {where}.")
-        if frozen := found.frozen_shapes():
-            notes.append(
-                f"tracks stand still on {counted(frozen, 'frame')} after their last keyframe. "
-                "If the animal had left by then, they were never closed in CVAT."
-            )
-        if found.automatic:
-            notes.append(
-                f"CVAT marks {counted(found.automatic, 'shape')} as a model's unedited work. "
-                "If nobody checked them, import the file as predictions."
-            )
-        return notes
-
-    def _points_of(self, shapes: Mask) -> Ints:
-        return np.flatnonzero(shapes[self._found.points.shape])
-
-    def _slip(self, text: str, shape: int) -> None:
-        frame, task = int(self._found.shapes.frame[shape]), self._found.tasks[self._found.shapes.task[shape]]
-        image = self._images[task].get(frame, "")
-        place = image if image and video_frame(image) is None else f"task {task}" if len(self._meta.tasks) > 1 else ""
-        self._slips[text].append(f"{frame} ({place})" if place else str(frame))
-
-    def _usual_lengths(self) -> Ints:
-        """By label, the number of coordinates that its stand-alone shapes should have; 0 if it has none."""
-        shapes = self._found.shapes
-        alone = ~shapes.skeleton
-        pairs, counts = np.unique(shapes.label[alone].astype(np.int64) << 32 | shapes.length[alone], return_counts=True)
-        usual = np.zeros(len(self._found.names), int)
-        for pair in pairs[np.lexsort((-pairs, counts))].tolist():  # the commonest comes last, and stays
-            usual[pair >> 32] = pair & 0xFFFFFFFF
-        if 2 * (usual == 1).sum() > (usual > 0).sum():
-            usual[usual == 2] = 1  # one label per keypoint: a rare label with two coordinates is a double click
-        return usual
-
-    def _kind(self, animal: str, points: Ints) -> Annotations:
-        names, columns = self._columns(self._meta.keypoints.get(animal, []), points)
-        return self._annotations(animal, names, points, self._found.points.shape[points], columns, "skeleton")
-
-    def _loose(self, points: Ints, taken: set[str]) -> Annotations:
-        """A frame's single points are one animal. Groups tell several apart only where a label repeats,
-        since some teams group by limb."""
-        shapes, shape = self._found.shapes, self._found.points.shape[points]
-        names, columns = self._columns([name for name in self._meta.keypoints.get("", []) if name not in taken], points)
-        place = np.unique(shapes.task[shape].astype(np.int64) << 32 | shapes.frame[shape], return_inverse=True)[1]
-        uses = np.sort(place * len(names) + columns)
-        repeats = np.isin(place, uses[1:][np.diff(uses) == 0] // len(names))
-        rows = place << 32 | np.where(repeats, shapes.group[shape], 0)
-        return self._annotations("", names, points, rows, columns, "loose")
-
-    def _columns(self, declared: list[str], points: Ints) -> tuple[tuple[str, ...], Ints]:
-        every, ids = self._found.names, self._found.points.name[points]
-        names = dict.fromkeys([*declared, *(every[id_] for id_ in np.unique(ids).tolist())])
-        column = {name: number for number, name in enumerate(names)}
-        return tuple(names), np.array([column.get(name, -1) for name in every], np.int32)[ids]
-
-    def _annotations(
-        self, label: str, names: tuple[str, ...], points: Ints, animals: Ints, columns: Ints, style: Style
-    ) -> Annotations:
-        """Each of `points` goes to the keypoint in `columns`, of the animal that its key in `animals` stands for."""
-        found, unplaced = self._found, State.UNLABELLED if style == "loose" else State.ABSENT
-        _, first, rows = np.unique(animals, return_index=True, return_inverse=True)
-        if len(names) > MAX_KEYPOINTS or len(first) * len(names) > MAX_CELLS:
-            raise ValueError(
-                f"it has {len(names)} keypoints on {len(first):,} animals, and the limits are {MAX_KEYPOINTS} "
-                f"keypoints and {MAX_CELLS:,} points"
-            )
-        size, shapes = (len(first), len(names)), found.points.shape[points[first]]
-        xy, state = np.full((*size, 2), np.nan, np.float32), np.full(size, unplaced, np.uint8)
-        origin = np.full(size, Origin.IMPORTED if unplaced == State.ABSENT else Origin.NONE, np.uint8)
-        at = rows, columns
-        xy[at], state[at], origin[at] = found.points.xy[points], found.points.state[points], found.points.origin[points]
-        cells = np.sort(rows * len(names) + columns)
-        for cell in np.unique(cells[1:][np.diff(cells) == 0]).tolist():
-            row, column = divmod(cell, len(names))
-            xy[row, column], state[row, column], origin[row, column] = np.nan, State.UNLABELLED, Origin.NONE
-            self._slip(f"'{names[column]}' is placed more than once", shapes[row])
-        clips, tasks = [], found.shapes.task[shapes]
-        order = np.argsort(tasks, kind="stable")
-        for own in np.split(order, np.flatnonzero(np.diff(tasks[order])) + 1) if len(order) else ():
-            frames, scores = found.shapes.frame[shapes[own]], found.shapes.score[shapes[own], None]
-            poses = PoseTable.of(frames, xy[own], state=state[own], origin=origin[own], confidence=scores)
-            if len(poses):
-                clips.append(self._clip(found.tasks[tasks[own[0]]], poses))
-        edges = tuple(edge for edge in self._meta.edges.get(label, []) if set(edge) <= set(names))
-        return Annotations(label or ANIMAL, names, edges, tuple(clips), style=style)
-
-    def _clip(self, key: str, poses: PoseTable) -> Clip:
-        task, images, sizes = self._meta.task(key), self._images[key], self._sizes[key]
-        if task.from_video is None:
-            from_video = all(video_frame(name) == frame + task.offset for frame, name in images.items())
+def _add_points(collector: ShapeCollector, name: str, element: Element) -> None:
+    state, origin = _flags(element.get("outside"), element.get("occluded"), element.get("keyframe", "1"))
+    if state == _ABSENT:  # its coordinates are leftovers
+        collector.add_point(name, state, origin)
+        return
+    for pair in element.attrib["points"].strip("; ").split(";"):
+        if xy := position(pair):
+            collector.add_point(name, state, origin, xy)
         else:
-            from_video = task.from_video or not images
-        return Clip(
-            name=task.name,
-            poses=poses,
-            source=task.source,
-            from_video=from_video,
-            size=task.size or (next(iter(sizes.values()), None) if from_video else None),
-            images=images,
-            image_sizes=sizes,
-            subset=task.subset,
-            task=key,
-            task_id=task.id,
-            offset=task.offset,
-        )
+            collector.add_unreadable_point(name, pair)
+
+
+def position(pair: str) -> tuple[float, float] | None:
+    """From 'x,y'; None for anything else."""
+    first, _, second = pair.partition(",")
+    try:
+        x, y = float(first), float(second)
+    except ValueError:
+        return None
+    return (x, y) if abs(x) + abs(y) < MAX_PIXELS else None
+
+
+@lru_cache(maxsize=64)
+def _flags(outside: str | None, occluded: str | None, keyframe: str) -> tuple[int, int]:
+    if is_set(outside):
+        return _ABSENT, Origin.IMPORTED.value
+    state = State.OCCLUDED if is_set(occluded) else State.VISIBLE
+    return state.value, (Origin.IMPORTED if is_set(keyframe) else Origin.INTERPOLATED).value

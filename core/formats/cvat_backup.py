@@ -12,7 +12,7 @@ from natsort import natsorted
 from core.errors import TleapError, counted, listing
 from core.formats import cvat_text
 from core.formats.annotations import LabelFile, NoKeypointsError, ReadOptions, frame_name
-from core.formats.backup_shapes import FilledTrack, Job, Shape, Track, shape_xml
+from core.formats.backup_shapes import BackupJob, BackupShape, BackupTrack, FilledTrack, shape_xml
 from core.formats.cvat import read_cvat
 from core.formats.cvat_meta import Task, frame_step
 from core.formats.documents import read_json
@@ -24,10 +24,10 @@ MAX_TASK_FRAMES, MAX_FILLED_POINTS = 2_000_000, 5_000_000
 """A backup of a few bytes can describe any number of either."""
 
 
-class _Label(msgspec.Struct):
+class _BackupLabel(msgspec.Struct):
     name: str
     type: str = "any"
-    sublabels: list["_Label"] = []
+    sublabels: list["_BackupLabel"] = []
     svg: str = ""
 
 
@@ -45,8 +45,8 @@ class _Segment(msgspec.Struct):
     type: str = "annotation"
 
 
-class _Task(msgspec.Struct):
-    labels: list[_Label]
+class _BackupTask(msgspec.Struct):
+    labels: list[_BackupLabel]
     data: _Data
     name: str = ""
     subset: str = ""
@@ -62,14 +62,14 @@ class _ManifestLine(msgspec.Struct):
 
 def read_backup(path: Path, options: ReadOptions) -> LabelFile:
     """`path` is the task's description."""
-    task, stored = read_json(path, _Task), path.with_name("annotations.json")
+    task, stored = read_json(path, _BackupTask), path.with_name("annotations.json")
     if not stored.is_file():
         found = [f"'{label.name}' ({counted(len(label.sublabels), 'keypoint')})" for label in task.labels]
         raise NoKeypointsError(
             f"{path}: this describes a CVAT task with the labels {listing(found)}, but its annotations.json is not "
             "beside it. Import the whole backup."
         )
-    jobs = read_json(stored, list[Job])
+    jobs = read_json(stored, list[BackupJob])
     frames = range(task.data.start_frame, task.data.stop_frame + 1, frame_step(task.data.frame_filter))
     if frames.stop > MAX_FRAME:
         raise ValueError(f"frame {frames.stop} is beyond the limit of {MAX_FRAME:,}")
@@ -78,7 +78,7 @@ def read_backup(path: Path, options: ReadOptions) -> LabelFile:
     files = [file for file in (path.parent / "data").rglob("[!.]*") if file.is_file()]
     video = next((file for file in files if file.suffix.casefold() in VIDEO_SUFFIXES), None)
     images = None if video else _images(path, files, task.data, frames)
-    backup = _Backup(frames, set(task.data.deleted_frames))
+    backup = _MergedJobs(frames, set(task.data.deleted_frames))
     segments = [*task.jobs, *[_Segment()] * (len(jobs) - len(task.jobs))]
     for job, segment in zip(jobs, segments, strict=False):
         if segment.type == "annotation":
@@ -91,9 +91,8 @@ def read_backup(path: Path, options: ReadOptions) -> LabelFile:
     )
     source = video.relative_to(path.parent).as_posix() if video else ""
     about = Task(task.name, source, task.subset, images is None, frames=frames)
-    options.scratch.mkdir(parents=True)
     cvat_text.write_document(xml := options.scratch / "annotations.xml", about, "".join(labels), backup.pieces(images))
-    file = read_cvat(xml)
+    file = read_cvat(xml, options)
     others = sum(segment.type != "annotation" for segment in segments)
     notes = [f"left out {counted(others, 'ground truth or consensus job')}."] if others else []
     if backup.repeats:
@@ -119,18 +118,18 @@ def _images(path: Path, files: list[Path], data: _Data, frames: range) -> list[t
     return images or None
 
 
-class _Backup:
+class _MergedJobs:
     """The jobs' shapes together. Its frames count within the task, from 0 and without the step."""
 
     def __init__(self, frames: range, deleted: set[int]) -> None:
         self._frames, self._deleted = frames, deleted
         self._shapes: dict[int, list[str]] = defaultdict(list)
         self._tracks: list[str] = []
-        self._earlier: dict[int, list[Shape]] = defaultdict(list)
+        self._earlier: dict[int, list[BackupShape]] = defaultdict(list)
         self.repeats = self._filled = 0
 
-    def add(self, job: Job, span: range) -> None:
-        own: list[Shape] = []
+    def add(self, job: BackupJob, span: range) -> None:
+        own: list[BackupShape] = []
         for shape in (*job.tags, *job.shapes):
             if shape.frame not in self._deleted and not self._repeated(shape.label, shape):
                 own.append(shape)
@@ -158,12 +157,12 @@ class _Backup:
                 yield cvat_text.image(frame, name, size, "".join(self._shapes.get(index, ())))
         yield from self._tracks
 
-    def _add_track(self, track: Track, shapes: list[Shape]) -> None:
+    def _add_track(self, track: BackupTrack, shapes: list[BackupShape]) -> None:
         about = {"id": len(self._tracks), "label": track.label, "source": track.source, "group_id": track.group or None}
         inner = (shape_xml(s, {"frame": self._frames[s.frame], "keyframe": s.keyframe}) for s in shapes)
         self._tracks.append(cvat_text.element("track", about, "".join(inner)))
 
-    def _repeated(self, label: str, shape: Shape) -> bool:
+    def _repeated(self, label: str, shape: BackupShape) -> bool:
         """Whether an earlier job has these keypoints on this frame."""
         rivals = [other for other in self._earlier.get(shape.frame, ()) if other.label == label]
         if not rivals or shape.type not in ("points", "skeleton") or not np.isfinite(xy := shape.places()).any():

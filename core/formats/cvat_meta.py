@@ -6,6 +6,9 @@ from xml.etree.ElementTree import Element, ParseError, tostring
 
 from defusedxml.ElementTree import fromstring
 
+from core.formats.annotations import Clip, video_frame
+from core.pose.table import PoseTable
+
 
 @dataclass(frozen=True)
 class Task:
@@ -20,6 +23,26 @@ class Task:
     """The frames of the video that belong to it."""
     id: str = ""
     """Such as 'job 12', where CVAT gave one."""
+
+    def clip(self, poses: PoseTable, images: dict[int, str], sizes: dict[int, tuple[int, int]], key: str = "") -> Clip:
+        """`images` and `sizes` are by frame, and `key` is the task's among those of its file."""
+        if self.from_video is None:
+            from_video = all(video_frame(name) == frame + self.offset for frame, name in images.items())
+        else:
+            from_video = self.from_video or not images
+        return Clip(
+            name=self.name,
+            poses=poses,
+            source=self.source,
+            from_video=from_video,
+            size=self.size or (next(iter(sizes.values()), None) if from_video else None),
+            images=images,
+            image_sizes=sizes,
+            subset=self.subset,
+            task=key,
+            task_id=self.id,
+            offset=self.offset,
+        )
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,9 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, tostring
 
 from core.formats import cvat_text
-from core.formats.annotations import frame_name
-from core.formats.cvat import video_frame
+from core.formats.annotations import frame_name, video_frame
+from core.formats.cvat import position
 from core.formats.cvat_meta import Meta, Task
-from core.formats.cvat_points import position
 from core.formats.cvat_stream import Owner, is_set, label_of, walk
 from core.pose.tracks import UNTRACKED
 

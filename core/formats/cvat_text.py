@@ -7,12 +7,16 @@ from xml.sax import saxutils
 
 import numpy as np
 
-from core.formats.cvat import video_frame
 from core.formats.cvat_meta import Task
 from core.pose.arrays import Floats
 
 _ILLEGAL = dict.fromkeys({*range(32), 0xFFFE, 0xFFFF} - {9, 10, 13})
 """XML 1.0 cannot hold these characters at all."""
+
+
+def label_name(text: str) -> str:
+    """As it comes back from the XML."""
+    return text.translate(_ILLEGAL).strip()
 
 
 @lru_cache(maxsize=4096)
@@ -26,6 +30,7 @@ def _escaped(text: str) -> str:
 
 def write_document(path: Path, task: Task, labels: str, pieces: Iterable[str]) -> None:
     """`labels` are the definitions, and `pieces` the images and tracks."""
+    path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("w", encoding="utf-8") as file:
         file.write('<?xml version="1.0" encoding="utf-8"?>\n<annotations>\n<version>1.1</version>\n')
         file.write(_meta(task, labels))
@@ -69,12 +74,6 @@ def attributes(values: Mapping[str, object]) -> str:
 
 def image(frame: int, name: str, size: tuple[int, int], shapes: str) -> str:
     return element("image", {"id": frame, "name": name, "width": size[0], "height": size[1]}, shapes)
-
-
-def image_ids(names: Sequence[str]) -> list[int]:
-    """For formats that only name their images: a video's frame numbers where the names give them, else the order."""
-    numbers = [number for name in names if (number := video_frame(name)) is not None]
-    return numbers if len(set(numbers)) == len(names) else list(range(len(names)))
 
 
 def plain_label(name: str, kind: str = "any") -> str:

@@ -17,11 +17,11 @@ from core.formats.annotations import (
     LabelFile,
     NoKeypointsError,
     ReadOptions,
+    image_frames,
     numbered_keypoints,
+    video_frame,
     with_visibility,
 )
-from core.formats.cvat import video_frame
-from core.formats.cvat_text import image_ids
 from core.formats.documents import read_yaml
 from core.pose.arrays import Floats
 from core.pose.table import MAX_KEYPOINTS, PoseTable
@@ -57,7 +57,7 @@ def read_yolo(path: Path, _: ReadOptions) -> LabelFile:
     bad: list[str] = []
     for folder, files in _label_folders(path.parent).items():
         stems, lines = [file.stem for file in files], []
-        frames = image_ids(stems)
+        frames = image_frames(stems)
         for frame, file in zip(frames, files, strict=True):
             texts = [text for text in file.read_text("utf-8-sig").splitlines() if text.strip()]
             good = [line for text in texts if (line := _line(frame, text, count * values)) and line.class_id in classes]

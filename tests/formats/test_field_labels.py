@@ -158,6 +158,12 @@ def test_coco_takes_null_nan_and_ids_as_text(read):
     assert (points(*file.kinds), file.notes) == ({("a.jpg", "nose"): [10, 20]}, ())
 
 
+def test_coco_confidences_make_predictions(read):
+    (kind,) = read(coco({"keypoints": [1, 2, 0.25, 3, 4, 1]}), "net.json").kinds
+    poses = kind.clips[0].poses
+    assert (kind.model, poses.confidence.tolist(), poses.state.tolist()) == ("net", [[0.25, 1]], [[State.VISIBLE] * 2])
+
+
 def test_coco_names_a_category_that_it_does_not_list(read):
     sound, stray = {"keypoints": [1, 2, 2] * 2}, {"keypoints": [1, 2, 2] * 2, "category_id": 4}
     file = read(coco(sound, stray), "a.json")
