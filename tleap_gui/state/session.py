@@ -130,7 +130,7 @@ class Session(QObject):
         self.models_changed.emit()
 
     def dismiss_worse_model(self) -> None:
-        """Stay with the current model. The other one remains in the list of models."""
+        """Remember that the user has decided about it. It remains in the list of models."""
         if model := self.worse_model:
             self.project.set_state(_DISMISSED_MODEL, model.id)
             self._dismissed_model = model.id

@@ -33,7 +33,9 @@ class ModelNotice(QFrame):
 
     def _use_anyway(self) -> None:
         if model := self._session.worse_model:
+            self._session.dismiss_worse_model()
             self._session.make_current(model.id)
+            self._jobs.predict_all()
 
     def _keep_current(self) -> None:
         self._session.dismiss_worse_model()
