@@ -107,7 +107,7 @@ def _read(path: Path, tables: list[LevelledTable]) -> LabelFile:
     for model, blocks in by_model.items():
         if landmarks := [own.keypoint for block in blocks for own in block.columns if own.individual == _UNIQUE]:
             notes.append(f"left out points that belong to no animal: {listing(list(dict.fromkeys(landmarks)))}.")
-        keypoints, points = _points(blocks)
+        animals, keypoints, points = _points(blocks)
         notes += half_points_notes(points, keypoints)
         names, points, repeats = _without_repeats([name for block in blocks for name in block.rows], points)
         if repeats:
@@ -122,12 +122,12 @@ def _read(path: Path, tables: list[LevelledTable]) -> LabelFile:
                 notes.append(
                     f"the video was cropped for analysis, so {corner[0]:g}, {corner[1]:g} is added to each point."
                 )
-            clips = [Clip(video.rstrip("_- "), _poses([*map(int, names)], points, corner), source=video)]
+            clips = [Clip(video.rstrip("_- "), _poses([*map(int, names)], points, animals, corner), source=video)]
             model = suffix if suffix and model and len(by_model) == 1 else model
         elif 2 * len(images) < len(names):
             raise TleapError(f"{path}: '{images[0]}' stands among frame numbers, and is not one.")
         else:
-            clips = _image_clips(path, names, points)
+            clips = _image_clips(path, names, points, animals)
         edges = tuple(edge for edge in _edges(path) if set(edge) <= set(keypoints))
         kinds.append(Annotations(ANIMAL, keypoints, edges, tuple(clip for clip in clips if len(clip.poses)), model))
     return LabelFile(tuple(kinds), tuple(notes))
@@ -163,8 +163,8 @@ def _check_columns(columns: list[_Column]) -> None:
         raise ValueError(f"{listing(list(dict.fromkeys(faults)))}. Correct its row 'bodyparts'")
 
 
-def _points(blocks: list[_ScorerTable]) -> tuple[tuple[str, ...], Floats]:
-    """The keypoints' names, and the rows of all blocks as (rows, animals, keypoints, values)."""
+def _points(blocks: list[_ScorerTable]) -> tuple[list[str], tuple[str, ...], Floats]:
+    """The animals' and keypoints' names, and the rows of all blocks as (rows, animals, keypoints, values)."""
     columns = [own for block in blocks for own in block.columns if own.individual != _UNIQUE]
     animals = list(dict.fromkeys(own.individual for own in columns))
     keypoints = list(dict.fromkeys(own.keypoint for own in columns))
@@ -179,7 +179,7 @@ def _points(blocks: list[_ScorerTable]) -> tuple[tuple[str, ...], Floats]:
                 points[rows, animals.index(animal), keypoints.index(name), _VALUES.index(value)] = numbers
     # Frames that it never got are zeros, and animals that it did not find are -1.
     points[(points[..., :3] == 0).all(axis=-1) | (points[..., 2] < 0)] = np.nan
-    return tuple(keypoints), points
+    return animals, tuple(keypoints), points
 
 
 def _without_repeats(names: list[str], points: Floats) -> tuple[list[str], Floats, list[str]]:
@@ -196,16 +196,14 @@ def _without_repeats(names: list[str], points: Floats) -> tuple[list[str], Float
     return list(first), points if len(first) == len(points) else points[list(first.values())], list(differing)
 
 
-def _poses(frames: list[int], points: Floats, corner: tuple[float, float] = (0, 0)) -> PoseTable:
-    animals, flat = points.shape[1], points.reshape(len(points) * points.shape[1], *points.shape[2:])
+def _poses(frames: list[int], points: Floats, animals: list[str], corner: tuple[float, float] = (0, 0)) -> PoseTable:
+    flat = points.reshape(len(points) * len(animals), *points.shape[2:])
     xy, state = with_visibility(flat[..., :2] + np.array(corner, np.float32) + PIXEL_CENTRE, flat[..., 3])
-    track = np.tile(np.arange(animals), len(frames))
-    return PoseTable.of(
-        np.repeat(np.array(frames, int), animals), xy, state=state, confidence=flat[..., 2], track=track
-    )
+    frame, track = np.repeat(np.array(frames, int), len(animals)), np.tile(np.arange(len(animals)), len(frames))
+    return PoseTable.of(frame, xy, state=state, confidence=flat[..., 2], track=track, names=animals)
 
 
-def _image_clips(path: Path, names: list[str], points: Floats) -> list[Clip]:
+def _image_clips(path: Path, names: list[str], points: Floats, animals: list[str]) -> list[Clip]:
     folders = defaultdict(list)
     for row, name in enumerate(names):
         folders[PureWindowsPath(name).parent.name].append(row)
@@ -216,7 +214,7 @@ def _image_clips(path: Path, names: list[str], points: Floats) -> list[Clip]:
         if len(folders) == 1:
             homes.append(path.parent)
         home = next((home for home in homes if any((home / name).is_file() for name in images.values())), None)
-        clip = Clip(folder, _poses(rows, points[rows]), from_video=False, images=images, folder=home)
+        clip = Clip(folder, _poses(rows, points[rows], animals), from_video=False, images=images, folder=home)
         clips.append(
             clip if home else replace(clip, images={row: f"{folder}/{images[row]}".lstrip("/") for row in rows})
         )

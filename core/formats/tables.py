@@ -126,7 +126,7 @@ class Table:
             values = list(map(float, cells))
         except ValueError:
             return [math.nan if column is None else self._typed_number(row, column) for column in columns]
-        if "." not in self._doubtful or "." not in self._decimal_marks:
+        if "." not in self._decimal_marks:  # once one point is surely a decimal point, all are
             self._note_marks(" ".join(cells))
         return values
 

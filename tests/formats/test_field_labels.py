@@ -88,6 +88,12 @@ def test_of_a_repeated_row_the_first_is_taken_and_later_ones_fill_its_gaps(read)
     assert "only one of x and y (tail)" in file.notes[0] and "'b.png'" in file.notes[1] and "first" in file.notes[1]
 
 
+def test_deeplabcuts_individuals_keep_their_names(read):
+    header = "scorer,a,a,a,a\nindividuals,male,male,female,female\nbodyparts,p,p,p,p\ncoords,x,y,x,y\n"
+    poses = read(header + "0,1,2,3,4\n").kinds[0].clips[0].poses
+    assert dict(zip(map(poses.name, poses.track), poses.xy[:, 0, 0], strict=True)) == {"male": 1.5, "female": 3.5}
+
+
 def test_one_video_under_two_spellings_is_one_video(read):
     (kind,) = read(T_LEAP + "Zoé,0,1,2,1\nzoe\u0301,1,3,4,1\n").kinds
     assert [(clip.recording, len(clip.poses)) for clip in kind.clips] == [("Zoé", 2)]
