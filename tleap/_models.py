@@ -35,7 +35,7 @@ def train(
     Ctrl+C, or interrupting the notebook, stops and keeps the best model so far.
 
     Args:
-        model: The network: fast, leap, t-leap or aspp-unet.
+        model: The network: fast, starter, leap, t-leap or aspp-unet.
         minutes: A limit on the whole wait. Without it, training goes on until the model is good.
         fresh: Do not start from the current model.
         start: The id of a model to go on from, with its network.
@@ -66,14 +66,15 @@ def predict(
 ) -> None:
     """Predict what the current model has not done yet, and store it in the project. `poses` reads it.
 
+    With no model yet, the starter proposes poses for a four-legged animal seen from the side.
+
     Args:
         videos: By default all. A path that is new to the project is imported first.
         scheduler: The address of a Dask scheduler, whose workers then do the work.
     """
-    model = project.require_model()
     chosen = None if videos is None else named_videos(project, as_list(videos))
     with console.progress(warnings=False, quiet=not progress) as show:
-        failures = local.predict(project, chosen, model, show.event, scheduler)
+        failures = local.predict(project, chosen, None, show.event, scheduler)
     warn(failures)
 
 

@@ -39,6 +39,7 @@ def train(
     seed: Seed = 0,
     context: Annotated[bool, typer.Option(help="fast: on video, use the frames before and after.")] = True,
     occluders: Annotated[bool, typer.Option(help="fast: train with synthetic posts and rails.")] = True,
+    starter: Annotated[bool, typer.Option(help="fast: with few labels, begin by adapting the starter.")] = True,
     backbone: Annotated[
         str, typer.Option(metavar="resnet18|resnet50", help="fast: by default, the larger from 10 minutes on a GPU.")
     ] = _USUAL.backbone,
@@ -69,6 +70,7 @@ def train(
         context=context,
         occluders=occluders,
         backbone=backbone,
+        starter=starter,
         depth=depth,
         frames=frames,
         aspp_block=aspp_block,
@@ -91,7 +93,9 @@ def _print_outcome(card: ModelCard, folder: str) -> None:
         print(f"To use the new one anyway: tleap info {folder} --current {card.id}")
     else:
         print(f"Model {card.id}{score}. It is now the current model.")
-    if card.steps_left:
+    if card.is_starter:
+        print("It is the starter, adapted to your labels. It is the best model from so few, but predicts slowly.")
+    if card.steps_left and not card.is_starter:
         print(f"{card.unfinished_text} To go on: tleap train {folder} --from {card.id}")
 
 

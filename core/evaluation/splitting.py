@@ -28,12 +28,16 @@ Frames = Mapping[str, Sequence[int]]
 
 
 def make_split(
-    videos: Sequence[Video], labels: Labels, trained_on: Mapping[str, Collection[int]] | None = None
+    videos: Sequence[Video],
+    labels: Labels,
+    trained_on: Mapping[str, Collection[int]] | None = None,
+    validates: bool = True,
 ) -> list[Video]:
     """The videos with their parts in the split. A test set is drawn once there are labels enough, and never again.
 
     `trained_on` are the frames of the model that is to be retrained. A new model gets a new validation set.
     Retraining keeps it, so that fresh corrections train, and replaces only one that has gone.
+    Unless it `validates`, none is drawn.
     """
     retraining, seen = trained_on is not None, set(trained_on or ())
     result = _follow_subjects(videos)
@@ -51,7 +55,7 @@ def make_split(
                 result |= unseen
             else:  # as for a new model, which is what a model that has seen the test set gives way to
                 result, retraining = released | _held_out(released, free, Split.TEST, _is_automatic), False
-    if not any(frames_in(result.values(), labels, Split.VALIDATION).values()):
+    if validates and not any(frames_in(result.values(), labels, Split.VALIDATION).values()):
         free, every = _pool(result, labels, is_free), _pool(result, labels, lambda _: True)
         frames = free if retraining or 2 * _size(free) > _size(every) else every
         result |= _held_out(result, frames, Split.VALIDATION, is_free)

@@ -12,6 +12,7 @@ from core.experiments.protocol import ExperimentScale
 from core.jobs.cluster import Scheduler, predict_on_cluster
 from core.jobs.messages import Event, Job, ModelReady, PredictJob, ReportReady, Warned
 from core.jobs.prepare import not_found, prepare_experiments, prepare_prediction, prepare_training, prepare_trials
+from core.jobs.starting import model_or_starter
 from core.pose.models import ModelCard, TrainSettings
 from core.pose.splits import Split
 from core.project.predictors import ImportedModel, Predictor
@@ -37,12 +38,19 @@ def train(
     It becomes current, unless it is clearly worse than the current one: see `ModelCard.worse_than`.
     """
     job = prepare_training(project, settings or TrainSettings(), fresh, parent)
-    for event in _run(job, listen, should_stop):
+    cards = []
+
+    def note(event: Event) -> None:
         if isinstance(event, ModelReady):
-            worse = event.card.worse_than
-            project.set_current_model(worse.model if worse else event.card.id)
-            return event.card
-    raise TleapError("Stopped before training began, so there is no new model.")
+            cards.append(card := event.card)
+            project.set_current_model(card.worse_than.model if card.worse_than else card.id)
+        if listen:
+            listen(event)
+
+    _run(job, note, should_stop)
+    if not cards:
+        raise TleapError("Stopped before training began, so there is no new model.")
+    return next((card for card in reversed(cards) if not card.worse_than), cards[-1])
 
 
 def predict(
@@ -52,12 +60,12 @@ def predict(
     listen: Listener | None = None,
     scheduler: Scheduler | None = None,
 ) -> list[str]:
-    """Predict what a model has not done yet; by default, the current model and every video.
+    """Predict what a model has not done yet; by default, the current model or else the starter, and every video.
 
     With the address of a Dask `scheduler`, its workers do the work.
     Returns a message for each video that could not be read.
     """
-    model = model or project.require_model()
+    model = model or model_or_starter(project)
     videos = predictable(project) if videos is None else videos
     job = prepare_prediction(project, model, videos)
     missing = [

@@ -29,6 +29,8 @@ class TrainJob:
     """A retraining was asked for, but the model has trained on what is now the test set."""
     checkpoint: Path | None = None
     """With this, stopping stores no model but where the run has got to."""
+    from_starter: bool = False
+    """The labels are few, so the starter is adapted first. The job may then give two models."""
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from core.evaluation.splitting import frames_in, has_seen_test_set, make_split
 from core.experiments.planning import plan_experiment
 from core.experiments.protocol import ExperimentScale
 from core.jobs.messages import ExperimentJob, PredictJob, ReadJob, TrainJob, TrialJob
+from core.jobs.starting import begins_with_starter
 from core.pose.labels import Labels
 from core.pose.models import ModelCard, TrainSettings
 from core.pose.splits import Split
@@ -18,6 +19,9 @@ from core.project.records import Video
 from core.project.snapshot import Snapshot
 
 MIN_FRAMES = 5
+"""Without the starter, for which one is enough."""
+_FEWEST_FOR_VALIDATION = 16
+"""With the starter. Fewer labels are all needed for training, and a score on one frame would say nothing."""
 
 
 def prepare_training(
@@ -25,15 +29,17 @@ def prepare_training(
 ) -> TrainJob:
     """Settle the split and take a snapshot. Unless `fresh`, training goes on from `parent` or the current model."""
     asked, current = time.time(), project.current_model()
-    parent = None if fresh else parent or current
-    if parent and parent.settings.network != settings.network:
+    chosen, parent = parent, None if fresh else parent or current
+    # A retraining keeps the validation frames, also where it begins with the starter again.
+    earlier = parent if parent and parent.is_starter and not parent.only_proposes else None
+    if parent and (parent.settings.network != settings.network or (parent.is_starter and not chosen)):
         parent = None
-    snapshot, moved = _snapshot(project, parent)
+    snapshot, moved, from_starter = _snapshot(project, settings, parent, parent or earlier)
     project.freeze_split(moved)
     restarted = parent is not None and has_seen_test_set(project.videos(), parent.trained_on)
     if parent and restarted:
         settings, parent = replace(settings, pretrained=parent.settings.pretrained), None
-    return TrainJob(snapshot, settings, project.models, parent, asked, current, restarted)
+    return TrainJob(snapshot, settings, project.models, parent, asked, current, restarted, from_starter=from_starter)
 
 
 def continuation(
@@ -53,37 +59,50 @@ def prepare_reading(project: Project) -> ReadJob | None:
     """None where there is nothing to retrain. The split stays open."""
     try:
         model = project.require_model()
-        return ReadJob(_snapshot(project, model)[0], project.models, model)
+        return ReadJob(_snapshot(project, model.retraining_settings, model, model)[0], project.models, model)
     except TleapError:
         return None
 
 
-def _snapshot(project: Project, parent: ModelCard | None) -> tuple[Snapshot, list[Video]]:
-    """With the videos whose part in the split it has changed."""
+def _snapshot(
+    project: Project, settings: TrainSettings, parent: ModelCard | None, earlier: ModelCard | None
+) -> tuple[Snapshot, list[Video], bool]:
+    """With the videos whose part in the split it has changed, and whether training begins with the starter.
+
+    `earlier` is the model whose split is to be kept.
+    """
     skeleton, videos = project.require_skeleton(), project.videos()
     media = project.found_media(videos)
     labels = {id_: project.video_labels(id_) for id_ in media}
 
+    def labels_in(split: Sequence[Video], part: Split) -> Labels:
+        frames = frames_in(split, labels, part)
+        return {id_: {n: labels[id_][n] for n in numbers} for id_, numbers in frames.items() if numbers}
+
+    from_starter = begins_with_starter(settings, parent, skeleton, labels_in(videos, Split.TRAIN))
     usable = sum(len(frames) for frames in _animal_frames(videos, labels, Split.TRAIN, Split.VALIDATION))
-    if usable < MIN_FRAMES:
+    if usable < (fewest := 1 if from_starter else MIN_FRAMES):
         missing = [video.name for video in videos if video.id not in media]
         raise TleapError(
             f"{project.folder}: too few labels to train: {counted(usable, 'frame')} outside the test set, "
-            f"and at least {MIN_FRAMES} are needed." + (f" Missing media: {listing(missing, 3)}." if missing else "")
+            f"and it takes at least {fewest}." + (f" Missing media: {listing(missing, 3)}." if missing else "")
         )
-    split = make_split(videos, labels, parent.trained_on if parent else None)
+    validates = not from_starter or usable >= _FEWEST_FOR_VALIDATION
+    split = make_split(videos, labels, earlier.trained_on if earlier else None, validates)
     if not any(_animal_frames(split, labels, Split.TRAIN)):
         raise TleapError(
             f"{project.folder}: too few labels to train: they lie so close together that none is left "
             "beside the validation frames. Label some frames further apart."
         )
-    train, validation = (
-        {id_: {n: labels[id_][n] for n in frames} for id_, frames in frames_in(split, labels, part).items() if frames}
-        for part in (Split.TRAIN, Split.VALIDATION)
-    )
-    media = {id_: media[id_] for id_ in train | validation}
+    train, validation = labels_in(split, Split.TRAIN), labels_in(split, Split.VALIDATION)
+    unlabelled = {
+        video.id: parts
+        for video in split
+        if from_starter and video.id in media and (parts := video.membership.ranges(Split.TRAIN, video.info.frames))
+    }
+    media = {id_: media[id_] for id_ in (*train, *validation, *unlabelled)}
     moved = [new for new, old in zip(split, videos, strict=True) if new != old]
-    return Snapshot(skeleton, media, train, validation), moved
+    return Snapshot(skeleton, media, train, validation, unlabelled=unlabelled), moved, from_starter
 
 
 def prepare_prediction(project: Project, model: ModelCard, videos: Sequence[Video]) -> PredictJob:

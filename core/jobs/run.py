@@ -1,7 +1,7 @@
 """Carrying out jobs. Only training is sure to load torch."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from core.errors import TleapError
 from core.jobs import messages
@@ -45,7 +45,7 @@ class Runner:
     def _carry_out(self, job: Job) -> None:
         match job:
             case TrainJob():
-                if card := self._train(job):
+                for card in self._train(job):
                     self._emit(messages.ModelReady(card))
             case ReadJob():
                 from core.learning.training.run import read_ahead
@@ -60,8 +60,10 @@ class Runner:
             case ExperimentJob():
                 self._experiments(job)
 
-    def _train(self, job: TrainJob) -> ModelCard | None:
+    def _train(self, job: TrainJob) -> Iterator[ModelCard]:
         from core.learning.backends.device import choose_device
+        from core.learning.training.few_labels import train_from_starter
+        from core.learning.training.initialization import StoredModel
         from core.learning.training.loop import FitProgress
         from core.learning.training.run import train_model
         from core.learning.training.trainer import Callbacks
@@ -80,17 +82,12 @@ class Runner:
             report=report,
             should_stop=self._should_stop,
         )
-        return train_model(
-            job.snapshot,
-            job.settings,
-            job.models,
-            job.parent,
-            job.current,
-            started,
-            callbacks,
-            job.checkpoint,
-            self._sample_cache,
-        )
+        inputs, cache = (job.snapshot, job.settings, job.models), self._sample_cache
+        start = StoredModel.of(job.models, job.parent) if job.parent else None
+        if job.from_starter:
+            yield from train_from_starter(*inputs, start, job.current, started, callbacks, cache)
+        elif card := train_model(*inputs, start, job.current, started, callbacks, job.checkpoint, cache):
+            yield card
 
     def _experiments(self, job: ExperimentJob) -> None:
         from core.experiments.report import write_report  # Matplotlib is slow to load
@@ -101,9 +98,8 @@ class Runner:
                 number += 1
                 self._emit(messages.RunBegan(f"{experiment.name}: {title}", number, total))
                 checkpoint = run.folder / "checkpoint.safetensors"
-                card = run.model() or self._train(
-                    TrainJob(run.snapshot, run.settings, run.models, None, time.time(), checkpoint=checkpoint)
-                )
+                training = TrainJob(run.snapshot, run.settings, run.models, None, time.time(), checkpoint=checkpoint)
+                card = run.model() or next(self._train(training), None)
                 if card:
                     trials = tuple(trial for test in run.tests.values() for trial in test.trials)
                     weights = run.models.weights(card.id)

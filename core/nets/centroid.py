@@ -13,32 +13,24 @@ from core.nets.recipe import GPU_BATCH, Recipe, RecipeInputs, adamw_recipe
 
 CANDIDATES = 3
 _BATCH = 8
+_FREQUENCY = 0.4
+"""Finding an animal is the easier task, so it gets fewer steps than the pose network."""
 _USUAL_SIZE = 32.0
 _SURE = 0.85
 """A place that scores above this may be an animal that nobody labelled, so it is not taught as background."""
 
 
-class CentroidDetector(Network):
+class CentroidNetwork(Network):
+    """The loss and the decoder. The output has four maps: a logit, a shift in x and y, and the log of the size."""
+
     input = "frame"
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.pyramid = Pyramid((2, 3), (64, 64), outputs=4, scores=1)
-
-    @staticmethod
-    def recipe(inputs: RecipeInputs) -> Recipe:
-        augmentation = replace(inputs.augmentation, zoom=0.35, occluded=0.6 * inputs.augmentation.occluded)
-        return adamw_recipe(inputs.peak_rate, GPU_BATCH if inputs.large_batches else _BATCH, augmentation)
-
-    def forward(self, images: Tensor) -> Tensor:
-        # One fixed scale: it learns on windows and runs on whole frames, whose statistics differ.
-        return self.pyramid((images - 115) / 58)
+    stride: int
 
     def loss(self, output: Tensor, targets: Targets[Tensor]) -> Tensor:
         logits, centres, log_sizes = self._read(output)
         size = targets.size[:, :, None].clamp(min=1)
-        apart = torch.cdist(targets.xy, cell_centres(output, self.pyramid.stride).expand(len(output), -1, -1))
-        reach = (0.2 * size).clamp(min=0.8 * self.pyramid.stride)
+        apart = torch.cdist(targets.xy, cell_centres(output, self.stride).expand(len(output), -1, -1))
+        reach = (0.2 * size).clamp(min=0.8 * self.stride)
         near = (apart <= reach) & targets.present[:, :, None]
         # Rows that are not `present` are animals cut by the picture's edge: neither animal nor background.
         used = targets.size[:, :, None] > 0
@@ -77,6 +69,24 @@ class CentroidDetector(Network):
 
     def _read(self, output: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """For each place: the logit, the centre it points at, and the log of the size."""
-        maps, stride = output.flatten(2), self.pyramid.stride
+        maps, stride = output.flatten(2), self.stride
         centres = cell_centres(output, stride) + maps[:, 1:3].transpose(1, 2) * stride
         return maps[:, 0], centres, maps[:, 3] + math.log(_USUAL_SIZE)
+
+
+class CentroidDetector(CentroidNetwork):
+    stride = 8
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pyramid = Pyramid((2, 3), (64, 64), outputs=4, scores=1)
+
+    @staticmethod
+    def recipe(inputs: RecipeInputs) -> Recipe:
+        augmentation = replace(inputs.augmentation, zoom=0.35, occluded=0.6 * inputs.augmentation.occluded)
+        recipe = adamw_recipe(inputs.peak_rate, GPU_BATCH if inputs.large_batches else _BATCH, augmentation)
+        return replace(recipe, frequency=_FREQUENCY)
+
+    def forward(self, images: Tensor) -> Tensor:
+        # One fixed scale: it learns on windows and runs on whole frames, whose statistics differ.
+        return self.pyramid((images - 115) / 58)

@@ -1,76 +1,38 @@
-"""The default pose network: for each keypoint a heat map, and offsets for sub-pixel positions."""
-
-import math
-from dataclasses import replace
-from typing import Self
+"""The loss and the decoder of our own pose networks: for each keypoint a heat map, and sub-pixel offsets."""
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from core.nets.interface import Peaks, PoseNetwork, Targets
-from core.nets.pyramid import Pyramid
-from core.nets.recipe import GPU_BATCH, Recipe, RecipeInputs, adamw_recipe
-from core.pose.models import SMALL_BACKBONE, TrainSettings
 
-_SIGMA = 2.2
-"""Of the target around a label, in crop pixels."""
 _WINDOW = 2
 """Cells on each side of the peak that vote on the position and make up the confidence."""
 _OFFSET_WEIGHT = 1.5
 _IDENTITY_WEIGHT = 4.0
 _SURE = 0.98
-_BATCH_PIXELS, _FLOAT32_BATCH_PIXELS, _BATCH_LIMITS = 150_000, 100_000, (8, 16)
-"""On a CPU, many small steps teach more than few large ones."""
-_SHIFT = {"side": 0.06, "top": 0.1}
-"""About how far off the centroid detector is."""
-_STRETCH, _ELASTIC = {"side": 0.0, "top": 0.12}, {"side": 0.0, "top": 0.06}
-"""From above, an animal stretches, hunches and bends. Neither has been shown to help from the side."""
 
 
-class HeatmapNet(PoseNetwork):
+class HeatmapNetwork(PoseNetwork):
     """Each heat map is a softmax over all places plus one more class, "not in this picture"."""
 
     input = "crop"
+    stride: int
+    """The crop's pixels to one cell of a map."""
+    sigma: float
+    """Of the target around a label, in crop pixels."""
 
-    def __init__(self, keypoints: int, backbone: str = SMALL_BACKBONE) -> None:
+    def __init__(self, keypoints: int) -> None:
         super().__init__()
         self.keypoints = keypoints
-        self.pyramid = Pyramid((1, 2, 3), (48, 64, 128), 3 * keypoints, keypoints, backbone)
-
-    @classmethod
-    def from_settings(cls, settings: TrainSettings, keypoints: int, backbone: str) -> Self:
-        return cls(keypoints, backbone)
-
-    @staticmethod
-    def recipe(inputs: RecipeInputs) -> Recipe:
-        view, (least, most) = inputs.config.view, _BATCH_LIMITS
-        augmentation = replace(
-            inputs.augmentation,
-            zoom=0.25,
-            backgrounds=0.06,
-            stretch=_STRETCH[view],
-            shift=_SHIFT[view],
-            elastic=_ELASTIC[view],
-        )
-        pixels = _FLOAT32_BATCH_PIXELS if inputs.full_precision else _BATCH_PIXELS
-        batch = min(max(pixels // math.prod(inputs.config.crop), least), most)
-        recipe = adamw_recipe(inputs.peak_rate, GPU_BATCH if inputs.large_batches else batch, augmentation)
-        return replace(recipe, learns_offset=view == "top")
-
-    def forward(self, images: Tensor) -> Tensor:
-        # The logarithm brings out ears on dark fur, and turns a change of light into a shift that cancels.
-        tones = (images + 8).log()
-        tones = tones - tones.mean((1, 2, 3), keepdim=True)
-        return self.pyramid(tones / (tones.square().mean((1, 2, 3), keepdim=True).sqrt() + 0.1))
 
     def loss(self, output: Tensor, targets: Targets[Tensor]) -> Tensor:
         log_heat, log_absent = self._log_probabilities(output)
-        cells, inside, centres = self._around(targets.xy / self.pyramid.stride, output)
+        cells, inside, centres = self._around(targets.xy / self.stride, output)
         towards = targets.xy[:, :, None] - centres
-        wanted = torch.exp(-towards.square().sum(-1) / (2 * _SIGMA**2)) * inside
+        wanted = torch.exp(-towards.square().sum(-1) / (2 * self.sigma**2)) * inside
         wanted = wanted / wanted.sum(-1, keepdim=True).clamp(min=1e-9)
-        miss = (self._offsets(output, cells) - towards).abs().sum(-1) / self.pyramid.stride
+        miss = (self._offsets(output, cells) - towards).abs().sum(-1) / self.stride
         # Each map alone is nearly content with a peak on both ears, and takes hundreds of steps to choose. Asking
         # "which keypoint is this?" at each label teaches left from right at once.
         log_identity = output[:, : self.keypoints].flatten(2).log_softmax(1)
@@ -106,8 +68,8 @@ class HeatmapNet(PoseNetwork):
         square = torch.stack(torch.meshgrid(steps, steps, indexing="ij"), dim=-1).flatten(0, 1)
         cell = middle.floor().long()[:, :, None] + square
         x, y = cell[..., 0].clamp(0, width - 1), cell[..., 1].clamp(0, height - 1)
-        return y * width + x, (x == cell[..., 0]) & (y == cell[..., 1]), (cell + 0.5) * self.pyramid.stride
+        return y * width + x, (x == cell[..., 0]) & (y == cell[..., 1]), (cell + 0.5) * self.stride
 
     def _offsets(self, output: Tensor, cells: Tensor) -> Tensor:
         maps = output[:, self.keypoints :].flatten(2).unflatten(1, (2, -1)).unbind(1)
-        return torch.stack([axis.gather(2, cells) for axis in maps], dim=-1) * self.pyramid.stride
+        return torch.stack([axis.gather(2, cells) for axis in maps], dim=-1) * self.stride

@@ -4,7 +4,7 @@ from pkgutil import resolve_name
 
 from torch import nn
 
-from core.nets.centroid import CentroidDetector
+from core.nets.encoder import Encoder
 from core.nets.interface import Network, PoseNetwork
 from core.nets.pyramid import Pyramid
 from core.nets.temporal_refiner import TemporalRefiner
@@ -31,13 +31,18 @@ class Model(nn.Module):
         super().__init__()
         self.backbone = backbone
         self.pose = pose_network(settings, keypoints, backbone)
-        self.locator: Network | None = CentroidDetector() if locates and self.pose.input == "crop" else None
+        needs_locator = locates and self.pose.input == "crop"
+        self.locator: Network | None = resolve_name(settings.spec.locator)() if needs_locator else None
         self.fusion = TemporalRefiner(keypoints) if fuses else None
 
     @property
     def offsets(self) -> tuple[int, ...]:
         """The frames that an answer depends on."""
         return (self.fusion or self.pose).offsets
+
+    def encoders(self) -> list[Encoder]:
+        """The frozen parts, whose weights are not stored with the model."""
+        return [module for module in self.modules() if isinstance(module, Encoder)]
 
     def pyramids(self) -> list[Pyramid]:
         """The parts that have a backbone to pretrain."""

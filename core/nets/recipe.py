@@ -66,6 +66,10 @@ class Recipe:
     """The model that is kept is a running average of the weights."""
     learns_offset: bool = False
     """The labels' offset shows only where samples are turned every way."""
+    frequency: float = 1
+    """Its steps for each of the pose network's."""
+    reuse: int = 1
+    """For a network with a frozen encoder: how often the features of each sample are learnt from."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from core.errors import TleapError, counted
-from core.pose.networks import DEFAULT_NETWORK, NETWORKS, CropKind, NetworkSpec, Size
+from core.pose.networks import DEFAULT_NETWORK, NETWORKS, STARTER, CropKind, NetworkSpec, Size
 
 MODEL_FORMAT = 4
 ASPP_RATES = ((1, 2, 4), (2, 4, 8), (4, 8, 12))
@@ -54,6 +54,8 @@ class TrainSettings:
     """Lower LEAP's learning rate every ten epochs, although a short run then learns little."""
     backbone: str = "auto"
     """Of a new model's pose network: by default, the larger where a GPU has ten minutes or more."""
+    starter: bool = True
+    """With few labels, begin by adapting the starter."""
 
     def __post_init__(self) -> None:
         if self.model not in NETWORKS:
@@ -82,7 +84,7 @@ class TrainSettings:
     @property
     def network(self) -> "TrainSettings":
         """Only what decides the layers. A model can be retrained with any settings that agree in this."""
-        layers = set(self.spec.options) - {"context", "occluders", "backbone", "as_published"}
+        layers = set(self.spec.options) - {"context", "occluders", "backbone", "starter", "as_published"}
         return replace(TrainSettings(self.model), **{name: getattr(self, name) for name in layers})
 
     @property
@@ -117,6 +119,8 @@ class PreprocessConfig:
     body_axis: tuple[float, ...] | None
     """Each keypoint's place along an animal seen from the side, which tells the way it faces."""
     cut: CropKind = "animal"
+    starter: bool = False
+    """The pictures are for the starter's encoder, which sees in patches and needs more of the surroundings."""
 
 
 @dataclass(frozen=True)
@@ -170,7 +174,32 @@ class ModelCard:
     """What a time limit or the user's Stop cut off a full training."""
     worse_than: Comparison | None = None
     """Set if it was clearly worse than the current model, which it then did not replace."""
+    outputs: tuple[int | None, ...] | None = None
+    """For each of `keypoints`, the network's output for it, or None if it has none. By default they correspond."""
+    network_keypoints: int = 0
+    """With `outputs`, how many keypoints the network has."""
+    proposed_frames: int = 0
+    """Of the frames in `trained_on`, those that had no labels but poses from the starter."""
     version: int = MODEL_FORMAT
+
+    @property
+    def is_starter(self) -> bool:
+        """As shipped, or adapted to the project's labels."""
+        return self.settings.model == STARTER
+
+    @property
+    def only_proposes(self) -> bool:
+        """It is the starter as shipped, which has learnt nothing from this project."""
+        return self.id.startswith(STARTER)
+
+    @property
+    def retraining_settings(self) -> TrainSettings:
+        """What the Train button asks for while this model is current."""
+        return TrainSettings() if self.is_starter else self.settings.network
+
+    @property
+    def output_rows(self) -> tuple[int | None, ...]:
+        return tuple(range(len(self.keypoints))) if self.outputs is None else self.outputs
 
     @property
     def unfinished_text(self) -> str:
@@ -187,6 +216,8 @@ class ModelCard:
     @property
     def title(self) -> str:
         """Its settings' title, by what it turned out to use: on stills, for one, there is no context."""
+        if self.is_starter:
+            return "the starter" if self.only_proposes else "the starter, adapted"
         has_context = "context" not in self.settings.spec.options or len(self.offsets) > 1
         title = replace(self.settings, context=has_context).title
         return title if self.backbone == SMALL_BACKBONE else f"{title}, {self.backbone}"

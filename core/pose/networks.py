@@ -7,6 +7,8 @@ from typing import Literal
 
 LEAP_EPOCHS, LEAP_BATCH, ASPP_STEPS = 50, 8, 1_030_000
 _PAPER_MINUTES = 5.0
+PATCH = 14
+"""The side in pixels of the square that one feature of the starter's encoder describes."""
 
 Size = tuple[int, int]
 """(width, height) in pixels."""
@@ -30,23 +32,36 @@ class NetworkSpec:
     """None where it follows from the labels."""
     default_minutes: float | None = None
     """A time limit, for a network whose full training would take a CPU hours or weeks."""
+    locator: str = "core.nets.centroid:CentroidDetector"
+    """The network that finds the animals, for one that takes crops."""
 
 
 def _fast_steps(animals: int) -> int:
     return min(max(round(85 * math.sqrt(animals)), 500), 10_000)
 
 
+def _starter_steps(animals: int) -> int:
+    return min(round(100 * math.sqrt(animals)), 2000)
+
+
 def _leap_steps(animals: int) -> int:
     return LEAP_EPOCHS * math.ceil(animals / LEAP_BATCH)
 
 
-DEFAULT_NETWORK = "fast"
+DEFAULT_NETWORK, STARTER = "fast", "starter"
 NETWORKS = {
     DEFAULT_NETWORK: NetworkSpec(
-        "core.nets.heatmap:HeatmapNet",
+        "core.nets.fast:FastNet",
         "The default: the most accurate for the time, on a CPU too.",
-        ("context", "occluders", "backbone"),
+        ("context", "occluders", "backbone", "starter"),
         _fast_steps,
+    ),
+    STARTER: NetworkSpec(
+        "core.nets.starter:StarterNet",
+        "It knows four-legged animals already, and learns any animal from a few labels. It predicts slowly.",
+        ("occluders",),
+        _starter_steps,
+        locator="core.nets.starter:StarterCentroidDetector",
     ),
     "leap": NetworkSpec(
         "core.nets.leap:LeapNet",

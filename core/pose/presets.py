@@ -12,7 +12,8 @@ from core.pose.arrays import Floats
 from core.pose.geometry import bounds
 from core.pose.skeleton import Skeleton
 
-PRESETS = ("cow", "mouse")
+QUADRUPED = "quadruped"
+PRESETS = ("cow", "mouse", QUADRUPED)
 
 
 def load_skeleton(preset_or_file: str) -> Skeleton:
@@ -27,8 +28,13 @@ def load_skeleton(preset_or_file: str) -> Skeleton:
 
 
 def matching_preset(names: Sequence[str]) -> Skeleton | None:
-    """The preset that has exactly these keypoints, by name or alias."""
+    """The preset that has exactly these keypoints, by name or alias.
+
+    The quadruped's aliases are loose, so a file that has only those keeps its own names.
+    """
     for skeleton in map(load_skeleton, PRESETS):
+        if skeleton.name == QUADRUPED and set(names) != set(skeleton.names):
+            continue
         if len(names) == len(skeleton) and set(map(skeleton.find, names)) == set(range(len(skeleton))):
             return skeleton
     return None

@@ -95,6 +95,14 @@ class Skeleton:
         points = reversed(list(enumerate(self.keypoints)))  # the first that has a name keeps it
         return {name_key(name): position for position, point in points for name in (point.name, *point.aliases)}
 
+    def matches_in(self, other: "Skeleton") -> tuple[int | None, ...]:
+        """For each keypoint, the position of the other skeleton's that shares a name or an alias with it."""
+        found: list[int | None] = []
+        for point in self.keypoints:
+            same = (other.find(name) for name in (point.name, *point.aliases))
+            found.append(next((position for position in same if position not in (None, *found)), None))
+        return tuple(found)
+
     def link(self, first: str, second: str) -> Link:
         """The ids of two keypoints that the user named."""
         return self.ids[self.position(first)], self.ids[self.position(second)]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import pairwise
 
 
 class Split(StrEnum):
@@ -34,6 +35,11 @@ class Membership:
 
     def of(self, frame: int) -> Split:
         return next((block.split for block in self.blocks if block.start <= frame < block.stop), self.split)
+
+    def ranges(self, split: Split, frames: int) -> list[range]:
+        """The frames of a video of this length that are in one part."""
+        edges = {min(max(edge, 0), frames) for block in self.blocks for edge in (block.start, block.stop)}
+        return [range(*ends) for ends in pairwise(sorted({0, *edges, frames})) if self.of(ends[0]) == split]
 
     @property
     def text(self) -> str:

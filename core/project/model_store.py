@@ -12,8 +12,8 @@ from core.errors import TleapError
 from core.pose.models import BACKBONES, MODEL_FORMAT, ModelCard
 from core.project.atomic_write import atomic_write, hidden_draft
 
-_CARD = "model.json"
-_WEIGHTS = "weights.safetensors"
+CARD_FILE = "model.json"
+WEIGHTS_FILE = "weights.safetensors"
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class ModelStore:
         return {name: problem for name, problem in self._read().items() if isinstance(problem, str)}
 
     def weights(self, model: str) -> Path:
-        return self.folder / model / _WEIGHTS
+        return self.folder / model / WEIGHTS_FILE
 
     def check_room(self, weights_bytes: int) -> None:
         """Fail now, and not after the training, if a model of this size cannot be stored."""
@@ -43,7 +43,7 @@ class ModelStore:
 
     def update(self, card: ModelCard) -> None:
         """Only for the training that has just added it."""
-        with atomic_write(self.folder / card.id / _CARD) as draft:
+        with atomic_write(self.folder / card.id / CARD_FILE) as draft:
             draft.write_bytes(msgspec.json.encode(card))
 
     def add(self, card: ModelCard, write_weights: Callable[[Path], None]) -> None:
@@ -53,11 +53,11 @@ class ModelStore:
             )
         with atomic_write(self.folder / card.id) as draft:
             draft.mkdir()
-            write_weights(draft / _WEIGHTS)
-            (draft / _CARD).write_bytes(msgspec.json.encode(card))
+            write_weights(draft / WEIGHTS_FILE)
+            (draft / CARD_FILE).write_bytes(msgspec.json.encode(card))
 
     def _read(self) -> dict[str, ModelCard | str]:
-        paths = self.folder.glob(f"[!.]*/{_CARD}")
+        paths = self.folder.glob(f"[!.]*/{CARD_FILE}")
         return {path.parent.name: _read_card(path, path.stat().st_mtime_ns) for path in paths}
 
 

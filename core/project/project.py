@@ -341,7 +341,7 @@ class Project:
 
     def previous_model(self, card: ModelCard) -> ModelCard | None:
         """The model that this one was retrained from, else the one trained before it."""
-        earlier = [other for other in self.model_cards() if other.created < card.created]
+        earlier = [other for other in self.model_cards() if other.created < card.created and not other.only_proposes]
         return next((other for other in earlier if other.id == card.parent), earlier[-1] if earlier else None)
 
 

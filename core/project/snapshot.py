@@ -18,3 +18,7 @@ class Snapshot:
     validation: Labels
     crops: dict[tuple[str, int], Square] = field(default_factory=dict)
     """Only in the cow paper's experiments: each frame's crop. The model then has no locator."""
+    unlabelled: dict[str, list[range]] = field(default_factory=dict)
+    """Where the starter may teach: by video, the frames that are in no held-out part."""
+    proposed: frozenset[tuple[str, int]] = frozenset()
+    """The frames of `train` whose poses are the starter's, and nobody's labels."""

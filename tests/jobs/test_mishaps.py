@@ -17,7 +17,7 @@ from core.learning.backends.torch_backend import TorchBackend
 from core.learning.backends.weights import load_pretrained
 from core.learning.training import trainer
 from core.learning.training.plan import TrainingPlan
-from core.nets.heatmap import HeatmapNet
+from core.nets.fast import FastNet
 from core.nets.model import Model
 from core.pose.models import TrainSettings
 
@@ -138,13 +138,13 @@ def test_torchs_own_complaint_about_memory_is_recognised():
 
 @pytest.mark.parametrize("validated", [False, True])
 def test_a_loss_that_is_no_number_keeps_the_best_model_or_says_what_to_do(copy, monkeypatch, validated):
-    loss, events, before = HeatmapNet.loss, [], copy.current_model()
+    loss, events, before = FastNet.loss, [], copy.current_model()
 
     def spoilt(*given):
         scored = any(isinstance(event, messages.TrainProgress) and event.validation_pck is not None for event in events)
         return loss(*given) * (torch.nan if scored or not validated else 1)
 
-    monkeypatch.setattr(HeatmapNet, "loss", spoilt)
+    monkeypatch.setattr(FastNet, "loss", spoilt)
     monkeypatch.setattr(TrainingPlan, "validations", 1000)
     if validated:
         card = local.train(copy, TrainSettings(minutes=1.5), listen=events.append)

@@ -17,7 +17,7 @@ from core.learning.data.orientation import heading
 from core.learning.data.preprocessing import choose_preprocessing, poses_by_video
 from core.media.images import probe_folder
 from core.media.opening import Media
-from core.nets.heatmap import HeatmapNet
+from core.nets.fast import FastNet
 from core.nets.model import Model
 from core.nets.recipe import RecipeInputs
 from core.pose.labels import FrameLabels, Origin, State
@@ -71,7 +71,7 @@ def drawn_batches(folder, labelled, offset=None, count=4):
     samples = load_samples(snapshot, framing, Model(TrainSettings(), 4), set(), rng, lambda *_: True)
     samples.backgrounds.clear()
     source = batches.Batches(samples, framing, offset or LabelOffset(), set(), rng)
-    recipe = HeatmapNet.recipe(RecipeInputs(TrainSettings(), framing))
+    recipe = FastNet.recipe(RecipeInputs(TrainSettings(), framing))
     return (source.crops(recipe.batch, replace(recipe.augmentation, elastic=0, intensity="none")) for _ in range(count))
 
 

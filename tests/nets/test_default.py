@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from core.nets.centroid import CentroidDetector
-from core.nets.heatmap import HeatmapNet
+from core.nets.fast import FastNet
 from core.nets.interface import Targets
 
 XY = torch.tensor([[[20.3, 41.7]], [[50.6, 9.2]]])
@@ -13,7 +13,7 @@ def targets(present=True, certain=False):
     return Targets(XY, mask, torch.zeros_like(mask), torch.full((2, 1), 24.0), torch.full((2,), certain))
 
 
-@pytest.mark.parametrize("make", [lambda: HeatmapNet(1), CentroidDetector])
+@pytest.mark.parametrize("make", [lambda: FastNet(1), CentroidDetector])
 def test_the_output_that_the_loss_wants_decodes_to_the_label(make):
     torch.manual_seed(0)
     network = make()
@@ -30,7 +30,7 @@ def test_the_output_that_the_loss_wants_decodes_to_the_label(make):
 
 
 def test_an_unlabelled_point_gives_no_loss():
-    assert HeatmapNet(1).loss(torch.randn(2, 3, 16, 16), targets(present=False)) == 0
+    assert FastNet(1).loss(torch.randn(2, 3, 16, 16), targets(present=False)) == 0
 
 
 @pytest.mark.parametrize("marked_empty", [False, True])

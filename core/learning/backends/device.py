@@ -4,6 +4,8 @@ import ctypes
 import platform
 import re
 import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import cache
 
@@ -12,7 +14,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from core.learning.hardware import cores, why_no_cuda
-from core.nets.interface import Network
 
 _TENSOR_CORES = (7, 0)
 """The CUDA capability from which float16 is faster than float32."""
@@ -36,13 +37,15 @@ class Device:
     sync_interval: int = 1
     """Training reads values back from it once in so many steps."""
 
-    def run(self, network: Network, images: Tensor) -> Tensor:
+    def run(self, network: Callable[[Tensor], Tensor], images: Tensor) -> Tensor:
         """A network's output for bytes of (batch, height, width, channels), which is channels-last memory."""
-        batch = images.permute(0, 3, 1, 2).float()
+        with self.autocast():
+            return network(images.permute(0, 3, 1, 2).float())
+
+    def autocast(self) -> AbstractContextManager[object]:
         if self.precision == torch.float32:
-            return network(batch)
-        with torch.autocast(self.kind, self.precision, cache_enabled=False):  # a CUDA graph cannot use the cache
-            return network(batch)
+            return nullcontext()
+        return torch.autocast(self.kind, self.precision, cache_enabled=False)  # a CUDA graph cannot use the cache
 
 
 @cache

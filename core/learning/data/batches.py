@@ -25,6 +25,7 @@ NEW_SHARE = 0.3
 """In retraining, new labels make up this much of each batch, however many old ones there are."""
 _SCENE_SIZES = {"top": (96, 96), "side": (112, 80)}
 """The locator learns on windows of the frame, which cost less than the whole."""
+_STARTER_SCENE_SIZE = (308, 224)
 _TEXTURES = 200
 _ELASTIC_SHARE = 0.75
 """Bending blurs a little, and prediction sees sharp crops."""
@@ -57,7 +58,7 @@ class Batches:
         self._animal_odds = _odds(samples.animals, new)
         self._scene_odds = _odds(samples.scenes, new)
         self._most_animals = max((len(scene.sizes) for scene in samples.scenes), default=0)
-        self._scene_size = _SCENE_SIZES[config.view]
+        self._scene_size = _STARTER_SCENE_SIZE if config.starter else _SCENE_SIZES[config.view]
         self._textures = [patch.image for patch in samples.backgrounds[:_TEXTURES]]
 
     def new_seed(self) -> int:

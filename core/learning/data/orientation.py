@@ -18,8 +18,8 @@ _SIDE_ON = 0.6
 _MOSTLY = 0.95
 
 
-def body_axis(poses: Sequence[Floats], mirror_order: Sequence[int]) -> tuple[float, ...] | None:
-    """Each keypoint's usual place along the body; None unless nearly every animal is seen side-on."""
+def body_axis(poses: Sequence[Floats], mirror_order: Sequence[int], always: bool = False) -> tuple[float, ...] | None:
+    """Each keypoint's usual place along the body; None unless nearly every animal is seen side-on, or `always`."""
     whole = [xy for xy in poses if 2 * has_position(xy).sum() > len(xy) and diameter(xy) > 0]
     if not whole:
         return None
@@ -28,7 +28,7 @@ def body_axis(poses: Sequence[Floats], mirror_order: Sequence[int]) -> tuple[flo
     axis = np.linalg.eigh(x.T @ x).eigenvectors[:, -1]
     axis *= np.sign(axis[np.abs(axis).argmax()])
     clear = [abs(_agreement(xy, axis, np.ones(len(xy)))) > _SIDE_ON for xy in whole]
-    return tuple(axis.round(4).tolist()) if np.mean(clear) >= _MOSTLY else None
+    return tuple(axis.round(4).tolist()) if always or np.mean(clear) >= _MOSTLY else None
 
 
 def heading(xy: Floats, config: PreprocessConfig, weights: Floats | None = None) -> int:

@@ -15,7 +15,7 @@ from core.pose.geometry import PAPER_CROP_LENGTHS, Square, bounds, diameter, has
 from core.pose.labels import Labels
 from core.pose.models import PreprocessConfig
 from core.pose.naming import mirror_order
-from core.pose.networks import DEFAULT_NETWORK, NETWORKS, NetworkSpec
+from core.pose.networks import DEFAULT_NETWORK, NETWORKS, PATCH, STARTER, NetworkSpec
 from core.pose.skeleton import Skeleton
 
 MIN_ANIMAL = 16.0
@@ -28,6 +28,10 @@ _MARGIN_PIXELS = 8
 _LOCATOR_SIDE = 192
 _LOCATOR_ANIMAL = (16, 48)
 _MAX_LOCATOR_SIDE = 768
+_STARTER_SIDE_VIEW = (280, 224), 224.0
+"""The crop and the animal's size in it."""
+_STARTER_TOLERANCE_PIXELS, _STARTER_ANIMAL_PIXELS = 10, (112, 168)
+_STARTER_LOCATOR_SIDE, _STARTER_LOCATOR_ANIMAL = 392, 48
 
 
 class ROI(NamedTuple):
@@ -56,7 +60,7 @@ def frame_roi(image: Picture, config: PreprocessConfig) -> ROI:
 
 def centroid_crop(shape: Sequence[int], config: PreprocessConfig) -> AffineCrop:
     """For a frame of this height and width."""
-    return AffineCrop.whole(shape, config.locator_side, multiple=16)
+    return AffineCrop.whole(shape, config.locator_side, PATCH if config.starter else 16)
 
 
 def poses_by_video(labels: Labels) -> dict[str, list[Floats]]:
@@ -102,7 +106,13 @@ def choose_preprocessing(
     share = float(np.median([animal_size(xy, usual) / frame_sides[id_] for id_ in poses for xy in poses[id_]]))
     seen = np.clip(share * _LOCATOR_SIDE, *_LOCATOR_ANIMAL)
     config = PreprocessConfig(min(round(seen / share), _MAX_LOCATOR_SIDE), (width, height), pixels, view, None, None)
-    if network.crop:
+    if network is NETWORKS[STARTER]:
+        pixels = float(np.clip(_STARTER_TOLERANCE_PIXELS / tolerance, *_STARTER_ANIMAL_PIXELS))
+        side = PATCH * round((1 + 2 * _MARGIN) * pixels / PATCH + 1)
+        crop, pixels = _STARTER_SIDE_VIEW if view == "side" else ((side, side), pixels)
+        whole = round(np.clip(_STARTER_LOCATOR_ANIMAL / share, _STARTER_LOCATOR_SIDE, _MAX_LOCATOR_SIDE))
+        config = replace(config, locator_side=whole, crop=crop, animal_pixels=pixels, starter=True)
+    elif network.crop:
         lengths = PAPER_CROP_LENGTHS if network.cut == "square" else 1
         config = replace(config, crop=network.crop, animal_pixels=network.crop[0] / lengths, cut=network.cut)
     return with_sides(config, skeleton, every)
@@ -113,7 +123,7 @@ def with_sides(config: PreprocessConfig, skeleton: Skeleton, poses: Sequence[Flo
     order = mirror_order(skeleton) if config.cut == "animal" else None  # neither paper mirrors
     if order == config.mirror_order:
         return config
-    axis = body_axis(poses, order) if order and config.view == "side" else None
+    axis = body_axis(poses, order, always=config.starter) if order and config.view == "side" else None
     return replace(config, mirror_order=order, body_axis=axis)
 
 

@@ -1,7 +1,7 @@
 """Animals as the networks report them, and telling which of them are the same one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,6 +26,16 @@ class Instance:
     heat: HeatMaps | None = None
     located: float = 1
     """The locator's share of the score."""
+
+    def with_keypoints(self, outputs: Sequence[int | None]) -> "Instance":
+        """Each keypoint takes one of these outputs. With None, it has no position."""
+        rows = [-1 if output is None else output for output in outputs]
+
+        def taken(values: Floats, blank: float) -> Floats:
+            return np.concatenate([values, np.full_like(values[:1], blank)])[rows]
+
+        heat = self.heat and HeatMaps(taken(self.heat.maps, 0), self.heat.box)
+        return replace(self, xy=taken(self.xy, np.nan), confidence=taken(self.confidence, 0), heat=heat)
 
 
 def distinct(animals: list[Instance]) -> list[Instance]:

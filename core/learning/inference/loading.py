@@ -21,9 +21,13 @@ def can_compile(settings: TrainSettings) -> bool:
 
 def load_predictor(card: ModelCard, weights: Path) -> TopDownPredictor:
     """On a machine without a GPU, the default model is opened without loading torch."""
+    return TopDownPredictor(_backend(card, weights), card.framing, card.label_offset, card.outputs)
+
+
+def _backend(card: ModelCard, weights: Path) -> Backend:
     if can_compile(card.settings) and not (may_have_gpu() and _torch_has_gpu()):
         try:
-            return TopDownPredictor(load_openvino(card, weights), card.framing, card.label_offset)
+            return load_openvino(card, weights)
         except Exception:  # torch names damaged weights, and can stand in where its own export fails
             logging.getLogger(__name__).debug("The model cannot be compiled", exc_info=True)
 
@@ -31,15 +35,14 @@ def load_predictor(card: ModelCard, weights: Path) -> TopDownPredictor:
     from core.learning.backends.torch_backend import TorchBackend
     from core.learning.backends.weights import load_model
 
-    return TopDownPredictor(
-        TorchBackend(load_model(card, weights), choose_device(), graphs=True), card.framing, card.label_offset
-    )
+    return TorchBackend(load_model(card, weights), choose_device(), graphs=True)
 
 
 def load_openvino(card: ModelCard, weights: Path, exact: bool = False) -> Backend:
     from core.learning.backends.openvino_backend import OpenVinoBackend
 
-    backend = OpenVinoBackend(load(weights.read_bytes()), len(card.keypoints), card.backbone, card.ranges, exact)
+    keypoints = card.network_keypoints or len(card.keypoints)
+    backend = OpenVinoBackend(load(weights.read_bytes()), keypoints, card.backbone, card.ranges, exact)
     backend.run("pose", [np.zeros((*card.framing.crop[::-1], 3), np.uint8)])  # so that it fails here, if at all
     return backend
 

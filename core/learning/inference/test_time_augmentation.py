@@ -8,11 +8,23 @@ import math
 import numpy as np
 
 from core.pose.arrays import Floats
+from core.pose.models import PreprocessConfig
 
-VIEWS = tuple((n * math.pi / 4, n % 2 == 1, (0.9, 1, 0.8)[n % 3]) for n in range(1, 8))
-"""Each an angle, whether it is mirrored, and a zoom. Wider views show more of a curled animal's tail."""
+View = tuple[float, bool, float]
+"""An angle, whether it is mirrored, and a zoom."""
+_TOP_VIEWS = tuple((n * math.pi / 4, n % 2 == 1, (0.9, 1, 0.8)[n % 3]) for n in range(1, 8))
+"""Wider views show more of a curled animal's tail."""
 _AGREEMENT = 0.12
 """Answers this close, in animal sizes, count as the same."""
+
+
+def extra_views(config: PreprocessConfig) -> tuple[View, ...]:
+    """The starter gets fewer, since each costs so much more."""
+    if config.cut != "animal":
+        return ()
+    if config.view == "top":
+        return _TOP_VIEWS[2::2] if config.starter else _TOP_VIEWS
+    return ((0, True, 1),) if config.starter else ()
 
 
 def consensus(xy: Floats, confidence: Floats, size: float) -> tuple[Floats, Floats]:

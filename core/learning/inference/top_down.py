@@ -12,7 +12,7 @@ from core.learning.data.orientation import heading, keypoint_order
 from core.learning.data.preprocessing import ROI, centroid_crop, frame_roi
 from core.learning.inference.following import all_there, centre_of, next_rois
 from core.learning.inference.instances import FAINT, Instance, distinct, track_of
-from core.learning.inference.test_time_augmentation import VIEWS, consensus
+from core.learning.inference.test_time_augmentation import consensus, extra_views
 from core.media.planes import Picture
 from core.pose.arrays import Floats
 from core.pose.models import PreprocessConfig
@@ -40,10 +40,17 @@ ClipResults = Sequence[FrameResult | None]
 class TopDownPredictor:
     """Up to `threads` threads may use it at once."""
 
-    def __init__(self, backend: Backend, config: PreprocessConfig, label_offset: tuple[float, float] = (0, 0)) -> None:
+    def __init__(
+        self,
+        backend: Backend,
+        config: PreprocessConfig,
+        label_offset: tuple[float, float] = (0, 0),
+        outputs: Sequence[int | None] | None = None,
+    ) -> None:
+        """The last three are as in `ModelCard`."""
         self.backend = backend
         self._config = config
-        self._label_offset = label_offset
+        self._label_offset, self._outputs = label_offset, outputs
         self.offsets, self.threads = backend.offsets, backend.threads
         self._stacks = len(self.offsets) > 1 and not backend.fuses
         self.follows = not backend.batched
@@ -54,11 +61,11 @@ class TopDownPredictor:
         self, frames: Sequence[Picture], rois: Sequence[list[ROI]] = (), stills: bool = False
     ) -> list[FrameResult]:
         """Each frame on its own. `rois`, a list for each frame, replace the locator."""
-        rois = rois or self._locate(frames)
+        rois = rois or self.locate(frames)
         if self._stacks:
             return [FrameResult(found, [], frame) for frame, found in zip(frames, rois, strict=True)]
         animals = self._poses([[frame] for frame in frames], rois)
-        if stills and self._config.view == "top" and self._config.cut == "animal":
+        if stills and extra_views(self._config):
             animals = [
                 [
                     self._with_test_time_augmentation(frame, animal) if animal.score >= FAINT else animal
@@ -88,6 +95,8 @@ class TopDownPredictor:
     def resolve(self, clips: Sequence[ClipResults]) -> list[list[Instance]]:
         """For each clip, the possible animals in the frame at offset 0, surest first."""
         found = self._in_context(clips)
+        if self._outputs is not None:
+            found = [[animal.with_keypoints(self._outputs) for animal in animals] for animals in found]
         if not any(self._label_offset):
             return found
         return [[replace(animal, xy=animal.xy + self._label_offset) for animal in animals] for animals in found]
@@ -101,7 +110,7 @@ class TopDownPredictor:
         # As in the paper, the first frame's crop serves them all.
         return self._poses(stacks, [clip[0].rois or clip[-1].rois for clip in filled])
 
-    def _locate(self, frames: Sequence[Picture]) -> list[list[ROI]]:
+    def locate(self, frames: Sequence[Picture]) -> list[list[ROI]]:
         if not self.backend.locates:
             return [[frame_roi(frame, self._config)] for frame in frames]
         wholes = [centroid_crop(frame.shape, self._config) for frame in frames]
@@ -131,7 +140,9 @@ class TopDownPredictor:
     def _with_test_time_augmentation(self, frame: Picture, animal: Instance) -> Instance:
         config, centre = self._config, centre_of(animal)
         centre = np.median(animal.xy, axis=0) if centre is None else centre
-        views = [(angle, mirror and config.mirror_order is not None, zoom) for angle, mirror, zoom in VIEWS]
+        views = [
+            (angle, mirror and config.mirror_order is not None, zoom) for angle, mirror, zoom in extra_views(config)
+        ]
         scale = config.animal_pixels / animal.size
         crops = [AffineCrop.around(centre, zoom * scale, config.crop, angle, mirror) for angle, mirror, zoom in views]
         points, sure = [animal.xy], [animal.confidence]

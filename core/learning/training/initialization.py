@@ -1,13 +1,16 @@
 """The model that a training begins with: its parent, or a new one sized for the labels."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from core.learning.backends.weights import backbones_in, load_model, load_pretrained, with_added_keypoints
+from core.learning.backends.weights import backbones_in, load_encoders, load_model, load_pretrained, with_outputs
 from core.learning.data.preprocessing import choose_preprocessing, poses_by_video, with_sides
 from core.nets.model import Model
 from core.pose.models import LARGE_BACKBONE, SMALL_BACKBONE, ModelCard, PreprocessConfig, TrainSettings
+from core.pose.naming import mirror_order
+from core.project.model_store import ModelStore
 from core.project.snapshot import Snapshot
 
 _LARGE_BACKBONE_MINUTES = 10
@@ -16,6 +19,10 @@ _LARGE_BACKBONE_MINUTES = 10
 class StoredModel(NamedTuple):
     card: ModelCard
     weights: Path
+
+    @staticmethod
+    def of(store: ModelStore, card: ModelCard) -> "StoredModel":
+        return StoredModel(card, store.weights(card.id))
 
 
 def initial_model(
@@ -30,20 +37,31 @@ def initial_model(
     """`reference` is the usual reference length, and `large_batches` is for a GPU."""
     poses = poses_by_video(snapshot.train)
     if parent:
-        model = with_added_keypoints(load_model(*parent), parent.card, len(snapshot.skeleton))
-        config = with_sides(parent.card.framing, snapshot.skeleton, [xy for found in poses.values() for xy in found])
+        card, skeleton = parent.card, snapshot.skeleton
+        outputs = (*card.output_rows, *[None] * (len(skeleton) - len(card.keypoints)))
+        model, config = with_outputs(load_model(*parent), card, outputs), card.framing
+        if card.outputs is not None:  # near and far must stay as the network has learnt them
+            order, axis = mirror_order(skeleton), config.body_axis
+            axis = tuple(0 if output is None else axis[output] for output in outputs) if axis and order else None
+            config = replace(config, mirror_order=order, body_axis=axis)
+        config = with_sides(config, skeleton, [xy for found in poses.values() for xy in found])
     else:
         model = Model(
             settings, len(snapshot.skeleton), locates=not snapshot.crops, backbone=_backbone(settings, large_batches)
         )
-        sides = {id_: max(media.info.width, media.info.height) for id_, media in snapshot.media.items()}
-        config = choose_preprocessing(snapshot.skeleton, poses, sides, reference, settings.spec)
+        config = new_config(snapshot, settings, reference)
+        load_encoders(model)
         if settings.pretrained and model.pyramids():
             say("Loading the pretrained weights")
             load_pretrained(model, settings.weights, warn)
     for pyramid in model.pyramids() if settings.pretrained else ():
         pyramid.freeze_stem()
     return model, config
+
+
+def new_config(snapshot: Snapshot, settings: TrainSettings, reference: float) -> PreprocessConfig:
+    sides = {id_: max(media.info.width, media.info.height) for id_, media in snapshot.media.items()}
+    return choose_preprocessing(snapshot.skeleton, poses_by_video(snapshot.train), sides, reference, settings.spec)
 
 
 def _backbone(settings: TrainSettings, large_batches: bool) -> str:

@@ -124,7 +124,7 @@ def fit(
     while not finished:
         began, steps = time.monotonic(), main.steps
         for state in states:
-            if state.steps <= steps * state.task.frequency:
+            if state.steps <= steps * state.task.recipe.frequency:
                 state.step(progress, steps)
         after_step()
         now = time.monotonic()

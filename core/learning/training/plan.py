@@ -7,6 +7,7 @@ import numpy as np
 
 from core.learning.data.loading import FrameLimits
 from core.pose.models import TrainSettings
+from core.pose.networks import STARTER
 
 _OCCLUDER_FACTOR = 1.3
 """Learning to see past occluders takes longer."""
@@ -72,7 +73,7 @@ class TrainingPlan:
         if self.settings.schedule is not None:
             return max(round(self.settings.schedule * self.settings.spec.usual_steps(self.animals)), 1)
         factor = _GPU_FACTOR if self.on_gpu else 1
-        if not self.open_ended:
+        if not self.open_ended and self.settings.model != STARTER:  # more would make it forget what it knew
             return _MOST_FACTOR * factor * self.usual_steps
         for_new = np.clip(_STEPS_FOR_NEW * math.sqrt(self.new_frames), _LEAST_RETRAINING_STEPS, self.usual_steps)
         return factor * max(self.usual_steps - self.earlier_steps, round(for_new))

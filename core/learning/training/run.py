@@ -10,6 +10,7 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from core.errors import TleapError, counted
@@ -42,7 +43,7 @@ def read_ahead(
     """Put into the cache what a quick retraining would read."""
     warm_up()
     if not should_stop():
-        settings, stored = replace(parent.settings.network, minutes=QUICK_MINUTES), _stored(store, parent)
+        settings, stored = replace(parent.settings.network, minutes=QUICK_MINUTES), StoredModel.of(store, parent)
         Trainer(snapshot, settings, time.monotonic(), Callbacks(should_stop=should_stop), stored, set()).load(cache)
 
 
@@ -50,7 +51,7 @@ def train_model(
     snapshot: Snapshot,
     settings: TrainSettings,
     store: ModelStore,
-    parent: ModelCard | None,
+    start: StoredModel | None,
     current: ModelCard | None,
     started: float,
     callbacks: Callbacks,
@@ -61,12 +62,14 @@ def train_model(
 
     Returns None if it was stopped before any training or, with a checkpoint, before the end.
     """
+    parent = start.card if start else None
     if parent:
         settings = replace(settings, pretrained=parent.settings.pretrained)
     history = {video: dict(frames) for video, frames in parent.trained_on.items()} if parent else {}
     checksums = {(id_, n): checksum(found) for id_, frames in snapshot.train.items() for n, found in frames.items()}
     new = {key for key, value in checksums.items() if history.get(key[0], {}).get(key[1]) != value}
-    trainer = Trainer(snapshot, settings, started, callbacks, _stored(store, parent) if parent else None, new)
+    new -= snapshot.proposed
+    trainer = Trainer(snapshot, settings, started, callbacks, start, new)
     store.check_room(sum(value.nbytes for value in trainer.model.state_dict().values()))
     int8 = Int8Preparation(trainer, snapshot, callbacks.warn)
     with ThreadPoolExecutor(1) as pool:
@@ -89,6 +92,7 @@ def train_model(
     result = trainer.fit(samples, resumable)
     if resumable and not result.diverged and result.steps < trainer.plan.steps:
         return None
+    outputs = _taught_outputs(snapshot, parent)
     created = datetime.now().astimezone()
     card = ModelCard(
         id=f"{created:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}",
@@ -110,7 +114,9 @@ def train_model(
         learning_seconds=round(result.seconds, 1),
         label_offset=tuple(trainer.label_offset.xy.round(2).tolist()),
         steps_left=trainer.plan.steps_left(result.steps),
-        worse_than=_compared(trainer, samples, result, _stored(store, current)) if current else None,
+        worse_than=_compared(trainer, samples, result, StoredModel.of(store, current)) if current else None,
+        outputs=outputs if None in outputs else None,
+        proposed_frames=len(snapshot.proposed & used),
     )
     if card.validation_pck is not None and card.validation_pck < _POOR_PCK and not card.steps_left:
         callbacks.warn(
@@ -127,8 +133,13 @@ def train_model(
     return card
 
 
-def _stored(store: ModelStore, card: ModelCard) -> StoredModel:
-    return StoredModel(card, store.weights(card.id))
+def _taught_outputs(snapshot: Snapshot, parent: ModelCard | None) -> tuple[int | None, ...]:
+    """None for each keypoint of which neither the model nor an ancestor has seen an example."""
+    poses = (pose for frames in snapshot.train.values() for found in frames.values() for pose in found.poses)
+    taught = np.any([pose.trained for pose in poses], axis=0)
+    if parent:
+        taught[: len(parent.keypoints)] |= [output is not None for output in parent.output_rows]
+    return tuple(number if known else None for number, known in enumerate(taught))
 
 
 def _compared(trainer: Trainer, samples: Samples, result: FitResult, current: StoredModel) -> Comparison | None:

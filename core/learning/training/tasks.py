@@ -1,5 +1,6 @@
 """What a network learns in each step: a batch, its loss, and the gradients."""
 
+from collections import deque
 from collections.abc import Callable
 from typing import Protocol
 
@@ -11,18 +12,18 @@ from core.learning.backends.device import Device
 from core.learning.backends.memory import is_out_of_memory
 from core.learning.data.batches import Batches
 from core.learning.data.prefetch import Draw, Prefetcher
+from core.nets.encoder import EncoderNetwork
 from core.nets.interface import Network, Targets
 from core.nets.recipe import Recipe
 
 _OFFSET_INTERVAL = 4
+_REPLAY_SAMPLES = 384
 
 
 class TrainTask(Protocol):
     part: str
     """The name of its network within the model."""
     recipe: Recipe
-    frequency: float
-    """Its steps for each of the first task's."""
     scaler: torch.amp.GradScaler | None
     """For float16, in which small gradients would vanish."""
 
@@ -38,14 +39,13 @@ class ImageTask:
         part: str,
         network: Network,
         recipe: Recipe,
-        frequency: float,
         batches: Batches,
         draw: Draw,
         device: Device,
         earlier_steps: int,
         warn: Callable[[str], None],
     ) -> None:
-        self.part, self.recipe, self.frequency = part, recipe, frequency
+        self.part, self.recipe = part, recipe
         self.scaler = torch.amp.GradScaler(device.kind) if device.precision == torch.float16 else None
         self._network, self._device, self._offset = network, device, batches.offset
         self._parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
@@ -91,3 +91,35 @@ class ImageTask:
         loss = self._network.loss(output, Targets(*targets))
         (self.scaler.scale(loss) if self.scaler else loss).backward()
         return loss.detach(), output.detach(), [parameter.grad for parameter in self._parameters]
+
+
+class ReplayTask:
+    """For a head on a frozen encoder, which is most of the cost. Each sample is encoded once and used often."""
+
+    scaler: torch.amp.GradScaler | None = None
+
+    def __init__(
+        self, part: str, network: EncoderNetwork, recipe: Recipe, batches: Batches, draw: Draw, device: Device
+    ) -> None:
+        self.part, self.recipe = part, recipe
+        self._network, self._batches, self._draw, self._device = network, batches, draw, device
+        self._recent: deque[tuple[Tensor, ...]] = deque(maxlen=_REPLAY_SAMPLES)
+        self._steps = 0
+
+    def close(self) -> None:
+        self._recent.clear()
+
+    def backward(self, steps: int) -> Tensor:
+        if self._steps % self.recipe.reuse == 0 or self._steps < 3:  # the first steps must not share one batch
+            images, targets, _ = self._draw(self._batches, self.recipe.batch, self.recipe.augmentation)
+            pictures, *columns = (torch.from_numpy(array).to(self._device.kind) for array in (images, *targets))
+            self._recent += zip(self._device.run(self._network.encoder, pictures).half(), *columns, strict=True)
+        self._steps += 1
+        chosen = [self._recent[n] for n in torch.randperm(len(self._recent))[: self.recipe.batch].tolist()]
+        features, *columns = map(torch.stack, zip(*chosen, strict=True))
+        self._network.zero_grad()
+        with self._device.autocast():
+            output = self._network.head(features.float())
+        loss = self._network.loss(output, Targets(*columns))
+        loss.backward()
+        return loss.detach()

@@ -90,7 +90,6 @@ class _RefinerTask:
     tracks: Tensor
     wanted: Tensor
     part: str = "fusion"
-    frequency: float = 1
     scaler: torch.amp.GradScaler | None = None
 
     def backward(self, steps: int) -> Tensor:

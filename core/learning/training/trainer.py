@@ -24,18 +24,17 @@ from core.learning.training.checkpoint import Checkpoint
 from core.learning.training.initialization import StoredModel, initial_model
 from core.learning.training.loop import DivergedError, FitProgress, FitResult, Schedule, fit
 from core.learning.training.plan import CONTEXT_SHARE, TrainingPlan
-from core.learning.training.tasks import ImageTask
+from core.learning.training.tasks import ImageTask, ReplayTask
 from core.learning.training.temporal import RefinerExamples, train_refiner
 from core.learning.training.threads import ThreadTuner
 from core.learning.training.validation import Validation, validate
+from core.nets.encoder import EncoderNetwork
 from core.nets.model import Model
 from core.nets.recipe import RecipeInputs
 from core.nets.temporal_refiner import TemporalRefiner
 from core.pose.models import Comparison, TrainSettings
 from core.project.snapshot import Snapshot
 
-_CENTROID_FREQUENCY = 0.4
-"""Finding an animal is the easier task, so it gets fewer steps."""
 _MOST_ROUNDS, _GOOD_PCK = 3, 90
 _CONTEXT_TOLERANCE = 1.01
 
@@ -129,11 +128,18 @@ class Trainer:
         if unseen and unseen != samples.checks:
             samples = replace(samples, checks=unseen)
             own = self._validate(samples, result.model)
-        predictor = TopDownPredictor(TorchBackend(load_model(*current), self.device), card.framing)
+        predictor = TopDownPredictor(
+            TorchBackend(load_model(*current), self.device), card.framing, outputs=card.outputs
+        )
         other = validate(predictor, samples, self._snapshot, self._lengths, np.array(card.label_offset))
         if not (own and other):
             return None
-        worse = own.clearly_worse(other) and own.pck < other.pck - 1 if unseen else own.collapsed(other)
+        if not unseen:
+            worse = own.collapsed(other)
+        elif card.is_starter and not self.config.starter:
+            worse = own.behind(other)
+        else:
+            worse = own.clearly_worse(other) and own.pck < other.pck - 1
         return Comparison(card.id, own.pck, other.pck, len(own.errors)) if worse else None
 
     def _fit_rounds(self, samples: Samples, deadline: float, checkpoint: Checkpoint | None) -> FitResult:
@@ -178,17 +184,22 @@ class Trainer:
                 context = whole * min(plan.context_clips / plan.steps, CONTEXT_SHARE)
             callbacks.report(progress._replace(seconds_left=progress.seconds_left + context))
 
-        parts = [("pose", model.pose, 1.0, Batches.crops)]
+        parts = [("pose", model.pose, Batches.crops)]
         if model.locator:
-            parts.append(("locator", model.locator, _CENTROID_FREQUENCY, Batches.frames))
+            parts.append(("locator", model.locator, Batches.frames))
         # A run that can be resumed must repeat exactly, and the number of threads changes the rounding.
         tuner = ThreadTuner(torch.get_num_threads() if self.device.kind == "cpu" and not checkpoint else 1)
         with ExitStack() as stack:
             stack.callback(torch.set_num_threads, torch.get_num_threads())
             tasks = []
-            for part, network, frequency, draw in parts:
-                facts = self.batches(samples), draw, self.device, plan.earlier_steps + done, callbacks.warn
-                task = ImageTask(part, network, network.recipe(self.recipe_inputs), frequency, *facts)
+            for part, network, draw in parts:
+                recipe, earlier = network.recipe(self.recipe_inputs), plan.earlier_steps + done
+                facts = recipe, self.batches(samples), draw, self.device
+                task: ImageTask | ReplayTask
+                if isinstance(network, EncoderNetwork) and recipe.reuse > 1:
+                    task = ReplayTask(part, network, *facts)
+                else:
+                    task = ImageTask(part, network, *facts, earlier, callbacks.warn)
                 tasks.append(stack.enter_context(closing(task)))
             judge = partial(self._validate, samples)
             return fit(model, tasks, schedule, judge, report, callbacks.should_stop, checkpoint, tuner.after_step)

@@ -11,7 +11,9 @@ from core.learning.inference.tracker import SingleAnimalTracker, calibrate_prese
 from core.pose.arrays import Floats
 from core.project.snapshot import Snapshot
 
-_FEWEST_FRAMES, _LEAST_RISE, _STANDARD_ERRORS = 8, 0.1, 3
+FEWEST_FRAMES = 8
+"""On fewer, only a collapse tells two models apart."""
+_LEAST_RISE, _STANDARD_ERRORS = 0.1, 3
 _COLLAPSE = 30
 """Points of PCK. Such a fall needs no statistics."""
 
@@ -29,12 +31,16 @@ class Validation(NamedTuple):
     def collapsed(self, other: "Validation") -> bool:
         return self.pck <= other.pck - _COLLAPSE
 
+    def behind(self, other: "Validation") -> bool:
+        """By a point or more, which is enough to decide between two different networks."""
+        return self.collapsed(other) or (len(self.errors) >= FEWEST_FRAMES and self.pck < other.pck - 1)
+
     def clearly_worse(self, other: "Validation") -> bool:
         """On the same frames. A half-trained model often wins on a few by luck, and then loses on all others."""
         rise = self.errors - other.errors
         if self.collapsed(other):
             return True
-        if len(rise) < _FEWEST_FRAMES:
+        if len(rise) < FEWEST_FRAMES:
             return False
         return bool(rise.mean() > max(_LEAST_RISE * other.error, _STANDARD_ERRORS * rise.std() / np.sqrt(len(rise))))
 

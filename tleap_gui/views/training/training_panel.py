@@ -65,7 +65,7 @@ class TrainingPanel(QWidget):
 
     def train(self) -> None:
         """Train with the current model's network, or with the default one if there is no model yet."""
-        network = self._session.model.settings.network if self._session.model else TrainSettings()
+        network = self._session.model.retraining_settings if self._session.model else TrainSettings()
         self._jobs.train(replace(network, minutes=self.budget.value))
 
     def _began(self) -> None:
