@@ -11,7 +11,7 @@ from core.nets.pyramid import Pyramid
 from core.nets.recipe import GPU_BATCH, Recipe, RecipeInputs, adamw_recipe
 from core.pose.models import SMALL_BACKBONE, TrainSettings
 
-_BATCH_PIXELS, _FLOAT32_BATCH_PIXELS, _BATCH_LIMITS = 150_000, 100_000, (8, 16)
+_BATCH_PIXELS, _FLOAT32_BATCH_PIXELS, _BATCH_LIMITS = 150_000, 115_000, (8, 16)
 """On a CPU, many small steps teach more than few large ones."""
 _SHIFT = {"side": 0.06, "top": 0.1}
 """About how far off the centroid detector is."""
