@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from core.pose.arrays import Floats, Ints
+from core.pose.arrays import Floats, Ints, Mask
 from core.pose.identity import Ancestry, Instances, centres, match
 from core.pose.labels import FrameLabels, Origin, Pose, State
 from core.pose.table import PoseTable
@@ -27,7 +27,7 @@ def final_poses(labels: Mapping[int, FrameLabels], detections: PoseTable) -> Fin
     """Point by point: a person's label, else the prediction, else an interpolated label.
 
     A label that says 'absent' leaves the point without a position, and a frame that is marked empty has no row.
-    An untracked label takes its detection's track. Within a frame, tracks come first, by id.
+    A label without a track of its own takes its detection's. Within a frame, tracks come first, by id.
     """
     rows = [(frame, n, pose) for frame in sorted(labels) for n, pose in enumerate(labels[frame].poses)]
     rows = [row for row in rows if row[2].state.any()]  # the others only remember that their labels were removed
@@ -57,7 +57,9 @@ def final_poses(labels: Mapping[int, FrameLabels], detections: PoseTable) -> Fin
     label = np.concatenate([number, np.full(alone.sum(), -1)])
     detection = np.concatenate([partner, np.flatnonzero(alone)])
     table = PoseTable.stacked([labelled, detections.rows(alone)])
-    tracks = _tracks(table, detection, detections)
+    inherited = np.zeros(len(table), np.bool_)
+    inherited[: len(rows)] = [pose.inherited for *_, pose in rows]
+    tracks = _tracks(table, detection, detections, inherited)
     # A detection that has lost its track to a label is a poor find of any labelled animal that is left over.
     spare = (label < 0) & (tracks != table.track) & np.isin(table.frame, frame[partner < 0])
     table = replace(table, track=tracks)
@@ -68,14 +70,14 @@ def final_poses(labels: Mapping[int, FrameLabels], detections: PoseTable) -> Fin
     return FinalPoses(table.rows(order), label[order], detection[order])
 
 
-def _tracks(table: PoseTable, detection: Ints, detections: PoseTable) -> Ints:
+def _tracks(table: PoseTable, detection: Ints, detections: PoseTable, inherited: Mask) -> Ints:
     """Each track goes to one row of a frame, and a label that names it has the first claim."""
     theirs = np.full(len(table), UNTRACKED)
     theirs[detection >= 0] = detections.track[detection[detection >= 0]]
     # The main track says only that the label was alone in its file, which a tracker of several animals knows better.
-    adopted = (table.track == UNTRACKED) | ((table.track == MAIN_TRACK) & (theirs > MAIN_TRACK))
+    adopted = (table.track == UNTRACKED) | ((inherited | (table.track == MAIN_TRACK)) & (theirs > MAIN_TRACK))
     track = np.where(adopted, theirs, table.track)
-    order = np.lexsort((adopted, track, table.frame))
+    order = np.lexsort((inherited & ~adopted, adopted | inherited, track, table.frame))
     track[order[1:][(np.diff(table.frame[order]) == 0) & (np.diff(track[order]) == 0)]] = UNTRACKED
     return track
 
@@ -126,4 +128,7 @@ class FinalFrame:
         pose = edited.changed(same, xy=xy[same], state=old.state[same], origin=old.origin[same])
         predicted = self.predicted(animal)
         anchor = tuple(centres(predicted[0]).tolist()) if predicted else old.anchor
-        return self.stored.with_pose(self.label_position(animal), replace(pose, anchor=anchor))
+        linked = self.detections.track[self.final.detection[animal]] if predicted else UNTRACKED
+        named = old.track == edited.track and not old.inherited
+        inherited = not named and edited.track > MAIN_TRACK and edited.track in (linked, old.track)
+        return self.stored.with_pose(self.label_position(animal), replace(pose, anchor=anchor, inherited=inherited))

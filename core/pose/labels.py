@@ -53,6 +53,8 @@ class Pose:
     track: int = UNTRACKED
     anchor: tuple[float, float] | None = None
     """The centre of the detection that this corrects, however far its points have been moved since."""
+    inherited: bool = False
+    """The track is only that detection's, and nobody's word. A later linking may change it."""
 
     @staticmethod
     def blank(keypoints: int, track: int = UNTRACKED) -> "Pose":

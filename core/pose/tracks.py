@@ -29,6 +29,27 @@ class Track:
         return Track(id_, default_name(id_), TRACK_COLOURS[max(id_ - 1, 0) % len(TRACK_COLOURS)])
 
 
+@dataclass(frozen=True)
+class Crossing:
+    """A place where the linking may have given an animal the wrong track."""
+
+    start: int
+    stop: int
+    """The first frame after it."""
+    frame: int
+    """Where a wrong track would most likely begin, and so where to swap."""
+    tracks: tuple[int, ...]
+    """Those that may be confused. With only one, it may have gone on with another animal after a gap."""
+    doubt: float
+    """From 0, for none, to 1 where another reading is as likely as the chosen one."""
+    checked: bool = False
+    """A person has confirmed or mended it."""
+
+
+def is_numbered(track: int) -> bool:
+    return MAIN_TRACK < track < _NAMED_IDS
+
+
 def default_name(track: int) -> str:
     return {UNTRACKED: "", MAIN_TRACK: "animal"}.get(track, f"animal{track}")
 

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
 from core.pose.bars import BarKind, behind_bars, shapes_on
-from core.pose.detections import Detections, overlap
+from core.pose.detections import Detections
 from core.pose.final import FinalFrame, final_poses
 from core.pose.labels import FrameLabels
 from core.pose.table import PoseTable
 from core.pose.tracks import Track, in_name_order
+from core.project.identities import VideoIdentities
 from core.project.project import Project
 from core.project.records import Video
 
@@ -19,14 +20,13 @@ CHUNK_FRAMES = 5000
 class VideoPoses:
     """`model` is the id of the model whose predictions count.
 
-    With None, the poses are the labels alone. With `labels=False`, they are the model's own.
+    With None, the poses are the labels alone. With `labels=False`, they are the model's own: linked, but
+    without a person's labels or identity edits.
     """
 
     def __init__(self, project: Project, video: Video, model: str | None, *, labels: bool = True) -> None:
-        self._project, self.video, self._model, self._labelled = project, video, model, labels
-        self._store, self._bars = project.predictions, project.bars(video)
-        self._parts = self._store.parts(model, video) if model else []
-        self._read: dict[range, Detections] = {}
+        self._project, self.video, self._labelled, self._bars = project, video, labels, project.bars(video)
+        self.identities = VideoIdentities(project, video, model, edited=labels and model is not None)
         self.stored_tracks = project.tracks(video.id)
         self._names = {id_: track.name for id_, track in self.stored_tracks.items()}
 
@@ -74,11 +74,7 @@ class VideoPoses:
 
     def predicted(self, frames: range) -> Detections:
         """`detections`, and which frames the model has seen."""
-        if self._model:  # the files of the last call are kept, since the next range usually begins in one of them
-            wanted = (part for part in self._parts if overlap(part, frames))
-            read = partial(self._store.read_part, self._model, self.video)
-            self._read = {part: self._read.get(part) or read(part) for part in wanted}
-        return Detections.gather(self._read.values(), frames, self._store.keypoints)
+        return self.identities.shown(frames)
 
     def frame(self, frame: int) -> FinalFrame:
         """One frame as it is stored, ready to be edited."""

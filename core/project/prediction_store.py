@@ -2,12 +2,14 @@
 
 A file has a row for each detection: `frame` (from the file's first), `track`, `score`, `xy` and `confidence`.
 `others` has a value for each frame. The tracks are those that the predictor gave.
+Those that linking gives are in `links.h5` beside them. `VideoIdentities` reads the two together.
 """
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ from core.pose.detections import Detections, overlap
 from core.pose.predictions import Predictions
 from core.pose.table import PoseTable
 from core.project.atomic_write import atomic_write
+from core.project.links import Links
 from core.project.records import Video
 
 PREDICTION_FORMAT = 2
@@ -81,6 +84,27 @@ class PredictionStore:
                     found.add(path.parent.name)
         return found
 
+    # Links
+
+    def links(self, model: str, video: Video) -> Links | None:
+        path = self._links_path(model, video)
+        return _read_links(path, _stamp(path)) if path.exists() else None
+
+    def write_links(self, model: str, video: Video, links: Links) -> None:
+        with _created(self._links_path(model, video)) as file:
+            links.write(file)
+
+    def linking(self, model: str, video: Video) -> Hashable:
+        """Changes whenever a video is linked."""
+        return _stamp(self._links_path(model, video))
+
+    def changed(self, model: str, video: Video) -> Hashable:
+        """Changes whenever one of a video's files comes or goes."""
+        return _stamp(self.folder / model / video.id)
+
+    def _links_path(self, model: str, video: Video) -> Path:
+        return self.folder / model / video.id / "links.h5"
+
     # Trials: answers for chosen frames under bars or given crops, named by a digest of those
 
     def has_trial(self, model: str, name: str) -> bool:
@@ -94,10 +118,7 @@ class PredictionStore:
         return self._read(self._trial_path(model, name), 0)
 
     def _write(self, path: Path, part: Detections) -> None:
-        from core.formats.hdf5_writer import create_hdf5  # h5py is slow to load, and most commands never need it
-
-        with atomic_write(path) as draft, create_hdf5(draft) as file:
-            file.attrs["version"] = PREDICTION_FORMAT
+        with _created(path) as file:
             file["frame"], file["others"] = part.table.frame - part.frames.start, part.others
             for name in ("track", "score", "xy", "confidence"):
                 file[name] = getattr(part.table, name)
@@ -120,6 +141,26 @@ class PredictionStore:
 
     def _path(self, model: str, video: Video, part: range) -> Path:
         return self.folder / model / video.id / f"{part.start:08d}-{part.stop:08d}.h5"
+
+
+def _stamp(path: Path) -> Hashable:
+    state = path.stat() if path.exists() else None
+    return path, state and (state.st_ino, state.st_mtime_ns, state.st_size)
+
+
+@lru_cache(maxsize=4)
+def _read_links(path: Path, _: Hashable) -> Links:
+    with _opened(path) as file:
+        return Links.read(file)
+
+
+@contextmanager
+def _created(path: Path) -> Iterator[Any]:
+    from core.formats.hdf5_writer import create_hdf5  # h5py is slow to load, and most commands never need it
+
+    with atomic_write(path) as draft, create_hdf5(draft) as file:
+        file.attrs["version"] = PREDICTION_FORMAT
+        yield file
 
 
 @contextmanager

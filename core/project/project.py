@@ -21,6 +21,7 @@ from core.pose.models import ModelCard
 from core.pose.scene import Scene
 from core.pose.skeleton import Skeleton
 from core.pose.table import PoseTable
+from core.pose.track_edits import TrackEdits
 from core.pose.tracks import Track, adopt_names
 from core.project.atomic_write import atomic_write
 from core.project.journal import Edit, Journal, Key
@@ -28,11 +29,20 @@ from core.project.model_store import ModelStore
 from core.project.prediction_store import PredictionStore
 from core.project.predictors import ImportedModel, Predictors
 from core.project.provenance import CVAT, Provenance
-from core.project.records import Video, decode_labels, decode_video, encode_labels, encode_table, encode_video
+from core.project.records import (
+    Video,
+    decode_labels,
+    decode_track_edits,
+    decode_video,
+    encode_labels,
+    encode_table,
+    encode_track_edits,
+    encode_video,
+)
 
 DATABASE, BACKUPS = "labels.sqlite", "backups"
 LABELS, VIDEO, SPLIT, SKELETON, BAR = "labels", "video", "split", "skeleton", "bar"
-IMPORTED, SCENE, TRACK = "imported model", "scene", "track"
+IMPORTED, SCENE, TRACK, IDENTITY = "imported model", "scene", "track", "identity"
 """The kinds of record."""
 _BLANK_FPS = 30
 
@@ -165,8 +175,8 @@ class Project:
         """With their labels. Undo brings all back; the media and the predictions are left where they are."""
         with self.edit(title):
             for id_ in ids:
-                sql = "SELECT kind, name, frame FROM records WHERE kind IN (?, ?, ?, ?, ?) AND name = ?"
-                for key in self._journal.query(sql, VIDEO, LABELS, CVAT, SCENE, TRACK, id_):
+                sql = "SELECT kind, name, frame FROM records WHERE kind IN (?, ?, ?, ?, ?, ?) AND name = ?"
+                for key in self._journal.query(sql, VIDEO, LABELS, CVAT, SCENE, TRACK, IDENTITY, id_):
                     self._journal.put(Key(*key), None)
 
     def put_split(self, title: str, videos: Iterable[Video]) -> None:
@@ -212,6 +222,25 @@ class Project:
         with self.edit(title):
             for track in tracks:
                 self._journal.put(Key(TRACK, video, track.id), _json(track))
+
+    def remove_track(self, video: str, track: int) -> None:
+        """Only its record."""
+        with self.edit("Delete a track"):
+            self._journal.put(Key(TRACK, video, track), None)
+
+    def track_edits(self, video: str) -> TrackEdits:
+        return decode_track_edits(self._track_edit_records(video).values())
+
+    def put_track_edits(self, title: str, video: str, edits: TrackEdits) -> None:
+        """In place of all that the video has. `TrackEditor` makes them."""
+        with self.edit(title):
+            old, new = self._track_edit_records(video), encode_track_edits(edits)
+            for frame in (frame for frame in old | new if old.get(frame) != new.get(frame)):
+                self._journal.put(Key(IDENTITY, video, frame), new.get(frame))
+
+    def _track_edit_records(self, video: str) -> dict[int, str]:
+        sql = "SELECT frame, value FROM records WHERE kind = ? AND name = ? ORDER BY frame"
+        return dict(self._journal.query(sql, IDENTITY, video))
 
     def add_tracks(self, title: str, video: str, table: PoseTable) -> PoseTable:
         """Store the tracks that a file names. Returns its poses under the ids that the video has for them."""

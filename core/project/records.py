@@ -1,7 +1,8 @@
 """The project's records, and their JSON form in the database."""
 
 import zlib
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from math import nan
 
@@ -14,9 +15,11 @@ from core.pose.labels import FrameLabels, Origin, Pose, mark_of
 from core.pose.skeleton import Skeleton
 from core.pose.splits import Membership
 from core.pose.table import PoseTable
+from core.pose.track_edits import TrackEdits
 from core.pose.tracks import UNTRACKED
 
 _BLOCK_ROWS = 2000
+_EDIT_KINDS = "pins", "removals", "singles"
 _Point = tuple[int, int, int, float | None, float | None]
 """Keypoint id, state, origin, x, y."""
 
@@ -69,11 +72,26 @@ def decode_video(text: str, membership: str | None) -> Video:
     return replace(video, membership=msgspec.json.decode(membership, type=Membership)) if membership else video
 
 
+def encode_track_edits(edits: TrackEdits) -> dict[int, str]:
+    """A record for each anchored frame, so that the history holds only what an edit changed."""
+    records: dict[int, dict[str, list[object]]] = defaultdict(lambda: defaultdict(list))
+    for kind in _EDIT_KINDS:
+        for edit in dict.fromkeys(getattr(edits, kind)):
+            records[edit.anchor.frame][kind].append(edit)
+    return {frame: msgspec.json.encode(record).decode() for frame, record in records.items()}
+
+
+def decode_track_edits(texts: Iterable[str]) -> TrackEdits:
+    records = [msgspec.json.decode(text, type=TrackEdits) for text in texts]
+    return TrackEdits(*(tuple(edit for own in records for edit in getattr(own, kind)) for kind in _EDIT_KINDS))
+
+
 class _StoredPose(msgspec.Struct, omit_defaults=True):
     source: int
     points: list[_Point]
     anchor: tuple[float, float] | None = None
     track: int = UNTRACKED
+    inherited: bool = False
 
 
 class _StoredFrame(msgspec.Struct):
@@ -90,6 +108,7 @@ def encode_labels(labels: FrameLabels, skeleton: Skeleton) -> str | None:
             _points(skeleton, pose.state.tolist(), pose.origin.tolist(), *_rounded(pose.xy).T.tolist()),
             pose.anchor and (round(pose.anchor[0], 3), round(pose.anchor[1], 3)),
             pose.track,
+            pose.inherited,
         )
         for pose in labels.poses
         if pose.labelled.any() or (pose.source and (pose.origin != Origin.NONE).any())
@@ -131,7 +150,7 @@ def decode_labels(text: str, skeleton: Skeleton) -> FrameLabels:
         points = {point[0]: point[1:] for point in pose.points}
         table = np.array([points.get(id_, (0, 0, nan, nan)) for id_ in skeleton.ids], np.float32)
         state, origin = table[:, :2].T.astype(np.uint8)
-        poses.append(Pose(table[:, 2:], state, origin, pose.source, pose.track, pose.anchor))
+        poses.append(Pose(table[:, 2:], state, origin, pose.source, pose.track, pose.anchor, pose.inherited))
     return FrameLabels(tuple(poses), stored.empty)
 
 
