@@ -11,8 +11,8 @@ from core.analysis.legs import NOT_AN_ANIMAL, faulty_hooves, head_length
 from core.analysis.metrics import NO_FRAME_RATE, Measurement, Metric, Need, UnmeasurableError, median_metric, withhold
 from core.analysis.quadruped import Quadruped
 from core.analysis.settings import Settings
+from core.analysis.steps import Steps, back_posture
 from core.analysis.trajectory import Trajectory
-from core.analysis.walk import Walk, back_posture
 from core.errors import listing
 
 _LEAST_FPS = 8
@@ -68,11 +68,11 @@ def measure_gait(
             raise UnmeasurableError(reasons[0])
         every = list(_without_ground(track, body, by_hoof, head))
     else:
-        walk = Walk(track, body, settings, cycles, list(by_hoof), head)
-        every = [*walk.strides(), *walk.tracking(), *walk.back(), *walk.head(), *walk.symmetry()]
-        every.append(Metric("Strides", "", sum(len(leg.strides) for leg in walk.legs.values())))
-        points = [leg.point for leg in walk.legs.values()]
-        events = {name.capitalize(): [stance.frames for stance in leg.stances] for name, leg in walk.legs.items()}
+        steps = Steps(track, body, settings, cycles, list(by_hoof), head)
+        every = [*steps.strides(), *steps.tracking(), *steps.back(), *steps.head(), *steps.symmetry()]
+        every.append(Metric("Strides", "", sum(len(leg.strides) for leg in steps.legs.values())))
+        points = [leg.point for leg in steps.legs.values()]
+        events = {name.capitalize(): [stance.frames for stance in leg.stances] for name, leg in steps.legs.items()}
     stride_time = next(own.value for own in every if own.title == "Stride time")
     if stride_time < _LEAST_STEPS_IN_A_STRIDE * step_time(track, body):
         raise UnmeasurableError(_SIDES_MIXED_UP)

@@ -11,7 +11,7 @@ import numpy as np
 from core.errors import TleapError
 from core.pose.arrays import Floats
 
-Samples = Iterable[tuple[float, range]]
+Readings = Iterable[tuple[float, range]]
 """Values, each with the frames that it is from."""
 _SYMBOLS = {"deg": "°", "percent": "%"}
 
@@ -63,12 +63,12 @@ class Metric:
         return _SYMBOLS.get(self.unit, self.unit.replace("_per_", "/"))
 
 
-def median_metric(title: str, unit: str, samples: Samples, needs: Need = Need.NOTHING) -> Metric:
-    known = [sample for sample in samples if np.isfinite(sample[0])]
+def median_metric(title: str, unit: str, readings: Readings, needs: Need = Need.NOTHING) -> Metric:
+    known = [reading for reading in readings if np.isfinite(reading[0])]
     if not known:
         return Metric(title, unit, np.nan, needs=needs)
     value = float(np.median([own for own, _ in known]))
-    return Metric(title, unit, value, min(known, key=lambda sample: abs(sample[0] - value))[1], needs)
+    return Metric(title, unit, value, min(known, key=lambda reading: abs(reading[0] - value))[1], needs)
 
 
 def withhold(metrics: Iterable[Metric], unmet: Mapping[Need, str]) -> tuple[list[Metric], list[str]]:

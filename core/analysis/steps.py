@@ -10,7 +10,7 @@ from core.analysis.cleaning import CleanedTrajectory
 from core.analysis.cycles import HOOVES_SLIDE, GaitCycles, hooves_slide
 from core.analysis.footfalls import STANDING_SPEED, Stance, StanceLimits, Stride, footfalls
 from core.analysis.legs import back_line
-from core.analysis.metrics import Metric, Need, Samples, UnmeasurableError, median_metric
+from core.analysis.metrics import Metric, Need, Readings, UnmeasurableError, median_metric
 from core.analysis.quadruped import Quadruped
 from core.analysis.series import bridged, runs
 from core.analysis.settings import Settings
@@ -51,7 +51,7 @@ def back_posture(track: CleanedTrajectory, body: Quadruped, head: float, legs: l
     yield replace(max(medians, key=lambda metric: np.nan_to_num(metric.value, nan=-1)), needs=Need.HEAD)
 
 
-class Walk:
+class Steps:
     """The steps of the sound `hooves` on steady ground. A figure with too few steps behind it is NaN."""
 
     def __init__(
@@ -121,14 +121,14 @@ class Walk:
         # Any further, and it is another print.
         reach = np.median([self._length(stride) for stride in self._strides]) / 2
         for side in (side for side in ("left", "right") if {f"{side} fore", f"{side} hind"} <= self.legs.keys()):
-            prints, samples = self.legs[f"{side} fore"].stances, []
+            prints, readings = self.legs[f"{side} fore"].stances, []
             starts = np.array([stance.frames.start for stance in prints])
             for stance in (own for own in self.legs[f"{side} hind"].stances if np.isfinite(own.landed)):
                 if (last := int(starts.searchsorted(stance.frames.start)) - 1) >= 0:
                     short = (prints[last].x - stance.x) * self._way(stance.frames) / self._nearness[stance.frames.start]
                     if abs(short) < reach:
-                        samples.append((short, stance.frames))
-            yield median_metric(f"Tracking distance, {side}", "px", samples)
+                        readings.append((short, stance.frames))
+            yield median_metric(f"Tracking distance, {side}", "px", readings)
 
     def back(self) -> Iterator[Metric]:
         mid_swings = [[stride.mid_swing for stride in leg.strides] for leg in self.legs.values()]
@@ -178,7 +178,7 @@ class Walk:
         return median_metric(title, _PER_LEG[title], legs if len(legs) > 1 else [], _needs(title))
 
     def _by_leg(self, title: str) -> dict[str, Metric]:
-        def samples(leg: _Leg) -> Samples:
+        def readings(leg: _Leg) -> Readings:
             if title == "Stance time":
                 return ((own.lifted - own.landed, own.frames) for own in leg.stances)
             if title == "Swing time":
@@ -187,7 +187,7 @@ class Walk:
             return ((self._length(own), own.frames) for own in leg.strides)
 
         unit, needs = _PER_LEG[title], _needs(title)
-        return {name: median_metric(f"{title}, {name}", unit, samples(leg), needs) for name, leg in self.legs.items()}
+        return {name: median_metric(f"{title}, {name}", unit, readings(leg), needs) for name, leg in self.legs.items()}
 
     def _slips(self) -> list[complex]:
         """In the middle half of each stance, the hoof's way over its way relative to the body."""
