@@ -74,7 +74,8 @@ def install_environment() -> None:
     if torch and not answer(*install, "--dry-run", "--no-deps", "--reinstall", "torch", *torch):
         print("PyTorch's own builds cannot be reached, so the general one is installed.", flush=True)
         torch = []
-    run(*install, "--editable", ".[dev]", "uv", *torch, folder=ROOT)
+    # Python would otherwise compile each library at its first use, and no other thread runs meanwhile.
+    run(*install, "--compile-bytecode", "--editable", ".[dev]", "uv", *torch, folder=ROOT)
     stamp.write_text(wanted)
 
 

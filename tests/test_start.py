@@ -36,6 +36,7 @@ def test_pytorchs_own_builds_are_used_only_where_they_can_be_reached(monkeypatch
     monkeypatch.setattr(start, "run", lambda *command, folder=None: commands.append(command))
     start.install_environment()
     assert ("--torch-backend=cpu" in commands[-1]) == reachable and "--only-binary" in commands[-1]
+    assert "--compile-bytecode" in commands[-1]
 
 
 def test_a_missing_program_gives_no_answer(tmp_path):

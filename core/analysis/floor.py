@@ -10,6 +10,8 @@ from core.pose.scene import CENTRE, WALL, Arena, Point, Scene
 
 _SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], float)
 _CIRCLE = 0.5 + 0.5 * np.stack([wave(np.linspace(0, 2 * np.pi, 64, endpoint=False)) for wave in (np.cos, np.sin)], 1)
+_TESTS_A_CALL = 200_000
+"""Points times corners. scikit-image holds the GIL for a whole call, and the window would wait for it."""
 
 
 class Region(NamedTuple):
@@ -21,7 +23,9 @@ class Region(NamedTuple):
     def holds(self, xy: Floats) -> Mask:
         from skimage.measure import points_in_poly
 
-        return (points_in_poly(np.nan_to_num(xy), self.outline) != self.outside) & np.isfinite(xy[:, 0])
+        parts = np.array_split(np.nan_to_num(xy), len(xy) * len(self.outline) // _TESTS_A_CALL + 1)
+        inside = np.concatenate([points_in_poly(part, self.outline) for part in parts])
+        return (inside != self.outside) & np.isfinite(xy[:, 0])
 
     def margin(self, xy: Floats) -> Floats:
         """Pixels to the outline."""

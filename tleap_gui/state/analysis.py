@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -183,6 +184,7 @@ class Analysis(QObject):
             tasks.post(partial(self._keep, rows))
 
         def measure_all(project: Project) -> None:
+            import_module("scipy.stats")  # comparing groups needs it, and would load it on the GUI thread
             own = study(project)
             for number, other in enumerate(todo, 1):
                 report(f"Measuring {number:,} of {len(todo):,}")

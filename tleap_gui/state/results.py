@@ -1,5 +1,7 @@
 """The models' scores, kept up to date while they are on screen."""
 
+from importlib import import_module
+
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from core.evaluation.scoring import HeldOut, Score
@@ -71,5 +73,6 @@ class ModelScores(QObject):
 
 
 def _score_all(project: Project) -> tuple[HeldOut, dict[str, Score]]:
+    import_module("scipy.stats")  # the charts need it, and would load it on the GUI thread
     held = HeldOut(project)
     return held, {card.id: held.score(card) for card in project.predictors().every if not held.obstacle(card)}
