@@ -21,6 +21,7 @@ from core.project.project import Project
 from tleap._arguments import TleapWarning
 from tleap._files import export, import_files, info, relink, tag
 from tleap._measures import analyze, poses
+from tleap._model_files import export_model, import_model
 from tleap._models import evaluate, predict, suggest, train
 from tleap._results import Evaluation, Imported, Poses
 
@@ -38,7 +39,9 @@ __all__ = [
     "analyze",
     "evaluate",
     "export",
+    "export_model",
     "import_files",
+    "import_model",
     "info",
     "load_skeleton",
     "poses",

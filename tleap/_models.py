@@ -1,11 +1,12 @@
 """Training a model, running it, scoring it, and finding where it needs a person."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from core.evaluation.bar_sets import parse_bar_sets
-from core.exchange.lookup import named_videos
-from core.jobs import console, local, messages
+from core.exchange.lookup import known_videos, named_videos
+from core.jobs import console, local, messages, suggesting
 from core.jobs.cluster import Scheduler
 from core.jobs.prepare import continuation
 from core.pose.models import ModelCard, TrainSettings
@@ -98,16 +99,22 @@ def evaluate(
 
 
 def suggest(
-    project: Project, count: int = queue.DEFAULT_COUNT, *, predict: bool = True, progress: bool = True
+    project: Project,
+    count: int = queue.DEFAULT_COUNT,
+    *,
+    videos: Names | None = None,
+    predict: bool = True,
+    progress: bool = True,
 ) -> "pd.DataFrame":
     """The frames that most need a person, worst first, with the columns `video`, `frame`, `image` and `reason`.
 
-    With `predict`, the current model first predicts what it has not done yet.
+    With `predict`, the current model first predicts what it has not done yet. `videos` limits it to those.
     """
     import pandas as pd
 
+    only = None if videos is None else {video.id for video in known_videos(project, as_list(videos))}
     with console.progress(warnings=False, quiet=not progress) as show:
-        failures = local.predict_for_review(project, show.event) if predict else []
-        entries = queue.suggest(project, count, show.status)
+        failures = local.predict_for_review(project, show.event, only) if predict else []
+        entries = suggesting.suggest(project, count, show.status, partial(local.describe, listen=show.event), only)
     warn(failures)
     return pd.DataFrame(queue.as_rows(project, entries), columns=queue.COLUMNS)

@@ -5,6 +5,7 @@ To add a command, add a row to `MENUS`. A view that wants a button for it takes 
 
 from tleap_gui import prompts
 from tleap_gui.actions import Command, Menus, commands_by_name
+from tleap_gui.views.dialogs import model_files
 from tleap_gui.views.dialogs.experiments import ExperimentDialog
 from tleap_gui.views.dialogs.keys import KeysDialog
 from tleap_gui.views.workspace import PAGES
@@ -178,6 +179,8 @@ MENUS: Menus[MainWindow] = {
         Command("train", "Train, or retrain on corrections", lambda w: w.workspace.training.train(), _can_train, ("Ctrl+T",)),
         Command("train_fresh", "Train a new model…", lambda w: prompts.train_new(w, w.studio.jobs), _can_train, ("Ctrl+Shift+T",), "settings"),
         Command("predict", "Predict all videos", lambda w: w.studio.jobs.predict_all(), _model),
+        Command("export_model", "Export the model…", lambda w: model_files.export_model(w, w.session), lambda w: w.has_project and w.session.predictors.own is not None),
+        Command("import_model", "Import a model…", lambda w: model_files.choose_model(w, w.studio), _project),
         Command("experiments", "The papers' experiments…", lambda w: ExperimentDialog(w, w.studio).open(), _skeleton),
         Command("stop", "Stop all jobs", lambda w: w.studio.jobs.stop(), lambda w: w.has_project and w.studio.jobs.busy),
     ],

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMainWindow, QMessageBo
 
 from core.errors import DamagedProjectError, TleapError
 from core.exchange.demo import DEMO_SETTINGS, fill_demo
+from core.exchange.model_file import is_model_file
 from core.logs import explain
 from core.project.backups import Backup, restore
 from core.project.project import Project, is_project
@@ -23,6 +25,7 @@ from tleap_gui.state.editor import Editor
 from tleap_gui.state.player import Player
 from tleap_gui.state.session import Session
 from tleap_gui.state.studio import Studio
+from tleap_gui.views.dialogs import model_files
 from tleap_gui.views.dialogs.backups import BackupDialog
 from tleap_gui.views.dialogs.exporting import ExportDialog
 from tleap_gui.views.dialogs.importing import ImportDialog
@@ -92,7 +95,8 @@ class MainWindow(QMainWindow):
     # Projects
 
     def new_project(self, then_import: Sequence[Path] = ()) -> None:
-        NewProjectDialog(self, partial(self.open_project, then=lambda: self.import_paths(then_import))).open()
+        model, others = next(filter(is_model_file, then_import), None), [*filterfalse(is_model_file, then_import)]
+        NewProjectDialog(self, partial(self.open_project, then=lambda: self.import_paths(others)), model).open()
 
     def choose_project(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Open a project's folder"):
@@ -156,8 +160,12 @@ class MainWindow(QMainWindow):
 
     def import_paths(self, paths: Sequence[Path]) -> None:
         self.player.pause()
+        for path in filter(is_model_file, paths):
+            model_files.import_model(self, self.studio, path)
+        if paths and all(map(is_model_file, paths)):
+            return
         dialog = ImportDialog(self, self.session)
-        dialog.add_paths(paths)
+        dialog.add_paths([*filterfalse(is_model_file, paths)])
         dialog.open()
 
     def export(self, format_: str = "csv") -> None:
@@ -214,7 +222,7 @@ class MainWindow(QMainWindow):
 
         def train(_: None = None) -> None:
             session.reload()
-            if session.model is None:
+            if session.predictors.own is None:
                 jobs.train(DEMO_SETTINGS)
 
         if session.videos:

@@ -3,11 +3,12 @@
 import io
 import json
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from core.cli import analysis, care, exchange, predicting, review, training
+from core.cli import analysis, care, exchange, models, predicting, review, training
 from core.cli.common import Folder, Json, open_project
 from core.errors import DamagedProjectError, WeightsUnavailableError
 
@@ -44,14 +45,20 @@ def options(
 def new(
     folder: Folder,
     skeleton: Annotated[
-        str | None, typer.Option(metavar="cow|mouse|FILE", help="Without it, the first import supplies one.")
+        str | None, typer.Option(metavar="cow|mouse|quadruped|FILE", help="Without it, the first import supplies one.")
     ] = None,
+    model: Annotated[Path | None, typer.Option(metavar="FILE", help="Start from an exported model.")] = None,
 ) -> None:
     """Create an empty project."""
+    from core.exchange.model_file import new_project_from
     from core.pose.presets import load_skeleton
     from core.project.project import Project
 
-    Project.create(folder, load_skeleton(skeleton) if skeleton else None).close()
+    keypoints = load_skeleton(skeleton) if skeleton else None
+    if model:
+        print(new_project_from(folder, model, keypoints).text)
+    else:
+        Project.create(folder, keypoints).close()
     print(f"Created {folder}")
 
 
@@ -134,6 +141,8 @@ app.command()(training.experiment)
 app.command()(review.tag)
 app.command()(review.relink)
 app.command()(exchange.export)
+app.command()(models.export_model)
+app.command()(models.import_model)
 app.command()(care.backups)
 app.command()(care.doctor)
 

@@ -6,7 +6,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from core.errors import counted
+from core.errors import counted, listing
 from core.pose.skeleton import Skeleton
 from core.project.facts import project_facts
 from core.project.project import Project, video_titles
@@ -31,6 +31,9 @@ def print_project(project: Project) -> None:
             for title, video in zip(video_titles(project.videos()).values(), facts["videos"], strict=True)
         ),
     )
+    if unfamiliar := [video["name"] for video in facts["videos"] if video["unfamiliar"]]:
+        print(f"Unlike anything that the model trained on, so check its poses there: {listing(unfamiliar, 20)}.")
+        print("To choose frames of one to label: tleap suggest PROJECT --video NAME --count 10")
     print_table(
         ["Model", "Network", "Seconds", "Validation PCK"],
         (

@@ -2,6 +2,7 @@
 
 import csv
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -15,17 +16,23 @@ def suggest(
     folder: Folder,
     count: Annotated[int, typer.Option(min=1, help="At most this many frames.")] = 100,
     predict: Annotated[bool, typer.Option(help="First predict what the current model has not done yet.")] = True,
+    videos: Annotated[
+        list[str] | None, typer.Option("--video", metavar="NAME", help="Only from this video. May be repeated.")
+    ] = None,
 ) -> None:
     """List the frames that most need a person, worst first, as CSV: video,frame,image,reason."""
+    from core.exchange.lookup import known_videos
     from core.formats.tables import as_text
-    from core.jobs import local
+    from core.jobs import local, suggesting
     from core.jobs.console import progress, say
     from core.review import queue
 
     with open_project(folder) as project, progress(warnings=False) as show:
-        for failure in local.predict_for_review(project, show.event) if predict else ():
+        only = {video.id for video in known_videos(project, videos)} if videos else None
+        for failure in local.predict_for_review(project, show.event, only) if predict else ():
             say(f"Warning: {failure}")
-        rows = list(queue.as_rows(project, queue.suggest(project, count, show.status)))
+        entries = suggesting.suggest(project, count, show.status, partial(local.describe, listen=show.event), only)
+        rows = list(queue.as_rows(project, entries))
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(queue.COLUMNS)
     writer.writerows((as_text(video), frame, as_text(image), as_text(reason)) for video, frame, image, reason in rows)

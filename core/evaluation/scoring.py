@@ -38,14 +38,15 @@ class HeldOut:
         self.bars = {video.id: project.bars(video) for video in videos}
         models = project.predictors()
         splits = [Split.TEST, Split.VALIDATION]
-        if models.imported and not models.trained:
+        trained = any(not card.only_proposes for card in models.trained)
+        if models.imported and not trained:
             splits.append(Split.TRAIN)
         for split in splits:
             self.split = split
             self.labels: dict[FrameKey, FrameLabels] = {
                 (video.id, frame): behind_bars(found, shapes_on(self.bars[video.id], BarKind.SCENE, frame))
                 for video in videos
-                if video.info.fingerprint or not models.trained
+                if video.info.fingerprint or not trained
                 for frame, found in labels[video.id].items()
                 if video.membership.of(frame) == split and any(pose.scored.any() for pose in found.poses)
             }

@@ -1,16 +1,17 @@
 """Training, predicting and evaluating in the calling process: for the command line and for notebooks."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from core.errors import TleapError
+from core.errors import TleapError, WeightsUnavailableError
 from core.evaluation.bar_sets import BarSet
 from core.evaluation.occlusion import BarScore, OcclusionTest
 from core.evaluation.scoring import HeldOut, Score
 from core.experiments.protocol import ExperimentScale
 from core.jobs.cluster import Scheduler, predict_on_cluster
-from core.jobs.messages import Event, Job, ModelReady, PredictJob, ReportReady, Warned
+from core.jobs.messages import DescribeJob, Event, FramesDescribed, Job, ModelReady, PredictJob, ReportReady, Warned
 from core.jobs.prepare import not_found, prepare_experiments, prepare_prediction, prepare_training, prepare_trials
 from core.jobs.starting import model_or_starter
 from core.pose.models import ModelCard, TrainSettings
@@ -18,6 +19,7 @@ from core.pose.splits import Split
 from core.project.predictors import ImportedModel, Predictor
 from core.project.project import Project
 from core.project.records import Video
+from core.review.first_frames import Described
 
 if TYPE_CHECKING:
     from core.analysis.study import Study
@@ -82,11 +84,22 @@ def predictable(project: Project) -> list[Video]:
     return [video for video in project.videos() if not video.trajectory_only]
 
 
-def predict_for_review(project: Project, listen: Listener | None = None) -> list[str]:
-    """`predict`, for the videos that the review queue draws on. Without a model, it does nothing."""
-    if not project.current_model():
+def predict_for_review(
+    project: Project, listen: Listener | None = None, only: Collection[str] | None = None
+) -> list[str]:
+    """`predict`, for the videos that the review queue draws on. The starter would take too long, so it is left out."""
+    model = project.current_model()
+    if model is None or model.is_starter:
         return []
-    return predict(project, [video for video in project.videos() if video.membership.holds(Split.TRAIN)], None, listen)
+    videos = [video for video in project.videos() if video.membership.holds(Split.TRAIN)]
+    return predict(project, [video for video in videos if only is None or video.id in only], None, listen)
+
+
+def describe(job: DescribeJob, listen: Listener | None = None) -> Described:
+    """Nothing, where the encoder is not at hand."""
+    with suppress(WeightsUnavailableError):
+        return next((e.frames for e in _run(job, listen, lambda: False) if isinstance(e, FramesDescribed)), {})
+    return {}
 
 
 def predict_for_study(
@@ -168,7 +181,7 @@ def _run(
     kept: list[Event] = []
 
     def emit(event: Event) -> None:
-        if isinstance(event, ModelReady | ReportReady | Warned):
+        if isinstance(event, ModelReady | ReportReady | Warned | FramesDescribed):
             kept.append(event)
         if listen:
             listen(event)

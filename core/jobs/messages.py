@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from core.evaluation.pck import FrameKey
 from core.evaluation.trials import Trial
 from core.experiments.results import Experiment
 from core.media.opening import Media
@@ -13,6 +14,7 @@ from core.project.model_store import ModelStore
 from core.project.prediction_store import PredictionStore
 from core.project.records import Video
 from core.project.snapshot import Snapshot
+from core.review.first_frames import FrameFeatures
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,17 @@ class ExperimentJob:
     experiments: tuple[Experiment, ...]
 
 
-Job = TrainJob | ReadJob | PredictJob | FrameJob | TrialJob | ExperimentJob
+@dataclass(frozen=True)
+class DescribeJob:
+    """Look at these frames through the starter's encoder. With a model, it looks at the animals that this finds."""
+
+    media: dict[str, Media]
+    frames: tuple[FrameKey, ...]
+    model: tuple[ModelCard, Path] | None
+    """With its weights."""
+
+
+Job = TrainJob | ReadJob | PredictJob | FrameJob | TrialJob | ExperimentJob | DescribeJob
 
 
 @dataclass(frozen=True)
@@ -141,6 +153,12 @@ class FrameReady:
 
 
 @dataclass(frozen=True)
+class FramesDescribed:
+    frames: dict[FrameKey, FrameFeatures]
+    """Those that could be read, and that show an animal if the job had a model."""
+
+
+@dataclass(frozen=True)
 class RunBegan:
     """The events that follow belong to this run of an experiment."""
 
@@ -172,6 +190,7 @@ Event = (
     | PredictProgress
     | PartReady
     | FrameReady
+    | FramesDescribed
     | RunBegan
     | ReportReady
     | Finished

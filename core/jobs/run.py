@@ -59,6 +59,10 @@ class Runner:
                 self._predictor.trials(job)
             case ExperimentJob():
                 self._experiments(job)
+            case messages.DescribeJob():
+                from core.jobs.describing import describe_frames
+
+                describe_frames(job, self._emit, self._should_stop)
 
     def _train(self, job: TrainJob) -> Iterator[ModelCard]:
         from core.learning.backends.device import choose_device

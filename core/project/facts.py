@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from core.project.familiarity import unfamiliar_videos
 from core.project.project import Project
 
 Facts = dict[str, Any]
@@ -14,6 +15,7 @@ def project_facts(project: Project) -> Facts:
         project.labelled_counts(),
         project.predictions,
     )
+    unfamiliar = unfamiliar_videos(project)
     return {
         "skeleton": skeleton
         and {
@@ -33,6 +35,7 @@ def project_facts(project: Project) -> Facts:
                 "subject": video.subject or None,
                 "path": str(path) if (path := project.locate(video)) else None,
                 "trajectory_only": video.trajectory_only,
+                "unfamiliar": video.id in unfamiliar,
             }
             for video in project.videos()
         ],

@@ -46,7 +46,7 @@ class ModelStore:
         with atomic_write(self.folder / card.id / CARD_FILE) as draft:
             draft.write_bytes(msgspec.json.encode(card))
 
-    def add(self, card: ModelCard, write_weights: Callable[[Path], None]) -> None:
+    def add(self, card: ModelCard, write_weights: Callable[[Path], object]) -> None:
         if not self.folder.parent.is_dir():  # storing would make it again, perhaps where a lost drive was mounted
             raise TleapError(
                 f"{self.folder}: the folder has gone, so the model was not stored. Is its drive connected?"

@@ -36,8 +36,8 @@ class Predictors:
     """Both are oldest first."""
     current: ModelCard | None = None
     """The one that predicts, and that retraining starts from."""
-    chosen: ImportedModel | None = None
-    """The user wants to see this one in its place."""
+    chosen: Predictor | None = None
+    """The user wants to see this one: an imported model in the current one's place, or the starter in theirs."""
 
     @property
     def every(self) -> tuple[Predictor, ...]:
@@ -45,12 +45,20 @@ class Predictors:
 
     @property
     def shown(self) -> Predictor | None:
-        return self.chosen or self.current or (self.imported[-1] if self.imported else None)
+        return next(iter(self._by_precedence), None)
+
+    @property
+    def own(self) -> ModelCard | None:
+        """The current model, unless it is the starter as shipped."""
+        return self.current if self.current and not self.current.only_proposes else None
+
+    @property
+    def _by_precedence(self) -> list[Predictor]:
+        return [model for model in (self.chosen, self.own, *reversed(self.imported), self.current) if model]
 
     def of(self, video: Video) -> Predictor | None:
         """Whose predictions a video shows: the shown model's, if that has or can have any for it."""
-        wanted = (self.chosen, self.current, *reversed(self.imported))
-        return next((model for model in wanted if model and covers(model, video)), None)
+        return next((model for model in self._by_precedence if covers(model, video)), None)
 
     def named(self, name: str) -> Predictor:
         """By its id, or an imported one by its title."""

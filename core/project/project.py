@@ -27,7 +27,7 @@ from core.project.atomic_write import atomic_write
 from core.project.journal import Edit, Journal, Key
 from core.project.model_store import ModelStore
 from core.project.prediction_store import PredictionStore
-from core.project.predictors import ImportedModel, Predictors
+from core.project.predictors import ImportedModel, Predictor, Predictors
 from core.project.provenance import CVAT, Provenance
 from core.project.records import (
     Video,
@@ -336,8 +336,10 @@ class Project:
     def predictors(self) -> Predictors:
         rows = self._journal.query("SELECT value FROM records WHERE kind = ?", IMPORTED)
         imported = sorted((msgspec.json.decode(text, type=ImportedModel) for (text,) in rows), key=lambda m: m.created)
-        chosen = next((model for model in imported if model.id == self.state("shown_model")), None)
-        return Predictors(tuple(self.model_cards()), tuple(imported), self.current_model(), chosen)
+        current = self.current_model()
+        choices: list[Predictor] = [*imported, *([current] if current and current.only_proposes else [])]
+        chosen = next((model for model in choices if model.id == self.state("shown_model")), None)
+        return Predictors(tuple(self.model_cards()), tuple(imported), current, chosen)
 
     def put_imported_model(self, title: str, model: ImportedModel) -> None:
         with self.edit(title):

@@ -1,6 +1,6 @@
 """The review queue: the frames of all videos that most need a person, each with its reason."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 
 import msgspec
@@ -9,13 +9,14 @@ import numpy as np
 from core.evaluation.pck import FrameKey
 from core.pose.arrays import Floats
 from core.pose.labels import Labels
+from core.pose.models import ModelCard
 from core.pose.splits import Split
 from core.pose.tracks import UNTRACKED
 from core.project.poses import VideoPoses
 from core.project.project import Project
 from core.project.records import Video, checksum
+from core.review.first_frames import Describer, first_frames
 from core.review.flags import Flags, PoseChecker, chunks, with_context
-from core.review.varied import varied_frames
 
 DEFAULT_COUNT = 100
 COLUMNS = "video", "frame", "image", "reason"
@@ -70,19 +71,28 @@ def as_rows(project: Project, entries: list[ReviewItem]) -> Iterator[tuple[str, 
 
 
 def suggest(
-    project: Project, count: int = DEFAULT_COUNT, report: Callable[[str], None] = lambda _: None
+    project: Project,
+    count: int = DEFAULT_COUNT,
+    report: Callable[[str], None] = lambda _: None,
+    describe: Describer | None = None,
+    only: Collection[str] | None = None,
+    afresh: bool = False,
 ) -> list[ReviewItem]:
     """Worst first. Held-out frames are left out, since corrections to them are never trained on.
 
-    Without predictions, doubtful labels are followed by varied frames.
+    Without predictions or with the starter's, and if `afresh`, doubtful labels are followed by the frames to label
+    first. `only` are the ids of the videos to draw on.
     """
     labels, models = project.labels(), project.predictors()
-    every = project.videos()
+    every = [video for video in project.videos() if only is None or video.id in only]
     media = project.found_media(every)
     videos = {v.id: v for v in every if v.id in media and v.membership.holds(Split.TRAIN)}
     ranked = sorted(_ranked(project, list(videos.values()), labels, count, report), key=lambda pick: -pick[0])
-    entries = [entry for _, entry in ranked[:count]]
-    if any(project.predictions.parts(model.id, video) for video in videos.values() if (model := models.of(video))):
+    afresh |= isinstance(models.shown, ModelCard) and models.shown.is_starter
+    entries = [entry for _, entry in ranked if not afresh or entry.frame in labels[entry.video]][:count]
+    if not afresh and any(
+        project.predictions.parts(model.id, video) for video in videos.values() if (model := models.of(video))
+    ):
         return entries
 
     def usable(key: FrameKey) -> bool:
@@ -90,8 +100,10 @@ def suggest(
         return videos[key[0]].membership.of(key[1]) == Split.TRAIN and not (own and own.trainable)
 
     # Doubtful labels must not crowd out the first frames to label.
-    varied = varied_frames({id_: media[id_] for id_ in videos}, usable, count - min(len(entries), count // 2), report)
-    return entries[: count - len(varied)] + [ReviewItem(*key, "A varied frame to label") for key in varied]
+    wanted = count - min(len(entries), count // 2)
+    labelled = [(id_, frame) for id_ in videos for frame, found in labels[id_].items() if found.trainable]
+    first = first_frames({id_: media[id_] for id_ in videos}, usable, labelled, wanted, report, describe)
+    return entries[: count - len(first)] + [ReviewItem(*key, reason) for key, reason in first.items()]
 
 
 def _ranked(

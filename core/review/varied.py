@@ -1,8 +1,9 @@
-"""Frames that differ from each other, for the first labels. Only a few cheap frames of each video are decoded."""
+"""Frames whose thumbnails differ from each other. Only a few cheap frames of each video are decoded."""
 
 import math
 from collections.abc import Callable, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import cv2
 import numpy as np
@@ -11,6 +12,7 @@ import psutil
 from core.errors import TleapError
 from core.evaluation.pck import FrameKey
 from core.media.opening import Media
+from core.media.source import Reader
 from core.pose.arrays import Floats
 
 _CANDIDATES = 4
@@ -38,6 +40,23 @@ def varied_frames(
     return [keys[turn] for turn in range(count) for keys in chosen if turn < len(keys)][:count]
 
 
+def spread_frames(media: Mapping[str, Media], usable: Callable[[FrameKey], bool], count: int) -> list[FrameKey]:
+    """Up to so many, evenly over the videos and within each."""
+    keys: list[FrameKey] = []
+    for id_, share in _shares({id_: media[id_].info.frames for id_ in spread(list(media), count)}, count).items():
+        with suppress(TleapError), media[id_].open() as reader:
+            keys += ((id_, frame) for frame in _candidates(id_, media[id_], reader, usable, share))
+    return keys
+
+
+def _candidates(id_: str, media: Media, reader: Reader, usable: Callable[[FrameKey], bool], count: int) -> list[int]:
+    """Frames that are quick to read, unless those are too few."""
+    cheap = spread([frame for frame in reader.cheap_frames() if usable((id_, frame))], count)
+    if 2 * len(cheap) >= count:
+        return cheap
+    return spread([frame for frame in range(media.info.frames) if usable((id_, frame))], count)
+
+
 def _shares(frames: Mapping[str, int], count: int) -> dict[str, int]:
     """Equal, except that what a short video cannot give goes to the others."""
     shares: dict[str, int] = {}
@@ -50,10 +69,7 @@ def _of_video(id_: str, media: Media, usable: Callable[[FrameKey], bool], count:
     looks: dict[int, Floats] = {}
     try:
         with media.open() as reader:
-            cheap = _spread([frame for frame in reader.cheap_frames() if usable((id_, frame))], _CANDIDATES * count)
-            if len(cheap) < 2 * count:
-                cheap = _spread([n for n in range(media.info.frames) if usable((id_, n))], _CANDIDATES * count)
-            for frame in cheap:
+            for frame in _candidates(id_, media, reader, usable, _CANDIDATES * count):
                 image = reader.read(frame)
                 step = max(len(image) // (4 * _THUMBNAIL[1]), 1)
                 looks[frame] = (
@@ -67,7 +83,7 @@ def _of_video(id_: str, media: Media, usable: Callable[[FrameKey], bool], count:
     return [(id_, frames[n]) for n in _representatives(np.array(list(looks.values()), np.float32), count)]
 
 
-def _spread(frames: list[int], count: int) -> list[int]:
+def spread[T](frames: list[T], count: int) -> list[T]:
     if len(frames) <= count:
         return frames
     return [frames[int((n + 0.5) * len(frames) / count)] for n in range(count)]

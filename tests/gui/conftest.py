@@ -4,6 +4,8 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
 from tleap_gui.commands import MENUS
+from tleap_gui.state.frame_search import FrameSearch
+from tleap_gui.state.starter import StarterState
 from tleap_gui.theme import apply_theme
 from tleap_gui.window import MainWindow
 
@@ -70,6 +72,13 @@ class Hands:
 @pytest.fixture(scope="session")
 def themed(qapp):
     apply_theme(qapp)
+
+
+@pytest.fixture(autouse=True)
+def without_starter(monkeypatch):
+    """It would take each test seconds. Those that are about it override this fixture."""
+    monkeypatch.setattr(StarterState, "_start_if_wanted", lambda _: None)
+    monkeypatch.setattr(FrameSearch, "_describe", lambda *_: {})
 
 
 @pytest.fixture

@@ -1,9 +1,10 @@
 """Long work in the background: what runs now, and what waits."""
 
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from PySide6.QtCore import QObject, Signal
 
@@ -12,6 +13,7 @@ from core.jobs.messages import Event, Job, PredictJob, ReadJob, TrainJob
 from core.jobs.prepare import prepare_prediction, prepare_reading, prepare_training
 from core.jobs.worker import Worker
 from core.pose.models import ModelCard, TrainSettings
+from core.pose.networks import STARTER
 from core.pose.splits import Split
 from core.project.project import Project
 from core.project.records import Video
@@ -19,6 +21,8 @@ from tleap_gui.state.prediction_cache import PredictionCache
 from tleap_gui.state.session import Session
 
 TRAINING = ("train",)
+UNASKED_FRAMES = 640
+"""The starter is slow: so many frames take a laptop two minutes. It predicts more only when the user asks."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,8 @@ class QueuedJob:
     title: str
     prepare: Callable[[Project], Job | None]
     """Called on a background thread when its turn comes. None means that nothing is left to do."""
+    most_frames: int | None = None
+    """A prediction ends after about so many."""
 
 
 class Jobs(QObject):
@@ -56,6 +62,8 @@ class Jobs(QObject):
         self.status = ""
         self.progress = 0.0
         self.warnings: list[str] = []
+        self.stage: Literal["", "adapting", "teaching"] = ""
+        """Of a training that begins with the starter."""
         session.video_opened.connect(self._predict_open_video)
         session.models_changed.connect(self._predict_open_video)
         session.frame_changed.connect(self._read_ahead)
@@ -106,29 +114,43 @@ class Jobs(QObject):
             self._interrupt()
         self.changed.emit()
 
-    def predict_all(self) -> None:
+    def predict_all(self, asked: bool = True) -> None:
         session = self._session
-        if session.model:
+        if session.model and (asked or not session.model.is_starter):
             self._failures.clear()
             # Test videos first, so that the score comes soon.
             videos = sorted(session.videos.values(), key=lambda video: not video.membership.holds(Split.TEST))
-            self.predict(session.model, [session.video] if session.video else [], first=True)
-            self.predict(session.model, videos)
+            self.predict(session.model, [session.video] if session.video else [], first=True, asked=True)
+            self.predict(session.model, videos, asked=True)
 
-    def predict(self, model: ModelCard, videos: Iterable[Video], first: bool = False) -> None:
-        titles = self._session.titles
-        jobs = (
-            QueuedJob(
-                ("predict", model.id, v.id), f"Predicting {titles.get(v.id, v.name)}", partial(_prediction, model, v)
-            )
-            for v in videos
-            if not v.trajectory_only
-        )
+    def predict(self, model: ModelCard, videos: Sequence[Video], first: bool = False, asked: bool = False) -> None:
+        """Unless the user has `asked`, a starter predicts only while it is current, and only a few frames."""
+        if model.is_starter and not asked:
+            left = sum(video.info.frames - self._predicted.done.get(video.id, 0) for video in videos)
+            if model != self._session.model or left > UNASKED_FRAMES:
+                return
+        jobs = [self._prediction(model, video) for video in videos if not video.trajectory_only]
+        if self.running and self.running.key in (job.key for job in jobs):
+            self.running = replace(self.running, most_frames=None)
         self.add(*(job for job in jobs if job.key not in self._failures), first=first)
+
+    def predict_beginning(self, model: ModelCard, video: Video) -> None:
+        """Up to `UNASKED_FRAMES` of a video, while it stays open."""
+        left = UNASKED_FRAMES - self._session.project.predictions.frames_done(model.id, video)
+        job = replace(self._prediction(model, video), most_frames=left)
+        if left > 0 and job.key not in self._failures and job.key not in self.queue:
+            self.add(job)
+
+    def _prediction(self, model: ModelCard, video: Video) -> QueuedJob:
+        title = f"Predicting {self._session.titles.get(video.id, video.name)}"
+        return QueuedJob(("predict", model.id, video.id), title, partial(_prediction, model, video))
 
     def _predict_open_video(self) -> None:
         model, video = self._session.model, self._session.video
-        if model and video and self._session.project.predictions.missing(model.id, video):
+        for job in filter(None, [self.running, *self.queue.values()]):
+            if job.most_frames and job.key != ("predict", model and model.id, video and video.id):
+                self.cancel(job.key)
+        if model and video and not model.is_starter and self._session.project.predictions.missing(model.id, video):
             self.predict(model, [video], first=True)
 
     def _read_ahead(self) -> None:
@@ -139,7 +161,9 @@ class Jobs(QObject):
                 self._worker.submit(job)
 
         model = self._session.model
-        if model and model.framing.cut == "animal" and not (self._frames_read or self.busy):
+        if model and model.is_starter:  # it is adapted anew each time
+            self.warm_up()
+        elif model and model.framing.cut == "animal" and not (self._frames_read or self.busy):
             self._frames_read = True
             self._session.tasks.run(prepare_reading, submit)
 
@@ -157,6 +181,7 @@ class Jobs(QObject):
 
     def _prepared(self, job: Job | None) -> None:
         if isinstance(job, TrainJob):
+            self.stage = "adapting" if job.from_starter else ""
             self._session.reload()  # the split may be new
         if job is None or self.stopping:
             self._ended()
@@ -168,7 +193,7 @@ class Jobs(QObject):
             self._note_failure()
             # The other videos would most likely fail in the same way.
             self.queue = {key: job for key, job in self.queue.items() if job.key[0] != "predict"}
-        self.running, self.stopping, self.status = None, False, ""
+        self.running, self.stopping, self.status, self.stage = None, False, "", ""
         self._advance()
         if error:
             self.failed.emit(error)
@@ -191,15 +216,22 @@ class Jobs(QObject):
                 self._show(f"{self._run}Training", seconds / max(seconds + left, 1e-3))
                 self.training_progressed.emit(event)
             case messages.ModelReady(card):
+                if self.stage and card.is_starter:
+                    self.stage = "teaching"
+                    self.training_began.emit()
                 self._session.make_current(card.worse_than.model if card.worse_than else card.id)
-                self.predict_all()
+                self.predict_all(asked=False)
             case messages.PredictProgress(_, done, total):
+                total = min(total, self.running.most_frames or total)
+                if done >= total and self.running.most_frames:
+                    self._interrupt()
                 self._show(f"{self._run}Testing" if self._run else self.running.title, done / total)
             case messages.PartReady(model, video):
                 self._predicted.part_finished(model, video)
             case messages.ReportReady(experiment, page):
                 self.report_ready.emit(experiment, page)
             case messages.Finished(error, needs_weights):
+                needs_weights &= isinstance(job, TrainJob) and job.settings.model != STARTER
                 self._ended(None if needs_weights else error)
                 if needs_weights and isinstance(job, TrainJob):
                     self.weights_needed.emit(error, job.settings)

@@ -20,6 +20,9 @@ _DEBOUNCE_MS = 60
 
 class LivePrediction(QObject):
     heat_changed = Signal()
+    busy_changed = Signal()
+    settled = Signal()
+    """The frame on screen needs nothing more."""
 
     def __init__(
         self, session: Session, player: Player, predicted: PredictionCache, bars: BarEditor, display: DisplayOptions
@@ -32,7 +35,9 @@ class LivePrediction(QObject):
         self._display = display
         self._heat: FrameReady | None = None
         self._worker = Worker(lambda *news: session.tasks.post(partial(self._on_event, *news)), background=False)
-        self._busy = False
+        self.busy = False
+        self.answered = False
+        """The first answer takes seconds, since the worker must load."""
         self._asked: dict[bool, FrameJob] = {}
         """The last job with bars, and the last without."""
         self._timer = QTimer(self, singleShot=True, interval=_DEBOUNCE_MS)
@@ -55,9 +60,9 @@ class LivePrediction(QObject):
 
     def _ask(self) -> None:
         session, picture = self._session, self._player.picture
-        if self._busy or self._player.playing or not (session.model and session.video and picture and picture.image):
+        if self.busy or not (session.model and session.video and picture and picture.image):
             return
-        if session.video.trajectory_only:
+        if self._player.playing or session.video.trajectory_only:
             return
         weights = session.project.models.weights(session.model.id)
         job = FrameJob(
@@ -70,8 +75,11 @@ class LivePrediction(QObject):
         if bars.painted and bars.prediction is None:
             wanted.append(replace(job, bars=bars.painted, heat=False))
         if todo := next((job for job in wanted if job != self._asked.get(bool(job.bars))), None):
-            self._busy, self._asked[bool(todo.bars)] = True, todo
+            self.busy, self._asked[bool(todo.bars)] = True, todo
             self._worker.submit(todo)
+            self.busy_changed.emit()
+        else:
+            self.settled.emit()
 
     def _on_event(self, _: Job, event: Event) -> None:
         if isinstance(event, FrameReady):
@@ -80,5 +88,6 @@ class LivePrediction(QObject):
                 self._heat = event
                 self.heat_changed.emit()
         elif isinstance(event, Finished):  # the queue's job for this video reports any error
-            self._busy = False
+            self.busy, self.answered = False, True
+            self.busy_changed.emit()
             self._ask()

@@ -1,12 +1,13 @@
 """Going through a list of frames: the project's review queue, or a score's worst frames."""
 
+from collections.abc import Collection
 from dataclasses import replace
-from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from core.review.queue import ReviewItem, load_queue, mark_done, new_queue, suggest
+from core.review.queue import ReviewItem, load_queue, mark_done, new_queue
 from tleap_gui.state.editor import Editor, PointIndex
+from tleap_gui.state.frame_search import FrameSearch
 from tleap_gui.state.player import Player
 from tleap_gui.state.session import Session
 
@@ -25,6 +26,7 @@ class ReviewState(QObject):
         """The entry last gone to. The user may look around it and come back."""
         self.searching = ""
         """What the search is doing, while it runs."""
+        self._search = FrameSearch(session.project.folder)
         player.shown.connect(self._select_flagged_point)
 
     @property
@@ -37,11 +39,14 @@ class ReviewState(QObject):
         key = self._session.video and (self._session.video.id, self._player.frame)
         return next((number for number, entry in enumerate(self.entries) if entry.key == key), None)
 
-    def search(self, count: int) -> None:
+    def close(self) -> None:
+        self._search.close()
+
+    def search(self, count: int, only: Collection[str] | None = None) -> None:
+        """`only` are the ids of the videos to draw on."""
         if not self.searching:
-            tasks = self._session.slow_tasks
             self._progress("Looking")
-            tasks.run(partial(suggest, count=count, report=tasks.reporter(self._progress)), self._found, self._failed)
+            self._search.run(count, only, self._progress, self._found, self._failed)
 
     def visit_worst_frames(self, entries: list[ReviewItem]) -> None:
         self.worst_frames = tuple(entries)

@@ -120,7 +120,9 @@ class Session(QObject):
         self.labels_changed.emit()
 
     def model_title(self, model: str) -> str:
-        ids = [card.id for card in self.models]
+        if any(card.id == model and card.only_proposes for card in self.models):
+            return "Starter"
+        ids = [card.id for card in self.models if not card.only_proposes]
         imported = (own.title for own in self.predictors.imported if own.id == model)
         return f"Model {ids.index(model) + 1}" if model in ids else next(imported, "a deleted model")
 

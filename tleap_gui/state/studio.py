@@ -8,6 +8,7 @@ from tleap_gui.state.analysis import Analysis
 from tleap_gui.state.bars import BarEditor
 from tleap_gui.state.display import DisplayOptions
 from tleap_gui.state.editor import Editor
+from tleap_gui.state.familiarity import Familiarity
 from tleap_gui.state.jobs import Jobs
 from tleap_gui.state.live import LivePrediction
 from tleap_gui.state.monitor import ProjectMonitor
@@ -19,6 +20,7 @@ from tleap_gui.state.repairs import Repairs
 from tleap_gui.state.results import ModelScores
 from tleap_gui.state.review import ReviewState
 from tleap_gui.state.session import Session
+from tleap_gui.state.starter import StarterState
 from tleap_gui.state.view_state import ViewState, load_view_state, save_view_state
 
 _DEBOUNCE_MS = 3000
@@ -44,6 +46,8 @@ class Studio:
         self.analysis = Analysis(self.session, self.player, self.predicted)
         self.bars = BarEditor(self.session, self.player, self.editor)
         self.live = LivePrediction(self.session, self.player, self.predicted, self.bars, self.display)
+        self.starter = StarterState(self.session, self.player, self.jobs, self.live, self.review)
+        self.familiarity = Familiarity(self.session)
         self.monitor = ProjectMonitor(self.session)
         self._timer = QTimer(singleShot=True, interval=_DEBOUNCE_MS)
         self._timer.timeout.connect(self._save_view_state)
@@ -74,7 +78,17 @@ class Studio:
         self._timer.stop()
         self._save_view_state()
         self.results.watch(False)
-        for part in (self.player, self.jobs, self.live, self.analysis, self.monitor, self.session):
+        for part in (
+            self.player,
+            self.jobs,
+            self.live,
+            self.analysis,
+            self.starter,
+            self.familiarity,
+            self.review,
+            self.monitor,
+            self.session,
+        ):
             part.close()
 
     def _seek_first_pose(self) -> None:

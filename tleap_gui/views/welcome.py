@@ -34,7 +34,7 @@ class WelcomePage(QWidget):
             logo,
             label("T-LEAP Studio", "title", centred=True),
             label(
-                "Label a few frames or import them, train a model, and correct what it gets wrong.",
+                "Drop in a video or your labels, correct a few poses, and train a model of your own.",
                 "muted",
                 centred=True,
             ),

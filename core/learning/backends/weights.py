@@ -9,6 +9,7 @@ from safetensors.torch import load_file, save_file
 
 from core.errors import TleapError, WeightsUnavailableError
 from core.learning.downloads import ENCODER_REPOSITORY, PUBLISHED_FILE, download
+from core.nets.encoder import Encoder
 from core.nets.model import Model
 from core.pose.models import BACKBONES, LARGE_BACKBONE, SMALL_BACKBONE, ModelCard
 
@@ -43,8 +44,8 @@ def load_pretrained(model: Model, folder: str | None, warn: Callable[[str], None
             raise WeightsUnavailableError(f"{path}: it is not the {PUBLISHED_FILE} of {repository}.") from error
 
 
-def load_encoders(model: Model) -> None:
-    if encoders := model.encoders():
+def load_encoders(encoders: Sequence[Encoder]) -> None:
+    if encoders:
         path = download(ENCODER_REPOSITORY)
         try:
             weights = load_file(path)
@@ -63,7 +64,7 @@ def load_model(card: ModelCard, path: Path) -> Model:
         model.load_state_dict(weights)
     except (OSError, SafetensorError, RuntimeError) as error:
         raise TleapError(f"{path}: the model's weights are missing or damaged.") from error
-    load_encoders(model)
+    load_encoders(model.encoders())
     return model
 
 
@@ -82,7 +83,7 @@ def with_outputs(model: Model, card: ModelCard, outputs: Sequence[int | None]) -
         else:  # an output layer: one or more blocks, each with a row for every keypoint
             rows = old[name].unflatten(0, (-1, before))[:, [outputs[number] for number in kept]]
             value.unflatten(0, (-1, len(outputs)))[:, kept] = rows
-    load_encoders(changed)
+    load_encoders(changed.encoders())
     return changed
 
 

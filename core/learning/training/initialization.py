@@ -50,7 +50,7 @@ def initial_model(
             settings, len(snapshot.skeleton), locates=not snapshot.crops, backbone=_backbone(settings, large_batches)
         )
         config = new_config(snapshot, settings, reference)
-        load_encoders(model)
+        load_encoders(model.encoders())
         if settings.pretrained and model.pyramids():
             say("Loading the pretrained weights")
             load_pretrained(model, settings.weights, warn)

@@ -122,7 +122,7 @@ class ExportDialog(QDialog):
         card = session.predictors.named(model) if model else None
         if kind.name == "html" and isinstance(card, ModelCard) and not self._waiting:
             tested = [video for video in session.videos.values() if video.membership.text != "train"]
-            self._studio.jobs.predict(card, tested, first=True)
+            self._studio.jobs.predict(card, tested, first=True, asked=True)
             self._waiting = self._busy = True
             self._say("Predicting the held-out frames")
             self._jobs_changed()

@@ -24,6 +24,7 @@ _YES_NO = {"Yes": True, "No": False}
 _OPTIONS: dict[str, tuple[str, dict[str, object]]] = {
     "context": ("Use neighbouring frames", dict(_YES_NO)),
     "occluders": ("Train with synthetic posts", dict(_YES_NO)),
+    "starter": ("With few labels", {"Begin by adapting the starter": True, "Learn from the labels alone": False}),
     "backbone": ("Backbone", {"To suit the device and time": "auto", "ResNet-18": "resnet18", "ResNet-50": "resnet50"}),
     "depth": ("Depth", {"4 (the paper's)": 4, "3 (the original LEAP's)": 3}),
     "frames": ("Frames", {"1": 1, "2": 2, "4": 4}),

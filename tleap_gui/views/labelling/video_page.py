@@ -14,6 +14,7 @@ from tleap_gui.views.labelling.legend import Legend
 from tleap_gui.views.labelling.timeline import Timeline
 from tleap_gui.views.labelling.transport import Transport
 from tleap_gui.views.occlusion.bar_panel import BarPanel
+from tleap_gui.views.training.next_step import NextStep
 from tleap_gui.widgets import button, column, label, menu_button, menu_of, panel, row, squeezable, tool_button
 
 _HELD_OUT = {
@@ -56,7 +57,7 @@ class VideoPage(QWidget):
         )
         tools.setSpacing(0)
         self.transport = Transport(studio, actions)
-        middle = column(self._entry, (self.canvas, 1), tools, self.timeline, self.transport)
+        middle = column(NextStep(studio, actions), self._entry, (self.canvas, 1), tools, self.timeline, self.transport)
         middle.setSpacing(2)
         self.setLayout(column(header, (row((middle, 1), self._side), 1), margin=4))
         studio.bars.changed.connect(lambda: self._side.setCurrentIndex(studio.bars.active))

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QListWidgetItem, QMenu
 
 from core.pose.splits import Split
 from core.project.records import Video
+from tleap_gui.state.frame_search import FIRST_FRAMES
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.common.two_lines import BADGE, DETAIL, VALUE, TwoLineList
 from tleap_gui.widgets import tip
@@ -16,12 +17,14 @@ class VideoList(TwoLineList):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._session, self._predicted = studio.session, studio.predicted
+        self._familiarity, self._review = studio.familiarity, studio.review
         self._items: dict[str, QListWidgetItem] = {}
         self.set_empty_text("No videos yet. Drop some here.")
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.customContextMenuRequested.connect(self._show_menu)
         self.currentItemChanged.connect(lambda item: self._session.open_video(item.data(VALUE) if item else ""))
         self._session.project_changed.connect(self._fill)
+        self._familiarity.changed.connect(self._fill)
         self._session.video_opened.connect(self._update_open)
         self._session.labels_changed.connect(self._update_open)
         self._predicted.progress_changed.connect(self._update_all)
@@ -33,26 +36,27 @@ class VideoList(TwoLineList):
         self._items = {id_: QListWidgetItem(title, self) for id_, title in session.titles.items()}
         for id_, item in self._items.items():
             video = session.videos[id_]
-            split = video.membership
-            part = "" if split.text == Split.TRAIN else "part held out" if split.blocks else split.text
+            unfamiliar = id_ in self._familiarity.unfamiliar and "It is unlike anything that the model trained on."
             item.setData(VALUE, id_)
-            item.setData(
-                BADGE,
-                "missing"
-                if id_ in session.missing
-                else "no video"
-                if video.trajectory_only
-                else "damaged"
-                if video.info.warning
-                else part,
-            )
-            facts = video.absolute_path or video.name, f"{video.info.frames:,} frames: {split.text}"
-            more = video.subject and f"Subject: {video.subject}", video.info.warning
+            item.setData(BADGE, self._badge(video))
+            facts = video.absolute_path or video.name, f"{video.info.frames:,} frames: {video.membership.text}"
+            more = video.subject and f"Subject: {video.subject}", video.info.warning, unfamiliar or ""
             item.setToolTip(tip("\n".join(filter(None, (*facts, *more)))))
         self.blockSignals(False)
         self._update_all()
         self.verticalScrollBar().setValue(scrolled)
         self._update_open()
+
+    def _badge(self, video: Video) -> str:
+        split = video.membership
+        badges = {
+            "missing": video.id in self._session.missing,
+            "no video": video.trajectory_only,
+            "damaged": video.info.warning,
+            "part held out" if split.blocks else split.text: split.text != Split.TRAIN,
+            "unfamiliar": video.id in self._familiarity.unfamiliar,
+        }
+        return next((text for text, applies in badges.items() if applies), "")
 
     def _update_all(self) -> None:
         for video in self._session.videos.values():
@@ -77,6 +81,8 @@ class VideoList(TwoLineList):
         if item := self.itemAt(position):
             menu, assign = QMenu(self), partial(self._session.assign, [item.data(VALUE)])
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            only = [item.data(VALUE)]
+            menu.addAction("Find frames to label in it", lambda: self._review.search(FIRST_FRAMES, only))
             menu.addAction("Move to training", lambda: assign(Split.TRAIN))
             menu.addAction("Move to the test set", lambda: assign(Split.TEST))
             menu.popup(self.viewport().mapToGlobal(position))

@@ -5,6 +5,8 @@ from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
 from core.errors import counted
 from core.evaluation.scoring import Score
+from core.exchange.model_file import came_from_file
+from core.pose.models import ModelCard
 from core.pose.splits import Split
 from core.project.predictors import ImportedModel, Predictor
 from tleap_gui import theme
@@ -29,7 +31,8 @@ class ModelList(QWidget):
         self.table.headerItem().setText(4, "Test" if held and held.split == Split.TEST else "Score")
         for model in reversed(self._session.predictors.every):
             score, (cells, facts) = self._results.scores.get(model.id), self._about(model)
-            shown = "–" if score is None and isinstance(model, ImportedModel) else score_text(score, threshold)
+            awaited = held and not isinstance(model, ImportedModel) and not model.is_starter
+            shown = score_text(score, threshold) if score or awaited else "–"
             item = QTreeWidgetItem(self.table, [self._session.model_title(model.id), *cells, shown])
             item.setData(0, _ID, model.id)
             item.setIcon(0, theme.icon("accept", theme.ui.sure if model == self._session.predictors.shown else "none"))
@@ -40,11 +43,22 @@ class ModelList(QWidget):
     def _about(self, model: Predictor) -> tuple[list[str], str]:
         if isinstance(model, ImportedModel):
             return ["imported", "", ""], f"for {counted(len(model.videos), 'video')}. What it trained on is not known."
-        start = self._session.model_title(model.parent) if model.parent else f"new {model.settings.model}"
+        if model.only_proposes:
+            return ["the app", "", ""], "for this project's keypoints. It has learnt nothing from your labels."
+        start = self._origin(model)
         validation = "" if model.validation_pck is None else f"; validation PCK {model.validation_pck:.1f}%"
         facts = f"on {model.device}\n{counted(model.new_frames, 'new frame')}{validation}"
         time = f"{clock(model.seconds)}, unfinished" if model.steps_left else clock(model.seconds)
-        return [start, f"{model.frames:,}", time], f"{facts}\n{model.unfinished_text}".strip()
+        if model.proposed_frames:
+            facts += f"\nIt also learnt from the starter's poses on {counted(model.proposed_frames, 'frame')}."
+        return [start, f"{model.frames - model.proposed_frames:,}", time], f"{facts}\n{model.unfinished_text}".strip()
+
+    def _origin(self, model: ModelCard) -> str:
+        if came_from_file(model):
+            return "a file"
+        if model.is_starter:
+            return "Starter"
+        return self._session.model_title(model.parent) if model.parent else f"new {model.settings.model}"
 
     def _selected(self) -> str | None:
         return next((item.data(0, _ID) for item in self.table.selectedItems()), None)

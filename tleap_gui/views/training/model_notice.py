@@ -28,21 +28,24 @@ class ModelNotice(QFrame):
         self.hide()
 
     def _go_on(self) -> None:
-        if model := self._session.worse_model or self._session.model:
+        model = self._session.worse_model or self._session.model
+        if model and model.is_starter:  # it is adapted anew, and may then teach a faster model
+            self._jobs.train(model.retraining_settings)
+        elif model:
             self._jobs.train(replace(model.settings, minutes=None, schedule=None), parent=model)
 
     def _use_anyway(self) -> None:
         if model := self._session.worse_model:
             self._session.dismiss_worse_model()
             self._session.make_current(model.id)
-            self._jobs.predict_all()
+            self._jobs.predict_all(asked=False)
 
     def _keep_current(self) -> None:
         self._session.dismiss_worse_model()
 
     def _update(self) -> None:
         current, worse = self._session.model, self._session.worse_model
-        if current is None or self._jobs.training or not (worse or current.steps_left):
+        if current is None or self._jobs.training or not (worse or (current.steps_left and not current.only_proposes)):
             self.hide()
             return
         model = worse or current

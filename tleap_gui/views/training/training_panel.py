@@ -18,6 +18,8 @@ from tleap_gui.views.dialogs.train import TIME_LIMITS
 from tleap_gui.views.training.model_notice import ModelNotice
 from tleap_gui.widgets import Chooser, button, column, label, panel, row, squeezable, tip, tool_button
 
+_STAGES = {"adapting": "Adapting the starter.", "teaching": "Training a faster model."}
+
 
 class TrainingPanel(QWidget):
     def __init__(self, studio: Studio, actions: Mapping[str, QAction]) -> None:
@@ -92,7 +94,7 @@ class TrainingPanel(QWidget):
             plot.setXRange(history[0].seconds, history[-1].seconds + history[-1].seconds_left)
 
     def _update(self) -> None:
-        jobs, model = self._jobs, self._session.model
+        jobs, model = self._jobs, self._session.predictors.own
         self.train_button.setText("Training…" if jobs.training else "Retrain on corrections" if model else "Train")
         self.train_button.setEnabled(not jobs.training and bool(self._session.labelled.total()))
         self.budget.setVisible(not jobs.training)
@@ -113,11 +115,14 @@ class TrainingPanel(QWidget):
         jobs, session = self._jobs, self._session
         if jobs.stopping:
             return "Stopping"
-        if jobs.training and self._history:
-            return _time_left(self._history[-1].seconds_left)
+        if jobs.training:
+            doing = _time_left(self._history[-1].seconds_left) if self._history else jobs.status
+            return f"{_STAGES[jobs.stage]} {doing}" if jobs.stage else doing or "Waiting to train"
         if jobs.busy:
             return jobs.status + (f", then {counted(len(jobs.queue), 'more job')}" if jobs.queue else "")
-        if model := session.shown_model:
+        if (model := session.shown_model) and model == session.model != session.predictors.own:
+            return f"Showing the starter's proposals; {counted(session.labelled.total(), 'labelled frame')}."
+        if model:
             return f"Showing the predictions of {session.model_title(model.id).replace('_', ' ')}."
         return f"No model yet; {counted(session.labelled.total(), 'labelled frame')}."
 

@@ -1,0 +1,32 @@
+"""The review queue, with the starter's help in choosing the first frames to label."""
+
+from collections.abc import Callable, Collection
+
+from core.evaluation.pck import FrameKey
+from core.jobs.messages import DescribeJob
+from core.media.opening import Media
+from core.project import starter
+from core.project.familiarity import unfamiliar_videos
+from core.project.project import Project
+from core.review import queue
+from core.review.first_frames import Described
+
+
+def suggest(
+    project: Project,
+    count: int,
+    report: Callable[[str], None],
+    run: Callable[[DescribeJob], Described],
+    only: Collection[str] | None = None,
+) -> list[queue.ReviewItem]:
+    """`only` are video ids. If all are unfamiliar, the model's own doubts mean little there, and are passed over."""
+
+    def describe(media: dict[str, Media], frames: tuple[FrameKey, ...]) -> Described:
+        skeleton, model = project.skeleton(), project.current_model()
+        if model and model.is_starter:
+            return run(DescribeJob(media, frames, (model, project.models.weights(model.id))))
+        knows = skeleton and starter.knows(skeleton) and (starter.starter_card(skeleton, ()), starter.WEIGHTS)
+        return run(DescribeJob(media, frames, knows or None))
+
+    afresh = only is not None and set(only) <= unfamiliar_videos(project, report)
+    return queue.suggest(project, count, report, describe, only, afresh)
