@@ -72,12 +72,12 @@ def train(project: Project, snapshot: Snapshot, steps: int, parent: ModelCard | 
     return card
 
 
-def ship(project: Project, card: ModelCard) -> None:
+def ship(project: Project, card: ModelCard, folder: Path) -> None:
     """In half precision, and under an id that changes with the weights."""
     weights = load_file(project.models.weights(card.id))
-    SHIPPED.mkdir(exist_ok=True)
-    save_file({name: value.half() for name, value in weights.items()}, SHIPPED / WEIGHTS_FILE)
-    (SHIPPED / WEIGHTS_FILE).chmod(0o644)
+    folder.mkdir(exist_ok=True)
+    save_file({name: value.half() for name, value in weights.items()}, folder / WEIGHTS_FILE)
+    (folder / WEIGHTS_FILE).chmod(0o644)
     shipped = replace(
         card,
         id=f"{STARTER}-{card.id.rpartition('-')[2]}",
@@ -87,7 +87,7 @@ def ship(project: Project, card: ModelCard) -> None:
         earlier_steps=0,
         validation_pck=None,
     )
-    (SHIPPED / CARD_FILE).write_bytes(msgspec.json.encode(shipped))
+    (folder / CARD_FILE).write_bytes(msgspec.json.encode(shipped))
 
 
 def main() -> None:
@@ -97,11 +97,12 @@ def main() -> None:
     options = parser.parse_args()
     with open_project(options.folder) as project:
         card = None
-        for snapshot, steps in zip(snapshots(project), STEPS, strict=True):
+        for snapshot, steps, folder in zip(
+            snapshots(project), STEPS, (options.folder / "first-stage", SHIPPED), strict=True
+        ):
             card = train(project, snapshot, round(options.longer * steps), card)
             print(f"Model {card.id}: {card.steps} steps in {card.seconds:.0f} s", flush=True)
-        assert card is not None
-        ship(project, card)
+            ship(project, card, folder)
 
 
 if __name__ == "__main__":

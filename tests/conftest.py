@@ -6,7 +6,7 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 import pytest
 from hypothesis import settings
 
-from core.jobs import local
+from core.jobs import local, starting
 from core.pose.models import TrainSettings
 from core.project.project import Project
 from core.synthetic.clips import Walk, write_walk
@@ -22,6 +22,14 @@ def data():
     if not folder.is_dir():
         pytest.skip(f"the public data sets are not in {folder}; set TLEAP_DATA")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def without_the_starter(request, monkeypatch):
+    """The starter is slow, so training begins with it only in the tests that are marked for it."""
+    if not request.node.get_closest_marker("starter"):
+        monkeypatch.setattr(starting, "FEW_FRAMES", 0)
+        monkeypatch.setattr(starting, "FEW_FRAMES_OF_A_QUADRUPED", 0)
 
 
 @pytest.fixture

@@ -101,7 +101,6 @@ def test_retrain_predict_evaluate_and_export(tleap, tmp_path, trained, cows):
         (["import", "p", "good.xml"], "good.xml: the skeleton does not match"),
         (["train", "p"], "too few labels"),
         (["train", "p", "--model", "slow"], "no model called 'slow'"),
-        (["predict", "p"], "no model yet"),
         (["info", "p", "--reference", "Nose:Wing"], "No keypoint is called 'Wing'"),
         (["info", "elsewhere"], "elsewhere: not a T-LEAP Studio project"),
         (["new", "p"], "a project here already"),
@@ -116,6 +115,14 @@ def test_bad_input_is_one_line_and_changes_nothing(tleap, tmp_path, arguments, m
     (line,) = tleap(*arguments, status=1).splitlines()
     assert message in line
     assert (tmp_path / "p" / DATABASE).read_bytes() == before
+
+
+def test_with_no_model_and_no_starter_predicting_says_so_in_one_line(tleap, tmp_path):
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "cache")}
+    for skeleton, cause in (("mouse", "Train one first"), ("cow", "facebook/dinov2-small cannot be downloaded")):
+        tleap("new", skeleton, "--skeleton", skeleton)
+        (line,) = tleap("predict", skeleton, status=1, **offline).splitlines()
+        assert "no model yet" in line and cause in line and not list((tmp_path / skeleton).glob("models/*"))
 
 
 def test_without_weights_training_from_scratch_is_offered(tleap, tmp_path, cows):

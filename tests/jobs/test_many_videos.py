@@ -148,10 +148,10 @@ def test_training_and_predicting_reach_for_no_network_and_leave_no_trace_of_tele
         "from core.jobs import local; from core.pose.models import TrainSettings\n"
         "from core.project.project import Project; from pathlib import Path\n"
         "project = Project(Path(sys.argv[1]))\n"
-        "local.train(project, TrainSettings(minutes=0.02), fresh=True)\n"
+        "local.train(project, TrainSettings(minutes=0.02, starter=False), fresh=True)\n"
         "local.predict(project, project.videos()[:1])\n"
-        "from core.learning.backends.graph_export import export; from core.learning.backends.graph_cache import Stage\n"
-        "export(Stage('fusion', 'forward', (1, 9, 2, 4), 2, 'resnet18'))\n"
+        "from core.learning.backends.graph_export import GraphSpec, export\n"
+        "export(GraphSpec('fusion', 'forward', (1, 9, 2, 4), 2, 'resnet18'))\n"
     )
     subprocess.run([sys.executable, "-c", guard + work, copy.folder], env=own, check=True)
     assert [path for path in home.rglob("*") if path.is_file()] == []
