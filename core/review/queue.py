@@ -7,16 +7,17 @@ import msgspec
 import numpy as np
 
 from core.evaluation.pck import FrameKey
-from core.pose.arrays import Floats
-from core.pose.labels import Labels
+from core.pose.arrays import Mask
+from core.pose.labels import FrameLabels, Labels
 from core.pose.models import ModelCard
 from core.pose.splits import Split
 from core.pose.tracks import UNTRACKED
 from core.project.poses import VideoPoses
 from core.project.project import Project
 from core.project.records import Video, checksum
+from core.review.findings import Flags
 from core.review.first_frames import Describer, first_frames
-from core.review.flags import Flags, PoseChecker, chunks, with_context
+from core.review.flags import PoseChecker, chunks, with_context
 
 DEFAULT_COUNT = 100
 COLUMNS = "video", "frame", "image", "reason"
@@ -35,6 +36,8 @@ class ReviewItem:
     """The position in the skeleton of the one to look at."""
     done: bool = False
     track: int = UNTRACKED
+    centre: tuple[float, float] | None = None
+    """Where the animal is, or was last seen. It says which one is meant among untracked ones."""
 
     @property
     def key(self) -> FrameKey:
@@ -117,37 +120,40 @@ def _ranked(
         report(f"Checking {video.name} ({number} of {len(videos)})")
         found, model, frames = labels[video.id], models.of(video), video.info.frames
         poses = VideoPoses(project, video, model.id if model else None)
-        of_labels, of_model = Flags.none(frames, of_labels=True), Flags.none(frames, of_labels=False)
+        parts = []
         for chunk in chunks(frames):
-            wider, own = with_context(chunk, frames)
+            wider = with_context(chunk, frames)
             checked = checker.check({n: found[n] for n in wider if n in found}, poses.predicted(wider), video.info)
-            for whole, part in zip((of_labels, of_model), checked, strict=True):
-                whole.rows[chunk.start : chunk.stop] = part.rows[own]
-        reviewed = [n for n, value in passed.get(video.id, {}).items() if n in found and checksum(found[n]) == value]
-        of_labels.scores[reviewed] = 0
-        for flags in (of_model, of_labels):
-            for weight, frame in _picks(video, flags.scores, count):
-                text, keypoint, track = flags.reason(frame, skeleton, poses.stored_tracks)
-                yield weight, ReviewItem(video.id, frame, text, keypoint, track=track)
+            parts.append(checked.during(chunk))
+        flags = Flags.joined(parts)
+        reviewed = [
+            n for n, value in passed.get(video.id, {}).items() if checksum(found.get(n, FrameLabels())) == value
+        ]
+        flags = flags[_trainable(video)[flags.frames] & ~(flags.dismissible & np.isin(flags.frames, reviewed))]
+        for weight, row in _picks(video, flags, count):
+            text, keypoint, track, centre = flags.reason(row, skeleton, poses.stored_tracks)
+            yield weight, ReviewItem(video.id, int(flags.frames[row]), text, keypoint, track=track, centre=centre)
 
 
-def _picks(video: Video, scores: Floats, count: int) -> Iterator[tuple[float, int]]:
-    """A video's worst frames, spaced out in time."""
-    info, scores = video.info, _trainable(video, scores)
+def _picks(video: Video, flags: Flags, count: int) -> Iterator[tuple[float, int]]:
+    """The rows of a video's worst frames, spaced out in time. A clear fault of another animal may be close by."""
+    info, scores, frames, clear = video.info, flags.scores.copy(), flags.frames.copy(), flags.flagged
     gap = max(round(_GAP_SECONDS * info.fps), _LEAST_GAP) if info.consecutive else 0
     for rank in range(count if len(scores) else 0):
-        frame = int(scores.argmax())
-        if not scores[frame] > 0:
+        row = int(scores.argmax())
+        if not scores[row] > 0:
             return
-        yield float(scores[frame]) * (_FATIGUE**rank if gap else 1), frame
-        scores[max(frame - gap, 0) : frame + gap + 1] = 0
+        yield float(scores[row]) * (_FATIGUE**rank if gap else 1), row
+        near = slice(*np.searchsorted(frames, (frames[row] - gap, frames[row] + gap + 1)))
+        other = (flags.tracks[near] != flags.tracks[row]) & (np.minimum(flags.tracks[near], flags.tracks[row]) >= 0)
+        scores[near] *= other & clear[near] & (frames[near] != frames[row])
 
 
-def _trainable(video: Video, scores: Floats) -> Floats:
-    result = scores.copy() if video.membership.split == Split.TRAIN else np.zeros_like(scores)
+def _trainable(video: Video) -> Mask:
+    """(frames,)."""
+    result = np.full(video.info.frames, video.membership.split == Split.TRAIN)
     for block in reversed(video.membership.blocks):
-        part = slice(max(block.start, 0), block.stop)
-        result[part] = scores[part] if block.split == Split.TRAIN else 0
+        result[max(block.start, 0) : block.stop] = block.split == Split.TRAIN
     return result
 
 

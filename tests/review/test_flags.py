@@ -10,7 +10,7 @@ from core.pose.detections import Detections
 from core.pose.labels import FrameLabels
 from core.pose.predictions import Predictions
 from core.pose.presets import load_skeleton
-from core.pose.tracks import MAIN_TRACK, Track
+from core.pose.tracks import MAIN_TRACK, UNTRACKED, Track
 from core.review.flags import CHUNK_FRAMES, PoseChecker, chunks, with_context
 from core.review.motion import find_jumps, find_swaps
 from core.review.shape import median
@@ -64,11 +64,13 @@ def labels_of(xy):
 def check(mice, found, labels=None, consecutive=True, frames=None):
     info, frames = MediaInfo("video", len(found), 64, 48, consecutive=consecutive), frames or range(len(found))
     found = Detections.gather([Detections.of(0, found)], frames, 4)
-    return PoseChecker(MOUSE, {"v": labels_of(mice)}).check(labels or {}, found, replace(info, frames=len(frames)))
+    return PoseChecker(MOUSE, {"v": labels_of(mice)}).check(labels or {}, found, info)
 
 
 def reasons_of(flags, tracks=None):
-    return {frame: flags.reason(frame, MOUSE, tracks or {}).text for frame in np.flatnonzero(flags.flagged).tolist()}
+    return {
+        int(flags.frames[row]): flags.reason(row, MOUSE, tracks or {}).text for row in np.flatnonzero(flags.flagged)
+    }
 
 
 def sure_of(xy):
@@ -81,7 +83,7 @@ def test_stills_are_flagged_with_their_reasons(mice):
     found.xy[5, 0, [1, 2]] = found.xy[5, 0, [2, 1]]
     found.xy[7, 0, 3] += (0, 60)
     found.xy[9] = np.nan
-    reasons = reasons_of(check(mice, found[:29], consecutive=False, frames=range(30))[1])
+    reasons = reasons_of(check(mice, found[:29], consecutive=False, frames=range(30)))
     assert reasons.pop(7).endswith("tail_base is unusually long")
     assert reasons == {
         3: "Low confidence in nose (20%)",
@@ -94,8 +96,8 @@ def test_only_a_short_loss_of_the_animal_is_flagged_in_a_video(mice):
     found = Predictions.none(200, 4)
     found.xy[20:50] = found.xy[52:60] = found.xy[150:] = mice[0]
     found.confidence[:] = 1
-    assert list(reasons_of(check(mice, found)[1])) == [50, 51]
-    assert list(reasons_of(check(mice, found, {50: FrameLabels(empty=True)})[1])) == [51]
+    assert list(reasons_of(check(mice, found))) == [50, 51]
+    assert list(reasons_of(check(mice, found, {50: FrameLabels(empty=True)}))) == [51]
 
 
 def test_labels_are_checked_against_each_other_and_a_sure_model(mice):
@@ -103,15 +105,15 @@ def test_labels_are_checked_against_each_other_and_a_sure_model(mice):
     mice[2, [1, 2]] = mice[2, [2, 1]]
     mice[4, 0] = mice[4, 1]
     mice[6] += 30
-    flags = check(mice, found, labels_of(mice), consecutive=False)[0]
-    assert np.flatnonzero(flags.scores).tolist() == [2, 4, 6]
+    flags = check(mice, found, labels_of(mice), consecutive=False)
+    assert flags.frames.tolist() == [2, 4, 6]
     assert "swapped" in reasons_of(flags)[2] and "model is sure" in reasons_of(flags)[6]
 
 
 def test_an_animal_that_is_long_throughout_its_video_is_not_flagged(mice):
     long = sure_of(np.tile(mice[0], (30, 1, 1, 1)))
     long.xy[:, 0, 3] += (0, 60)
-    assert [check(mice, long, consecutive=consecutive)[1].flagged.sum() for consecutive in (True, False)] == [0, 30]
+    assert [check(mice, long, consecutive=consecutive).flagged.sum() for consecutive in (True, False)] == [0, 30]
 
 
 def test_each_track_is_checked_and_named_and_a_label_settles_only_its_own(mice):
@@ -119,7 +121,7 @@ def test_each_track_is_checked_and_named_and_a_label_settles_only_its_own(mice):
     found.xy[10, 1] += 25
     found.confidence[20, :, 3] = 0.1, 0.3
     labels = {20: FrameLabels((pose(mice[0]),))}
-    assert reasons_of(check(mice, found, labels)[1], {2: Track(2, "male", "#ffffff")}) == {
+    assert reasons_of(check(mice, found, labels), {2: Track(2, "male", "#ffffff")}) == {
         10: "male: nose jumps",
         20: "male: Low confidence in tail_base (30%)",
     }
@@ -128,5 +130,44 @@ def test_each_track_is_checked_and_named_and_a_label_settles_only_its_own(mice):
 def test_a_jump_at_the_edge_of_a_chunk_is_found(mice):
     found = sure_of(np.tile(mice[0], (CHUNK_FRAMES + 50, 1, 1, 1)))
     found.xy[CHUNK_FRAMES] += 25
-    wider, own = with_context(chunks(len(found))[1], len(found))
-    assert reasons_of(check(mice, found, frames=wider)[1][own]) == {0: "nose jumps"}
+    chunk = chunks(len(found))[1]
+    wider = with_context(chunk, len(found))
+    assert reasons_of(check(mice, found, frames=wider).during(chunk)) == {CHUNK_FRAMES: "nose jumps"}
+
+
+def pair(mice, frames=60):
+    return sure_of(np.tile(np.stack([mice[0], mice[0] + 200]), (frames, 1, 1, 1)))
+
+
+def test_two_animals_with_faults_in_one_frame_are_both_flagged(mice):
+    found = pair(mice)
+    found.xy[10, 0, 0] += 9
+    found.confidence[10, 1, 3] = 0.1
+    flags = check(mice, found)
+    flags = flags[flags.flagged]
+    assert (flags.frames.tolist(), flags.tracks.tolist()) == ([10, 10], [1, 2])
+
+
+def test_a_track_is_flagged_once_where_it_goes_missing_but_not_where_it_leaves_for_good(mice):
+    found = pair(mice, 200)
+    found.xy[10:14, 1] = found.xy[50:120, 1] = found.xy[180:, 0] = np.nan
+    assert reasons_of(check(mice, found)) == dict.fromkeys((10, 50), "animal2: Goes missing here")
+    added = {10: FrameLabels((replace(pose(mice[0] + 200), track=2),))}
+    assert list(reasons_of(check(mice, found, added))) == [50]
+
+
+def test_without_tracks_a_frame_with_too_few_animals_is_flagged(mice):
+    found = pair(mice)
+    found.xy[10:13, 1] = np.nan
+    found = Detections.of(0, found)
+    found.table.track[:] = UNTRACKED
+    for consecutive, frames in ((True, [10]), (False, [10, 11, 12])):
+        flags = PoseChecker(MOUSE, {}).check({}, found, MediaInfo("video", 60, 64, 48, consecutive=consecutive))
+        assert reasons_of(flags) == dict.fromkeys(frames, "An animal seems to be missing")
+
+
+def test_the_less_sure_of_two_poses_on_one_animal_is_flagged_but_animals_side_by_side_are_not(mice):
+    found = pair(mice)
+    found.xy[5, 0], found.confidence[5, 0] = found.xy[5, 1] + 1, 0.8
+    found.xy[9, 0] = found.xy[9, 1] + (12, 0)
+    assert reasons_of(check(mice, found, consecutive=False)) == {5: "animal1: Two poses on one animal"}

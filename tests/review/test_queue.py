@@ -66,3 +66,17 @@ def test_progress_is_kept_and_a_reviewed_label_is_doubted_again_only_if_it_chang
     assert doubted() == []
     project.put_labels("Label", videos[0].id, {70: FrameLabels((pose(pose().xy[[0, 2, 1, 3]], shift=1),))})
     assert doubted() == [70]
+
+
+def test_each_animal_gets_its_entry_and_a_missing_one_that_was_looked_at_is_not_listed_again(project, videos):
+    xy = np.tile(np.stack([pose().xy, pose().xy + (30, 0)]), (80, 1, 1, 1))
+    found = Predictions(xy, np.ones((80, 2, 4)), np.zeros(80, bool))
+    found.xy[20:26, 1], found.confidence[22:25, 0, 3] = np.nan, 0.1
+    project.predictions.write(add_model(project).id, videos[0], 0, found)
+    missing, unsure = suggest(project, 20)
+    assert (missing.frame, missing.track, missing.centre) == (20, 2, (40, 25)) and (unsure.frame, unsure.track) == (
+        22,
+        1,
+    )
+    mark_done(project, missing.key)
+    assert suggest(project, 20) == [unsure]

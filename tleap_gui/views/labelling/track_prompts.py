@@ -1,0 +1,101 @@
+"""The questions that edits of tracks put: which other animal, what name, and how many animals."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QInputDialog, QMenu, QSpinBox, QWidget
+
+from core.pose.table import MAX_ANIMALS
+from core.pose.tracks import Track
+from tleap_gui import theme
+from tleap_gui.state.studio import Studio
+from tleap_gui.views.labelling.canvas import Canvas
+from tleap_gui.widgets import STRETCH, button, column, label, row
+
+_ABOUT_LINKING = (
+    "Linking works out which pose belongs to which animal throughout the video, and finds the crossings that are "
+    "in doubt. Your swaps, names and labels are kept.\n\nIf you know how many animals there are, say so: "
+    "there will then be no more tracks than that."
+)
+
+
+def swap(canvas: Canvas, studio: Studio, up_to_crossing: bool) -> None:
+    proofreading = studio.proofreading
+    if track := proofreading.track:
+        swap_with = partial(proofreading.swap, track, up_to_crossing=up_to_crossing)
+        if partner := proofreading.plain_partner():
+            swap_with(partner)
+        else:
+            _choose_track(canvas, studio, f"Swap {track.name} with", proofreading.others(), swap_with)
+
+
+def join(canvas: Canvas, studio: Studio) -> None:
+    """Tracks that are not in this frame come first, since one that is cannot be the same animal."""
+    if track := studio.proofreading.track:
+        here = {pose.track for pose in studio.editor.poses}
+        others = sorted(studio.proofreading.others(), key=lambda other: other.id in here)
+        join_to = partial(studio.proofreading.join, other=track)
+        _choose_track(canvas, studio, f"{track.name} is the same animal as", others, join_to)
+
+
+def assign(canvas: Canvas, studio: Studio) -> None:
+    proofreading = studio.proofreading
+    menu = _choose_track(canvas, studio, "In this frame, the animal is", proofreading.others(), proofreading.assign)
+    menu.addAction("A new track", lambda: proofreading.assign(None))
+
+
+def rename(parent: QWidget, studio: Studio) -> None:
+    if track := studio.proofreading.track:
+        studio.player.pause()
+        dialog = QInputDialog(parent)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setWindowTitle("Rename the track")
+        dialog.setLabelText("The animal's name in this video")
+        dialog.setTextValue(track.name)
+        dialog.textValueSelected.connect(partial(studio.proofreading.rename, track))
+        dialog.open()
+
+
+class LinkDialog(QDialog):
+    def __init__(self, parent: QWidget, studio: Studio) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Link the animals")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.animals = QSpinBox(minimum=0, maximum=MAX_ANIMALS, specialValueText="Not known")
+        self.animals.setValue(studio.predicted.animals or 0)
+        self.animals.selectAll()
+        self.link_button = button("Link", self.accept, "primary")
+        self.link_button.setDefault(True)
+        self.accepted.connect(lambda: studio.proofreading.link(self.animals.value() or None))
+        self.setLayout(
+            column(
+                label(_ABOUT_LINKING, "muted", wrap=True),
+                row(label("Animals in this video"), (self.animals, 1)),
+                row(STRETCH, button("Cancel", self.reject), self.link_button),
+                margin=14,
+            )
+        )
+        self.setMinimumWidth(420)
+
+
+def _choose_track(
+    canvas: Canvas, studio: Studio, question: str, tracks: Sequence[Track], chosen: Callable[[Track], object]
+) -> QMenu:
+    """A menu beside the selected animal. Enter takes its first track."""
+    studio.player.pause()
+    menu = QMenu(canvas)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    menu.addAction(_literal(question)).setEnabled(False)
+    for track in tracks:
+        action = menu.addAction(theme.icon("labels", track.colour), _literal(track.name))
+        action.triggered.connect(lambda _=False, own=track: chosen(own))
+    menu.popup(canvas.mapToGlobal(canvas.beside_animal()))
+    if tracks:
+        menu.setActiveAction(menu.actions()[1])
+    return menu
+
+
+def _literal(text: str) -> str:
+    """A menu takes & for the mark of a key."""
+    return text.replace("&", "&&")
