@@ -3,11 +3,13 @@
 To add a command, add a row to `MENUS`. A view that wants a button for it takes `actions[name]`.
 """
 
+from core.pose.tracks import UNTRACKED
 from tleap_gui import prompts
 from tleap_gui.actions import Command, Menus, commands_by_name
 from tleap_gui.views.dialogs import model_files
 from tleap_gui.views.dialogs.experiments import ExperimentDialog
 from tleap_gui.views.dialogs.keys import KeysDialog
+from tleap_gui.views.labelling import track_prompts
 from tleap_gui.views.workspace import PAGES
 from tleap_gui.window import MainWindow
 
@@ -42,6 +44,27 @@ def _editable(window: MainWindow) -> bool:
 
 def _paired(window: MainWindow) -> bool:
     return _editable(window) and bool(window.session.skeleton and window.session.skeleton.pairs)
+
+
+def _identifiable(window: MainWindow) -> bool:
+    """Identities need no picture, so they can be edited in a trajectory without its video too."""
+    return _video(window) and not window.session.writing and not window.studio.bars.active
+
+
+def _posed(window: MainWindow) -> bool:
+    return _identifiable(window) and window.editor.animal < len(window.editor.poses)
+
+
+def _tracked(window: MainWindow) -> bool:
+    return _identifiable(window) and window.studio.proofreading.track is not None
+
+
+def _two_tracks(window: MainWindow) -> bool:
+    return _tracked(window) and sum(track != UNTRACKED for track in window.studio.overview.tracks) > 1
+
+
+def _crossings(window: MainWindow) -> bool:
+    return _video(window) and bool(window.studio.proofreading.crossings)
 
 
 def _reviewing(window: MainWindow) -> bool:
@@ -98,14 +121,12 @@ MENUS: Menus[MainWindow] = {
         Command("redo", "Redo", lambda w: w.session.redo(), _can_redo, ("Ctrl+Shift+Z", "Ctrl+Y"), "redo", "Redo"),
         None,
         Command("accept", "Accept the pose and go on", lambda w: w.studio.review.accept(), _editable, ("Return", "Enter"), "accept", "Accept"),
+        Command("accept_all", "Accept every animal and go on", lambda w: w.studio.review.accept(every_animal=True), _editable, ("Ctrl+Return",)),
         Command("copy", "Copy the pose from the frame before", lambda w: w.editor.copy_previous(), _editable, ("Ctrl+D",)),
         Command("turn_right", "Turn the pose clockwise", lambda w: w.editor.move_pose(degrees=5), _editable, ("R",)),
         Command("turn_left", "Turn the pose anticlockwise", lambda w: w.editor.move_pose(degrees=-5), _editable, ("Shift+R",)),
         Command("empty", "Mark the frame as having no animal", lambda w: w.editor.toggle_empty(), _editable, ("N",)),
-        None,
-        Command("add_animal", "Add another animal", lambda w: w.editor.add_animal(), _editable, ("A",), "add"),
-        Command("next_animal", "Select the next animal", lambda w: w.editor.select_animal(w.editor.animal + 1), _editable, ("`", "W")),
-        Command("remove_pose", "Remove the animal's labels", lambda w: w.editor.remove_pose(), _editable, ("Ctrl+Del", "Ctrl+Backspace"), "remove"),
+        Command("remove_pose", "Remove the animal's labels", lambda w: w.editor.remove_pose(), _editable, ("Ctrl+Del", "Ctrl+Backspace")),
         None,
         Command("bars", "Draw occlusion bars", lambda w: w.studio.bars.set_active(not w.studio.bars.active), _video, ("B",), "bars", "Bars", lambda w: w.has_project and w.studio.bars.active),
         Command("skeleton", "Edit the skeleton…", lambda w: prompts.edit_skeleton(w, w.studio), _skeleton),
@@ -120,6 +141,23 @@ MENUS: Menus[MainWindow] = {
         Command("next_point", "Place the next keypoint", lambda w: w.editor.select_next(1), _editable, ("Down",)),
         Command("previous_point", "Place the previous keypoint", lambda w: w.editor.select_next(-1), _editable, ("Up",)),
         Command("deselect", "Select nothing", lambda w: w.studio.escape(), _playable, ("Esc",)),
+    ],
+    "&Animals": [
+        Command("next_animal", "Select the next animal", lambda w: w.editor.select_animal(w.editor.animal + 1), _identifiable, ("`", "W")),
+        Command("add_animal", "Add an animal to this frame", lambda w: w.editor.add_animal(), _editable, ("A",), "add"),
+        Command("remove_animal", "Remove the animal from this frame", lambda w: w.studio.proofreading.remove_animal(), _posed, ("Shift+Del", "Shift+Backspace"), "remove"),
+        Command("assign", "Say who it is in this frame…", lambda w: track_prompts.assign(w.canvas, w.studio), _posed, ("Ctrl+U",)),
+        None,
+        Command("next_crossing", "Next doubtful crossing", lambda w: w.studio.proofreading.step(1), _crossings, ("J",), "crossing", "Next"),
+        Command("previous_crossing", "Previous crossing", lambda w: w.studio.proofreading.step(-1), _crossings, ("Shift+J",)),
+        Command("confirm", "The names are right at this crossing", lambda w: w.studio.proofreading.confirm(), lambda w: _identifiable(w) and w.studio.proofreading.crossing is not None, ("Y",), "accept", "Confirm"),
+        Command("swap", "Swap two animals from here on", lambda w: track_prompts.swap(w.canvas, w.studio, up_to_crossing=False), _two_tracks, ("U",), "exchange", "Swap"),
+        Command("swap_to_crossing", "Swap them up to their next crossing", lambda w: track_prompts.swap(w.canvas, w.studio, up_to_crossing=True), _two_tracks, ("Shift+U",)),
+        None,
+        Command("split", "Split the track here", lambda w: w.studio.proofreading.split(), _tracked, ("Ctrl+K",)),
+        Command("join", "Join the track to another…", lambda w: track_prompts.join(w.canvas, w.studio), _two_tracks, ("Ctrl+Shift+K",)),
+        Command("rename", "Rename the track…", lambda w: track_prompts.rename(w, w.studio), _tracked, ("F2",)),
+        Command("delete_track", "Delete the track…", lambda w: track_prompts.delete(w, w.studio), _tracked, ("Ctrl+Shift+Del",)),
     ],
     "&Repair": [
         Command("range_start", "Start a range here", lambda w: w.player.select_from_here(), _video, ("S",)),
@@ -217,6 +255,8 @@ MOUSE: dict[str, str] = {
     "Correct a point": "Drag it",
     "Place the next keypoint": "Click",
     "Place it as occluded": "Shift+click",
+    "Select an animal": "Click its body, its name or its lane",
+    "Rename it": "Double-click its name",
     "Move the whole pose": "Ctrl+drag or Alt+drag a point",
     "Turn the whole pose": "Ctrl+wheel or Alt+wheel",
     "Zoom the picture or the timeline": "Wheel",

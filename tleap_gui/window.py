@@ -128,6 +128,7 @@ class MainWindow(QMainWindow):
             studio.player.changed,
             studio.display.changed,
             studio.review.changed,
+            studio.overview.tracks_changed,
             self._workspace.tabs.currentChanged,
         ):
             signal.connect(self._commands_stale)

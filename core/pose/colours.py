@@ -1,12 +1,16 @@
-"""The colours of keypoints and tracks on a picture. They are Okabe and Ito's, which colour-blind eyes tell apart."""
+"""The colours of keypoints and tracks on a picture. Most are Okabe and Ito's, which colour-blind eyes tell apart."""
 
 from core.pose.skeleton import Skeleton
 
 LEFT, RIGHT, MIDDLE = "#e69f00", "#56b4e9", "#f5f5f5"
 UNSURE = "#ff5fa8"
 LOW_CONFIDENCE = 0.5
-TRACK_COLOURS = ("#f0e442", "#3fd6ad", "#e8a3ca", "#56b4e9", "#ff8a3d", "#e69f00")
-"""The darker ones are lightened, to be read as names on a dark plate."""
+TRACK_COLOURS = (
+    *("#f0e442", "#3fd6ad", "#c3a0ff", "#ff7a59", "#56b4e9"),
+    *("#e8a3ca", "#9be05a", "#e69f00", "#8ff0f5", "#d9b99b"),
+)
+"""Light enough to be read on a dark plate. No eye tells ten apart for sure, so a track's name always goes with it."""
+NO_TRACK = "#b8bec9"
 
 
 def keypoint_colours(skeleton: Skeleton, middle: str = MIDDLE) -> list[str]:

@@ -1,12 +1,14 @@
 """What a labeler does to a frame, as functions from labels to labels."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from core.pose.arrays import Floats, Mask
+from core.pose.final import FinalFrame
 from core.pose.geometry import has_position, within
-from core.pose.labels import Origin, Pose, State
+from core.pose.labels import FrameLabels, Origin, Pose, State
 
 
 def place(pose: Pose, point: int, xy: tuple[float, float], occluded: bool = False) -> Pose:
@@ -20,6 +22,14 @@ def accept(pose: Pose, frame_size: tuple[int, int], sure: Mask | bool = True) ->
     predicted = ~pose.labelled & within(pose.xy, frame_size) & sure
     pose = pose.changed(predicted, state=State.VISIBLE, origin=Origin.ACCEPTED)
     return pose.changed(pose.positioned & pose.derived, origin=Origin.ACCEPTED)
+
+
+def accept_all(frame: FinalFrame, frame_size: tuple[int, int]) -> FrameLabels:
+    """`accept` for each of a frame's animals."""
+    for animal, pose in enumerate(frame.poses):
+        # New labels go after the stored ones, so the other animals' labels keep their places.
+        frame = replace(frame, stored=frame.with_pose(animal, accept(pose, frame_size)))
+    return frame.stored
 
 
 def toggle_occluded(pose: Pose, point: int) -> Pose:

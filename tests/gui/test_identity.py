@@ -37,13 +37,13 @@ def pen(window, hands, tmp_path, monkeypatch):
 
 
 def test_an_animal_stays_selected_and_named_through_corrections_and_frames(window, hands, pen):
-    chooser = window.workspace.video_page.keypoints.animals
+    listed = window.workspace.video_page.animals.list
     hands.drag(hands.on_screen(XY[0] + (20, 0)), hands.on_screen(np.array([12, 6])))
-    assert chooser.currentText().startswith("male (") and chooser.count() == 2
+    assert listed.currentItem().text(0) == "male" and listed.topLevelItemCount() == 2
     for frame in (1, 2, 3, 4):
         hands.key(Qt.Key.Key_Return)
         hands.at_frame(frame)
-        assert chooser.currentText().startswith("male (")
+        assert listed.currentItem().text(0) == "male"
     final = pen().read()
     accepted = (final.origin == Origin.ACCEPTED).any(axis=1)
     assert [final.name(track) for track in final.track[accepted].tolist()] == ["male"] * 4
@@ -74,7 +74,16 @@ def test_the_window_shows_the_final_poses_after_any_edits(window, hands, pen, se
         *[lambda: editor.select_animal(rng.randrange(3))] * 2,
         *map(on_point, (editor.toggle_absent, editor.toggle_occluded, editor.remove_point)),
         *map(on_range, (repairs.accept, repairs.interpolate, lambda: repairs.exchange("animal"))),
-        *(add, editor.accept, editor.remove_pose, editor.copy_previous, editor.toggle_empty, session.redo),
+        *(
+            add,
+            editor.accept,
+            editor.accept_all,
+            editor.remove_pose,
+            editor.copy_previous,
+            editor.toggle_empty,
+            session.redo,
+        ),
+        lambda: editor.select_track(rng.choice(window.studio.overview.tracks or [0])),
         lambda: editor.move_pose((rng.uniform(-30, 30), 0)),
         *[lambda: session.project.undo_title() != first_edit and session.undo()] * 2,
     ]

@@ -53,7 +53,7 @@ def repaired(window, hands):
 
 def test_the_queue_leads_to_a_swap_which_one_key_repairs_over_a_range(window, hands, opened):
     page, review = window.workspace.video_page, window.studio.review
-    hands.wait(lambda: np.flatnonzero(window.studio.overview.flagged).tolist() == list(range(30, 35)))
+    hands.wait(lambda: window.studio.overview.flags.frames.tolist() == list(range(30, 35)))
     hands.key(Key.Key_R, CTRL)
     hands.at_frame(30)
     assert "left_ear and right_ear look swapped" in page.entry_text.text() and window.editor.selected == 1

@@ -9,12 +9,12 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from core.pose import corrections
-from core.pose.arrays import Floats
+from core.pose.arrays import Floats, Ints
 from core.pose.bars import BarKind, behind_bars, shapes_on
 from core.pose.detections import Detections
 from core.pose.final import FinalFrame, final_poses
 from core.pose.geometry import has_position
-from core.pose.identity import find_again
+from core.pose.identity import centres, find_again
 from core.pose.labels import FrameLabels, Pose
 from core.pose.splits import Split
 from core.pose.table import PoseTable
@@ -46,6 +46,8 @@ class Editor(QObject):
         """The place among `poses` of the one being worked on; one past the last for a new one."""
         self._track = MAIN_TRACK
         """The last that was worked on. It stays selected from frame to frame."""
+        self._held = False
+        """The track was chosen by its name, so it stays selected even in frames where it has no pose."""
         self.selected: int | None = None
         self.focus: int | None = None
         """The keypoint last selected, on whatever frame."""
@@ -84,7 +86,19 @@ class Editor(QObject):
         """The animal being worked on."""
         if self.animal < len(self.poses):
             return self.poses[self.animal]
-        return Pose.blank(len(self._session.skeleton or ()), UNTRACKED if self.poses else self._track)
+        return Pose.blank(
+            len(self._session.skeleton or ()), UNTRACKED if self.poses and not self._held else self._track
+        )
+
+    @property
+    def adding(self) -> bool:
+        """The selected animal is one that the user is adding to this frame."""
+        return self._added == self.frame.label_position(self.animal)
+
+    @property
+    def away(self) -> bool:
+        """The selected track has no pose in this frame."""
+        return self._held and self.animal == len(self.poses) and not self.adding
 
     @property
     def counted_poses(self) -> tuple[Pose, ...]:
@@ -101,6 +115,11 @@ class Editor(QObject):
             return None
         if self._chosen == "list":
             return self.selected
+        if self.away:
+            return None
+        # Among several animals a click is for selecting, and must not place a point that the model left out.
+        if len(self.poses) > 1 and self.predicted(self.animal) and not pose.labelled.any():
+            return None
         waiting = np.flatnonzero(~pose.labelled & ~has_position(pose.xy)).tolist()
         after = -1 if self.selected is None else self.selected
         return next((point for point in waiting if point >= after), waiting[0] if waiting else None)
@@ -121,10 +140,13 @@ class Editor(QObject):
         return final_poses(session.project.video_labels(session.video.id, frames) if session.video else {}, found).table
 
     def select(self, spot: PointIndex | None, to_place: bool = False) -> None:
+        self._held &= spot is None or spot.animal == self.animal
         self.animal, self.selected = spot or (self.animal, None)
+        if self.animal < len(self.poses) and self.pose.track != UNTRACKED:
+            self._track = self.pose.track
         self.focus = spot.point if spot else self.focus
         self._chosen = None if spot is None else "list" if to_place else "picture"
-        self._announce()
+        self.changed.emit()
 
     def select_next(self, step: int) -> None:
         start = next((point for point in (self.to_place, self.selected) if point is not None), -1 if step > 0 else 0)
@@ -133,17 +155,28 @@ class Editor(QObject):
     def select_animal(self, animal: int) -> None:
         shown = [number for number, pose in enumerate(self.poses) if has_position(pose.xy).any()]
         self.animal, self._added = next((number for number in shown if number >= animal), min(shown, default=0)), None
+        self._held = False
         self._compose(self.frame.stored)  # a prediction that was hidden for an added animal comes back
         self.select(None)
 
     def select_track(self, track: int) -> None:
-        """Select a track's animal, if it is on this frame."""
-        tracks = [pose.track for pose in self.poses]
-        if track != UNTRACKED and track in tracks and track != self.pose.track:
-            self.select_animal(tracks.index(track))
+        """Select a track, whether or not it has a pose in this frame."""
+        self.animal, self._added, self._track, self._held = len(self.poses), None, track, True
+        self._compose(self.frame.stored)
+        self.select(None)
+
+    def release_track(self) -> None:
+        """Where the selected track has no pose, select another animal in its place."""
+        self._held = False
+
+    def select_nearest(self, xy: tuple[float, float]) -> None:
+        if self.poses:
+            apart = np.linalg.norm(centres(self.frame.final.table.xy) - xy, axis=1)
+            self.select_animal(int(np.nan_to_num(apart, nan=np.inf).argmin()))
 
     def add_animal(self) -> None:
-        """Start a new animal. It is stored once its first point is placed."""
+        """Start a new animal, on the selected track if that is away. It is stored once its first point is placed."""
+        self._held = self.away
         self.animal, self._added = len(self.poses), len(self.frame.stored.poses)
         self.select(None)
 
@@ -169,6 +202,15 @@ class Editor(QObject):
             size = picture.image.width(), picture.image.height()
             self._change("Accept the pose", self.animal, lambda pose: corrections.accept(pose, size))
 
+    def accept_all(self) -> None:
+        """Every animal of the frame, as one undo step."""
+        picture = self._player.picture
+        if picture and picture.image and self.poses:
+            self._player.pause()
+            size = picture.image.width(), picture.image.height()
+            with self._session.editing("Accept every animal", picture.frame) as labels:
+                labels[0] = corrections.accept_all(self._final(picture.frame, labels[0]), size)
+
     def nudge(self, pixels: tuple[float, float]) -> None:
         spot = self.target
         if spot and spot.animal < len(self.poses) and has_position(xy := self.poses[spot.animal].xy[spot.point]):
@@ -189,6 +231,8 @@ class Editor(QObject):
             poses = self._final(earlier, session.project.frame_labels(session.video.id, earlier)).poses
             if poses := tuple(pose for pose in poses if has_position(pose.xy).any()):
                 same = find_again(self.pose.track, self.pose.xy, poses)
+                if same is None and self.pose.track > MAIN_TRACK:
+                    continue
                 source = poses[min(self.animal, len(poses) - 1) if same is None else same].xy
                 self._change("Copy the previous pose", self.animal, partial(corrections.copy_from, other=source))
                 return
@@ -228,16 +272,17 @@ class Editor(QObject):
         self._player.pause()
         assert self._player.picture is not None
         with self._session.editing(title, self._player.picture.frame) as labels:
-            self.animal = animal
+            self.animal, self._held = animal, self._held and animal == self.animal
             self._compose(labels[0])  # from what is on disk now, which a command may have changed
             position, added = self.frame.label_position(self.animal), self.animal == len(self.poses) > 0
             labels[0] = self.frame.with_pose(self.animal, change(self.pose))
             if added:  # which of several animals was clicked in first says nothing about who it is
                 labels[0] = FrameLabels(tuple(map(_without_assumed_track, labels[0].poses)))
             self._compose(labels[0], position)
+            self._track = self._track if self.pose.track == UNTRACKED else self.pose.track
 
     def _video_opened(self) -> None:
-        self._track = MAIN_TRACK
+        self._track, self._held = MAIN_TRACK, False
         self._frame_shown()
 
     def _frame_shown(self) -> None:
@@ -250,34 +295,34 @@ class Editor(QObject):
         self._compose(
             self._session.project.frame_labels(video.id, picture.frame) if video and picture else FrameLabels()
         )
-        adding = self._added == self.frame.label_position(self.animal)
-        if not adding and not has_position(self.pose.xy).any():
+        if not (self.adding or self.away) and not has_position(self.pose.xy).any():
             self.animal = next((n for n, pose in enumerate(self.poses) if has_position(pose.xy).any()), 0)
         points = len(self.pose.state)  # undo can take a keypoint away
         if self.hovered and (self.hovered.animal >= len(self.poses) or self.hovered.point >= points):
             self.hovered = None
         self.selected, self.focus = (None if n is None or n >= points else n for n in (self.selected, self.focus))
-        self._announce()
-
-    def _announce(self) -> None:
-        if self.pose.track != UNTRACKED:
-            self._track = self.pose.track
         self.changed.emit()
 
     def _compose(self, stored: FrameLabels, label: int = -1) -> None:
         """Show these labels. The same animal stays selected, or the one with this place among them."""
         picture, before = self._player.picture, self.frame.final
         self.prediction = self._predicted.at(picture.frame) if picture and self.show_predictions else None
-        detection, track = -1, self._track if self._added is None else UNTRACKED
-        if label < 0 and self.animal < len(self.poses):
+        detection, track = -1, self._track if self._added is None or self._held else UNTRACKED
+        if label < 0 and self.animal < len(self.poses) and not self._held:
             label, detection, track = before.label[self.animal], before.detection[self.animal], self.pose.track
         self.frame = self._final(picture.frame if picture else -1, stored)
-        if (self.frame.final.detection[self.frame.final.label == self._added] >= 0).any():
-            self.frame = FinalFrame.of(self._player.frame, stored, self.frame.detections.rows(slice(0)))
+        while len(taken := self._taken_by_added()):
+            others = ~np.isin(np.arange(len(self.frame.detections)), taken)
+            self.frame = FinalFrame.of(self._player.frame, stored, self.frame.detections.rows(others))
         now = self.frame.final
         clues = (now.label, label), (now.table.track, track), (now.detection, detection)
         rows = (row for column, value in clues if value >= 0 for row in np.flatnonzero(column == value).tolist())
-        self.animal = next(rows, 0 if self._added is None else len(self.poses))
+        self.animal = next(rows, 0 if self._added is None and not self._held else len(self.poses))
+
+    def _taken_by_added(self) -> Ints:
+        """The detection that the animal being added would be merged with, if any."""
+        final = self.frame.final
+        return final.detection[(final.label == self._added) & (final.detection >= 0)]
 
     def _final(self, frame: int, stored: FrameLabels) -> FinalFrame:
         found = self._predicted.at(frame) if self.show_predictions and frame >= 0 else None

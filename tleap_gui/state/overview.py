@@ -1,6 +1,6 @@
-"""The open video from end to end, for the timeline: its labelled frames, its flags, and the traces of keypoints.
+"""The open video from end to end, for the timeline: its labelled frames, tracks, flags and traces of keypoints.
 
-Flags and traces are worked out in the background, a chunk of frames at a time, and again only where something changed.
+The last three are worked out in the background, a chunk of frames at a time, and again only where something changed.
 """
 
 from collections.abc import Callable
@@ -9,16 +9,18 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from core.pose.arrays import Floats, Ints, Mask
+from core.pose.arrays import Floats, Ints
 from core.pose.detections import Detections, overlap
 from core.pose.final import final_poses
 from core.pose.labels import Labels, Mark
 from core.pose.skeleton import Skeleton
-from core.pose.tracks import UNTRACKED
+from core.pose.tracks import MAIN_TRACK, UNTRACKED, in_name_order
 from core.project.project import Project
 from core.project.records import Video
-from core.review.flags import Flags, PoseChecker, chunks, with_context
+from core.review.findings import Flags
+from core.review.flags import PoseChecker, chunks, with_context
 from tleap_gui.state.prediction_cache import PredictionCache
+from tleap_gui.state.presence import Presence
 from tleap_gui.state.session import Session
 
 _DEBOUNCE_MS = 400
@@ -28,26 +30,36 @@ _SAMPLE_FRAMES = 3000
 
 class TimelineData(QObject):
     changed = Signal()
+    tracks_changed = Signal()
 
     def __init__(self, session: Session, predicted: PredictionCache) -> None:
         super().__init__()
         self._session, self._predicted = session, predicted
         self.marks: Ints = np.zeros(0, np.uint8)
-        self.flagged: Mask = np.zeros(0, np.bool_)
+        self.flags = Flags.joined([])
+        """Only the clear ones."""
+        self.presence = Presence()
+        self.tracks: list[int] = []
+        """Those that have a pose, in the order of their names. UNTRACKED comes last, if it stands beside named ones."""
         self.example: Floats | None = None
-        """A whole labelled pose of this project."""
+        """A whole pose of this project: a labelled one if there is any, else a predicted one."""
         self.traced: tuple[int, tuple[int, ...]] = UNTRACKED, ()
         """A track, and some of its keypoints."""
         self.traces: Floats = np.zeros((2, 0, 0), np.float32)
         """(2, traced keypoints, frames): their final x and y."""
-        self._flags: tuple[Flags, ...] = ()
+        self._flags: dict[int, Flags] = {}
+        self._presence: dict[int, Presence] = {}
+        """Both are by each chunk's first frame. An outdated chunk stays until the new one has come."""
+        self._unlisted: set[range] = set()
         self._checker: PoseChecker | None = None
         self._unchecked: set[range] = set()
         self._untraced: set[range] = set()
         self._loads, self._busy = 0, False
+        self._editing = False
+        """The last change was to one frame. More are likely to follow, so the tracks wait for a pause too."""
         self._timer = QTimer(self, singleShot=True, interval=_DEBOUNCE_MS)
         self._timer.timeout.connect(self._work)
-        session.video_opened.connect(self._load)
+        session.video_opened.connect(self._video_opened)
         session.project_changed.connect(self._project_changed)
         session.marks_loaded.connect(self._show_marks)
         session.frame_changed.connect(self._frame_changed)
@@ -55,15 +67,15 @@ class TimelineData(QObject):
 
     @property
     def busy(self) -> bool:
-        return self._busy or bool(self._unchecked or self._untraced)
+        return self._busy or bool(self._unlisted or self._unchecked or self._untraced)
 
-    def reason(self, frame: int) -> str:
-        """Why a frame is flagged."""
-        session = self._session
-        for flags in self._flags if self.flagged[frame : frame + 1].any() else ():
-            if session.skeleton and flags[frame : frame + 1].flagged.any():
-                return flags.reason(frame, session.skeleton, session.tracks).text
-        return ""
+    def reason(self, frame: int, track: int) -> str:
+        """Why a frame is flagged: for this track if it is, else for the worst of the others."""
+        session, flags = self._session, self.flags.during(range(frame, frame + 1))
+        if not (session.skeleton and len(flags)):
+            return ""
+        row = np.lexsort((flags.scores, flags.tracks == track))[-1]
+        return flags.reason(int(row), session.skeleton, session.tracks).text
 
     def trace(self, track: int, points: tuple[int, ...]) -> None:
         if (track, points) != self.traced:
@@ -76,6 +88,10 @@ class TimelineData(QObject):
         self.traces = np.full((2, len(self.traced[1]), len(self.marks)), np.nan, np.float32)
         self._untraced = set(chunks(self.traces.shape[2])) if self.traces.size else set()
 
+    def _video_opened(self) -> None:
+        self._presence = {}
+        self._load()
+
     def _project_changed(self) -> None:
         self._checker = None
         self._load()
@@ -83,9 +99,12 @@ class TimelineData(QObject):
     def _load(self) -> None:
         session = self._session
         frames = session.video.info.frames if session.video else 0
-        self.marks, self.flagged = np.zeros(frames, np.uint8), np.zeros(frames, np.bool_)
-        self._flags, self._loads = (Flags.none(frames, of_labels=True), Flags.none(frames, False)), self._loads + 1
-        self._unchecked = set()
+        if frames != len(self.marks) or not session.skeleton:
+            self._presence = {}
+        self.marks, self._loads = np.zeros(frames, np.uint8), self._loads + 1
+        self._unlisted, self._unchecked = set(), set()
+        self._list_tracks()
+        self.flags, self._flags = Flags.joined([]), {}
         self._clear_traces()
         self._outdated(range(frames))
         self._show_marks()
@@ -97,14 +116,19 @@ class TimelineData(QObject):
         self.changed.emit()
 
     def _frame_changed(self, frame: int) -> None:
-        self.marks[frame], self.flagged[frame] = self._session.marks.get(frame, Mark.NONE), False
+        self.marks[frame], self.flags = (
+            self._session.marks.get(frame, Mark.NONE),
+            self.flags[self.flags.frames != frame],
+        )
         self._outdated(range(frame, frame + 1))
         self.changed.emit()
 
     def _outdated(self, frames: range) -> None:
         total = len(self.marks) if self._session.skeleton else 0
-        self._unchecked |= {chunk for chunk in chunks(total) if overlap(with_context(chunk, total)[0], frames)}
+        self._unchecked |= {chunk for chunk in chunks(total) if overlap(with_context(chunk, total), frames)}
+        self._unlisted |= {chunk for chunk in chunks(total) if overlap(chunk, frames)}
         self._untraced |= {chunk for chunk in chunks(total) if self.traces.size and overlap(chunk, frames)}
+        self._editing = len(frames) == 1
         self._timer.start()
         self._work()
 
@@ -117,14 +141,17 @@ class TimelineData(QObject):
             self._untraced.remove(chunk := min(self._untraced, key=lambda chunk: chunk.start))
             work = partial(_trace, video, self._predicted.during(chunk), *self.traced)
             self._run(work, partial(self._traced, chunk, self.traced))
+        elif self._unlisted and not (self._editing and self._timer.isActive()):
+            self._unlisted.remove(chunk := min(self._unlisted, key=lambda chunk: chunk.start))
+            self._run(partial(_list, video, self._predicted.during(chunk)), partial(self._listed, chunk))
         elif self._unchecked and not self._timer.isActive():
             if self._checker is None:
                 self._run(partial(_fit_checker, skeleton), self._checker_fitted)
                 return
             self._unchecked.remove(chunk := min(self._unchecked, key=lambda chunk: chunk.start))
-            wider, own = with_context(chunk, len(self.marks))
+            wider = with_context(chunk, len(self.marks))
             check = partial(_check, self._checker, video, self._predicted.during(wider))
-            self._run(check, partial(self._checked, chunk, own))
+            self._run(check, partial(self._checked, chunk))
 
     def _run[T](self, work: Callable[[Project], T], then: Callable[[T], None]) -> None:
         def ended(load: int, result: T) -> None:
@@ -137,7 +164,7 @@ class TimelineData(QObject):
         def failed(load: int, message: str) -> None:
             self._busy = False
             if load == self._loads:  # otherwise the project changed under the task
-                self._unchecked, self._untraced = set(), set()
+                self._unlisted, self._unchecked, self._untraced = set(), set(), set()
                 self._session.tasks.failed.emit(message)
             self._work()
 
@@ -150,12 +177,31 @@ class TimelineData(QObject):
 
     def _checker_fitted(self, found: tuple[PoseChecker, Floats | None]) -> None:
         self._checker, self.example = found
+        first = self._predicted.first_found
+        if self.example is None and first is not None:
+            table = self._predicted.during(range(first, first + _SAMPLE_FRAMES)).table
+            whole = table.rows(np.asarray(table.placed.all(axis=1)))
+            self.example = whole.xy[whole.score.argmax()] if len(whole) else None
 
-    def _checked(self, chunk: range, own: slice, found: tuple[Flags, Flags]) -> None:
-        frames = slice(chunk.start, chunk.stop)
-        for whole, part in zip(self._flags, found, strict=True):
-            whole.rows[frames] = part.rows[own]
-        self.flagged[frames] = found[0][own].flagged | found[1][own].flagged
+    def _checked(self, chunk: range, found: Flags) -> None:
+        self._flags[chunk.start] = found[found.flagged].during(chunk)
+        self.flags = Flags.joined(self._flags[start] for start in sorted(self._flags))
+
+    def _listed(self, chunk: range, found: Presence) -> None:
+        self._presence[chunk.start] = found
+        self._list_tracks()
+
+    def _list_tracks(self) -> None:
+        self.presence = Presence.joined(self._presence[start] for start in sorted(self._presence))
+        ids, names = self.presence.tracks, {id_: track.name for id_, track in self._session.tracks.items()}
+        self.tracks = in_name_order((id_ for id_ in ids if id_ != UNTRACKED), names)
+        if UNTRACKED in ids and max(ids) > MAIN_TRACK:
+            self.tracks.append(UNTRACKED)
+        self.tracks_changed.emit()
+
+
+def _list(video: Video, found: Detections, project: Project) -> Presence:
+    return Presence.of(final_poses(project.video_labels(video.id, found.frames), found.table).table.with_positions())
 
 
 def _trace(video: Video, found: Detections, track: int, points: tuple[int, ...], project: Project) -> Floats:
@@ -163,7 +209,7 @@ def _trace(video: Video, found: Detections, track: int, points: tuple[int, ...],
     return table.spread(table.xy[:, points], found.frames, [track])[:, 0].T
 
 
-def _check(checker: PoseChecker, video: Video, found: Detections, project: Project) -> tuple[Flags, Flags]:
+def _check(checker: PoseChecker, video: Video, found: Detections, project: Project) -> Flags:
     return checker.check(project.video_labels(video.id, found.frames), found, video.info)
 
 

@@ -1,6 +1,8 @@
 """The shown model's predictions: those of the open video, and how far each video has got."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -9,7 +11,9 @@ from PySide6.QtCore import QObject, Signal
 from core.jobs.messages import FrameReady
 from core.pose.arrays import Ints, Mask
 from core.pose.detections import Detections
-from core.pose.predictions import Predictions
+from core.pose.track_edits import TrackEdits, TrackMap
+from core.pose.tracks import Crossing
+from core.project.identities import VideoIdentities
 from core.project.predictors import Predictors
 from core.project.project import Project
 from core.project.records import Video
@@ -21,10 +25,25 @@ _BATCH_FRAMES = 50_000
 """A long video's predictions arrive this many frames at a time."""
 
 
+@dataclass(frozen=True)
+class _Naming:
+    """Which detection is which animal. Two are equal if they come from the same linking and the same edits."""
+
+    linking: Hashable = None
+    edits: TrackEdits = field(default_factory=TrackEdits)
+    parts: int = 0
+    """How many there were. An edit takes effect only once its frame is predicted."""
+    map: TrackMap = field(default_factory=TrackMap, compare=False)
+    crossings: list[Crossing] = field(default_factory=list, compare=False)
+    linked: bool = False
+    animals: int | None = None
+
+
 class PredictionCache(QObject):
     changed = Signal()
     loaded = Signal(object)
     """With the range of frames whose stored predictions have changed. A single frame's answer is no such change."""
+    relinked = Signal()
     progress_changed = Signal()
 
     def __init__(self, session: Session) -> None:
@@ -32,7 +51,8 @@ class PredictionCache(QObject):
         self._session = session
         self._key: _Key | None = None
         self._parts: list[Detections] = []
-        """In order."""
+        """In order. They are linked, but without a person's identity edits, which are applied as they are read."""
+        self._naming = _Naming()
         self._single: dict[int, Detections] = {}
         self._reading = self._stale = False
         self.seen: Mask = np.zeros(0, np.bool_)
@@ -45,13 +65,23 @@ class PredictionCache(QObject):
         self.done: dict[str, int] = {}
         """Predicted frames, by video id."""
         for signal in (session.video_opened, session.models_changed, session.project_changed):
-            signal.connect(self._load)
+            signal.connect(self.refresh)
         session.models_changed.connect(self._count_all)
         session.project_changed.connect(self._count_all)
 
     @property
-    def whole(self) -> Predictions:
-        return Predictions.none(0, 0, max((part.table.animals for part in self._parts[:1]), default=1))
+    def crossings(self) -> list[Crossing]:
+        return self._naming.crossings
+
+    @property
+    def linked(self) -> bool:
+        """False while the tracks are still those that came with the predictions."""
+        return self._naming.linked
+
+    @property
+    def animals(self) -> int | None:
+        """The number that the user gave for linking."""
+        return self._naming.animals
 
     @property
     def first_found(self) -> int | None:
@@ -60,13 +90,15 @@ class PredictionCache(QObject):
 
     def at(self, frame: int) -> Detections | None:
         """The predictions for a frame, or None if it is not predicted yet."""
-        return self.during(range(frame, frame + 1)) if self.seen[frame : frame + 1].any() else self._single.get(frame)
+        if self.seen[frame : frame + 1].any():
+            return self.during(range(frame, frame + 1))
+        return self._edited(self._single[frame]) if frame in self._single else None
 
     def during(self, frames: range) -> Detections:
         """The stored predictions for a range of frames."""
         first = bisect_right(self._parts, frames.start, key=lambda part: part.frames.stop)
         last = bisect_left(self._parts, frames.stop, key=lambda part: part.frames.start)
-        return Detections.gather(self._parts[first:last], frames, len(self.uncertainty) - 1)
+        return self._edited(Detections.gather(self._parts[first:last], frames, len(self.uncertainty) - 1))
 
     def add_frame(self, event: FrameReady) -> None:
         if self._key and self._key[:2] == (event.model, event.video):
@@ -78,39 +110,51 @@ class PredictionCache(QObject):
         if video in session.videos:
             self._count([session.videos[video]])
             if session.video and session.video.id == video:
-                self._load()
+                self.refresh()
 
-    def _load(self) -> None:
+    def _edited(self, found: Detections) -> Detections:
+        return replace(found, table=self._naming.map.apply(found.table))
+
+    def refresh(self) -> None:
+        """Read whatever is new: predictions, links and identity edits."""
         session = self._session
         model, video, points = session.shown_model, session.video, len(session.skeleton or ())
         key = (model.id if model else "", video.id, video.info.frames, points) if video else None
         if key != self._key:
             frames = video.info.frames if video else 0
-            self._key, self._parts, self._single = key, [], {}
+            self._key, self._parts, self._single, self._naming = key, [], {}, _Naming()
             self.seen, self.uncertainty = np.zeros(frames, np.bool_), np.zeros((points + 1, frames), np.uint8)
             self._announce(range(frames))
         self._stale = True
         if key and model and video and not self._reading:
             self._reading, self._stale = True, False
-            read = partial(_read_parts, model.id, video, {part.frames for part in self._parts})
+            read = partial(_read_parts, model.id, video, {part.frames for part in self._parts}, self._naming.linking)
             session.tasks.run(read, partial(self._loaded, key), self._failed)
 
-    def _loaded(self, key: _Key, parts: list[tuple[Detections, Ints]]) -> None:
-        self._reading = False
-        if key == self._key and parts:
+    def _loaded(self, key: _Key, found: tuple[_Naming, list[tuple[Detections, Ints]]]) -> None:
+        self._reading, before, (naming, parts) = False, self._naming, found
+        if key == self._key and (parts or naming != before):
+            self._naming, relinked = naming, bool(self._parts) and naming.linking != before.linking
+            if relinked:
+                self._parts, self.seen[:] = [], False
             self._parts = sorted([*self._parts, *(part for part, _ in parts)], key=lambda part: part.frames.start)
             for part, uncertainty in parts:
                 frames = slice(part.frames.start, part.frames.stop)
                 self.seen[frames], self.uncertainty[:, frames] = True, uncertainty
-            self._announce(range(parts[0][0].frames.start, parts[-1][0].frames.stop))
+            if naming != before and (relinked or naming.edits != before.edits or naming.edits.pins or not parts):
+                self._announce(range(len(self.seen)))
+            else:
+                self._announce(range(parts[0][0].frames.start, parts[-1][0].frames.stop))
+            if relinked:
+                self.relinked.emit()
         if parts or self._stale:
-            self._load()
+            self.refresh()
 
     def _failed(self, message: str) -> None:
         self._reading = False
         self._session.tasks.failed.emit(message)
         if self._stale:
-            self._load()
+            self.refresh()
 
     def _announce(self, frames: range) -> None:
         self.changed.emit()
@@ -133,14 +177,21 @@ def _count_frames(models: Predictors, videos: list[Video], project: Project) -> 
     return {video.id: store.frames_done(model.id, video) if (model := models.of(video)) else 0 for video in videos}
 
 
-def _read_parts(model: str, video: Video, known: set[range], project: Project) -> list[tuple[Detections, Ints]]:
-    """The next batch of new parts, each with its columns of `PredictionCache.uncertainty`."""
-    store, parts, frames = project.predictions, [], 0
-    for part in store.parts(model, video):
-        if part not in known and frames < _BATCH_FRAMES:
-            parts.append(store.read_part(model, video, part))
+def _read_parts(
+    model: str, video: Video, known: set[range], linking: Hashable, project: Project
+) -> tuple[_Naming, list[tuple[Detections, Ints]]]:
+    """The next batch of new parts, each with its columns of `PredictionCache.uncertainty`.
+
+    Those that are `known` are new again if the video was linked since `linking`.
+    """
+    found, parts, frames = VideoIdentities(project, video, model), [], 0
+    for part in found.parts:
+        if (part not in known or found.linking != linking) and frames < _BATCH_FRAMES:
+            parts.append(found.linked_part(part))
             frames += len(part)
-    return [(part, _uncertainty(part)) for part in parts]
+    linked, animals = found.links is not None, found.links.animals if found.links else None
+    naming = _Naming(found.linking, found.edits, len(found.parts), found.map, found.crossings, linked, animals)
+    return naming, [(part, _uncertainty(part)) for part in parts]
 
 
 def _uncertainty(part: Detections) -> Ints:

@@ -15,7 +15,7 @@ class Presence:
     """(runs, 3): the track, the first frame, and the frame after the last. Each track's are in order."""
 
     @staticmethod
-    def of(table: PoseTable) -> "Presence":
+    def of(table: PoseTable) -> Presence:
         order = np.lexsort((table.frame, table.track))
         track, frame = table.track[order], table.frame[order]
         first = np.ones(len(order), np.bool_)
@@ -23,7 +23,7 @@ class Presence:
         return Presence(np.column_stack([track[first], frame[first], frame[np.roll(first, -1)] + 1]))
 
     @staticmethod
-    def joined(parts: Iterable["Presence"]) -> "Presence":
+    def joined(parts: Iterable[Presence]) -> Presence:
         """The parts must be in the order of their frames."""
         return Presence(np.concatenate([Presence().runs, *(part.runs for part in parts)]))
 

@@ -1,13 +1,14 @@
 """Proofreading the open video's identities: going through its doubtful crossings, and editing its tracks."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from core.errors import counted
 from core.pose.geometry import pose_distance
 from core.pose.tracks import UNTRACKED, Crossing, Track
+from core.project.project import Project
 from core.project.track_editor import TrackEditor
 from tleap_gui.state.editor import Editor
 from tleap_gui.state.overview import TimelineData
@@ -72,7 +73,7 @@ class Proofreading(QObject):
         return others[0] if len(others) == 1 else None
 
     def step(self, way: int) -> None:
-        """Go to the next crossing that nobody has checked, or back to the one before. Both go around the video's end."""
+        """Go to the next crossing that nobody has checked, or back to the one before. Both wrap around."""
         frame, crossings = self._player.target, self.crossings
         here = (frame, way * len(crossings))
         if self._visited is not None and self._visited == self.position:
@@ -109,28 +110,25 @@ class Proofreading(QObject):
 
         self._edit(swap, lambda frames: f"Swapped {first.name} and {second.name} {frames}.")
 
-    def split(self, track: Track) -> None:
-        frame = self._edit_frame()
+    def split(self) -> None:
+        track, frame = self._session.track(self._editor.pose.track), self._edit_frame()
         self._edit(
             lambda tracks: tracks.split(track.id, frame),
             lambda new: self._selected(new, f"From frame {frame:,} on, {track.name} is {new.name}."),
         )
 
     def join(self, kept: Track, other: Track) -> None:
-        self._edit(lambda tracks: tracks.join(kept.id, other.id), lambda _: f"{other.name} is now part of {kept.name}.")
+        message = f"{other.name} is now part of {kept.name}."
+        self._edit(lambda tracks: tracks.join(kept.id, other.id), lambda _: self._selected(kept, message))
 
     def rename(self, track: Track, name: str) -> None:
         if name.strip() != track.name:
             self._edit(lambda tracks: tracks.rename(track.id, name), lambda new: f"{track.name} is now {new.name}.")
 
-    def delete(self, track: Track) -> None:
-        """In the selected range, if there is one."""
-        frames = self._player.selection or range(self._player.frames)
-        where = counted(len(frames), "frame") if self._player.selection else "the whole video"
+    def delete(self, track: Track, frames: range) -> None:
         self._editor.release_track()
         self._edit(
-            lambda tracks: tracks.delete(track.id, frames.start, frames.stop),
-            lambda _: f"Deleted {track.name} from {where}. Undo brings it back.",
+            lambda tracks: tracks.delete(track.id, frames.start, frames.stop), lambda _: f"Deleted {track.name}."
         )
 
     def remove_animal(self) -> None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
+from core.pose.tracks import MAIN_TRACK
 from core.review.queue import ReviewItem, load_queue, mark_done, new_queue
 from tleap_gui.state.editor import Editor, PointIndex
 from tleap_gui.state.frame_search import FrameSearch
@@ -69,12 +70,12 @@ class ReviewState(QObject):
         else:
             self.go((self.position + way) % len(self.entries))
 
-    def accept(self) -> None:
+    def accept(self, every_animal: bool = False) -> None:
         """Accept the pose. On a frame of the queue, go on to the next entry; elsewhere, to the next frame."""
         here, frame = self.here if self.position is not None else None, self._player.frame
         if frame != self._player.target:
             return  # a held key must not run ahead of the frames that it accepts
-        self._editor.accept()
+        (self._editor.accept_all if every_animal else self._editor.accept)()
         if here is None:
             self._player.seek(frame + 1)
         elif self.worst_frames:
@@ -97,8 +98,12 @@ class ReviewState(QObject):
 
     def _select_flagged_point(self) -> None:
         if self.position is not None and self._editor.editable and self.here == self.position:
-            point = self.entries[self.position].keypoint
-            self._editor.select_track(self.entries[self.position].track)
+            entry = self.entries[self.position]
+            point = entry.keypoint
+            if entry.track > MAIN_TRACK:
+                self._editor.select_track(entry.track)
+            elif entry.centre:
+                self._editor.select_nearest(entry.centre)
             if point is not None and point < len(self._editor.pose.state):
                 self._editor.select(PointIndex(self._editor.animal, point))
 

@@ -12,11 +12,12 @@ from core.errors import counted
 from core.evaluation.splitting import assign_videos
 from core.media.opening import Media
 from core.pose.bars import DrawnBar
+from core.pose.colours import NO_TRACK
 from core.pose.labels import FrameLabels, Mark
 from core.pose.models import ModelCard
 from core.pose.skeleton import Skeleton
 from core.pose.splits import Split
-from core.pose.tracks import Track
+from core.pose.tracks import UNTRACKED, Track
 from core.project.journal import Edit
 from core.project.predictors import Predictor, Predictors
 from core.project.project import LABELS, Project, video_titles
@@ -91,6 +92,8 @@ class Session(QObject):
         return self.predictors.of(self.video) if self.video else None
 
     def track(self, id_: int) -> Track:
+        if id_ == UNTRACKED:
+            return Track(id_, "No track", NO_TRACK)
         return self.tracks.get(id_) or Track.default(id_)
 
     def close(self) -> None:

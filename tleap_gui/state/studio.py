@@ -16,6 +16,7 @@ from tleap_gui.state.occlusion import OcclusionScores
 from tleap_gui.state.overview import TimelineData
 from tleap_gui.state.player import Player
 from tleap_gui.state.prediction_cache import PredictionCache
+from tleap_gui.state.proofreading import Proofreading
 from tleap_gui.state.repairs import Repairs
 from tleap_gui.state.results import ModelScores
 from tleap_gui.state.review import ReviewState
@@ -40,6 +41,7 @@ class Studio:
         self.editor = Editor(self.session, self.player, self.predicted)
         self.repairs = Repairs(self.session, self.player, self.editor)
         self.jobs = Jobs(self.session, self.predicted)
+        self.proofreading = Proofreading(self.session, self.player, self.editor, self.predicted, self.overview)
         self.results = ModelScores(self.session, self.jobs)
         self.review = ReviewState(self.session, self.player, self.editor)
         self.occlusion = OcclusionScores(self.session, self.jobs, self.results)
@@ -53,6 +55,8 @@ class Studio:
         self._timer.timeout.connect(self._save_view_state)
         self.player.shown.connect(self._timer.start)
         self.predicted.loaded.connect(self._seek_first_pose)
+        self.predicted.relinked.connect(self.session.reload)  # the measures are by track
+        self.jobs.job_finished.connect(self.predicted.refresh)
 
     def resume(self) -> None:
         view = self._view_state

@@ -30,7 +30,7 @@ class FrameStrip(QWidget):
         theme.signals.changed.connect(self._invalidate)
 
     def heights(self) -> dict[str, int]:
-        """By each lane's name, from the top."""
+        """By each lane's name, from the top. A lane without a name labels itself."""
         raise NotImplementedError
 
     def paint_lanes(self, painter: QPainter, areas: dict[str, QRectF], scale: FrameAxis) -> None:

@@ -1,5 +1,6 @@
 """Drawing poses over a picture. Labels are solid discs; predictions are diamonds, dashed between."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from itertools import compress
 
@@ -9,16 +10,15 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from core.pose.arrays import Floats, Mask
 from core.pose.colours import LOW_CONFIDENCE, MIDDLE, UNSURE, edge_colour, keypoint_colours
-from core.pose.geometry import bounds, has_position
+from core.pose.geometry import has_position
 from core.pose.labels import Pose, State
 from core.pose.skeleton import Skeleton
-from core.pose.tracks import Track
 from tleap_gui import theme
 
 RADIUS = 4.5
 _DIAMOND = 6.0
-_NAME_PIXELS = 160
-_INK = QColor(10, 10, 12, 210)
+_UNTURN = np.sqrt(0.5) * np.array([[1, -1], [1, 1]])
+INK = QColor(10, 10, 12, 210)
 
 
 class Overlay:
@@ -29,17 +29,38 @@ class Overlay:
         self._names = skeleton.names
         self._colours = keypoint_colours(skeleton)
 
-    def pose(self, pose: Pose, confidence: Floats | None = None) -> None:
-        """The labels, and with `confidence` the predictions in its unlabelled points."""
+    def pose(self, pose: Pose, confidence: Floats | None = None, colour: str = "") -> None:
+        """The labels, and with `confidence` the predictions in its unlabelled points.
+
+        A track's `colour` goes to the lines, and to the points that are neither left nor right.
+        """
         predicted = ~pose.labelled & has_position(pose.xy) & (confidence is not None)
-        points = self._points(pose.xy)
-        self._lines(points, pose.positioned | predicted, pose.positioned)
+        points, colours = self._points(pose.xy), [colour if colour and own == MIDDLE else own for own in self._colours]
+        self._lines(points, pose.positioned | predicted, pose.positioned, colour)
         for point in np.flatnonzero(predicted).tolist():
             assert confidence is not None
-            diamond(self._painter, points[point], self._colours[point], float(confidence[point]))
+            diamond(self._painter, points[point], colours[point], float(confidence[point]))
         for point in np.flatnonzero(pose.positioned).tolist():
             occluded, small = pose.state[point] == State.OCCLUDED, pose.derived[point]
-            disc(self._painter, points[point], self._colours[point], occluded, 0.65 * RADIUS if small else RADIUS)
+            disc(self._painter, points[point], colours[point], occluded, 0.65 * RADIUS if small else RADIUS)
+
+    def plain(self, pose: Pose, colour: str) -> None:
+        """An animal that is not selected: small marks in one colour, drawn in a few calls so that a herd is quick."""
+        painter, known, screen = self._painter, has_position(pose.xy), self._to_screen(pose.xy)
+        self._lines(self._points(pose.xy), known, pose.positioned, colour)
+        self._marks(screen[pose.positioned], colour, Qt.PenCapStyle.RoundCap, 6)
+        painter.save()
+        painter.rotate(45)  # which makes diamonds of squares
+        self._marks(screen[known & ~pose.positioned] @ _UNTURN, colour, Qt.PenCapStyle.SquareCap, 4.5)
+        painter.restore()
+
+    def path(self, xy: Floats, now: int, colour: str) -> None:
+        """Where an animal has been, solid, and where it goes, dotted. `xy` is (frames, 2)."""
+        for part, style in ((xy[: now + 1], Qt.PenStyle.SolidLine), (xy[now:], Qt.PenStyle.DotLine)):
+            for pen in (QPen(QColor(0, 0, 0, 140), 4.5), QPen(QColor(colour), 2.5, style)):
+                pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
+                self._painter.setPen(pen)
+                self._painter.drawPolyline(self._points(part[has_position(part)]))
 
     def overruled(self, pose: Pose, predicted: Floats, confidence: Floats) -> None:
         """Where the model disagrees with a label, show its answer, tied to the label by a thin line."""
@@ -79,19 +100,9 @@ class Overlay:
         for name, colour, point, known in zip(
             self._names, self._colours, self._points(xy), has_position(xy), strict=True
         ):
-            for ink, offset in ((_INK, QPointF(10, 5)), (QColor(colour), QPointF(9, 4))) if known else ():
+            for ink, offset in ((INK, QPointF(10, 5)), (QColor(colour), QPointF(9, 4))) if known else ():
                 self._painter.setPen(ink)
                 self._painter.drawText(point + offset, name)
-
-    def track(self, xy: Floats, track: Track) -> None:
-        """Its name, above the pose."""
-        if has_position(xy).any():
-            (left, top), (right, bottom) = bounds(self._to_screen(xy)).tolist()
-            if QRectF(self._painter.window()).intersects(QRectF(left, top, right - left + 1, bottom - top + 1)):
-                metrics = self._painter.fontMetrics()
-                name = metrics.elidedText(track.name, Qt.TextElideMode.ElideRight, _NAME_PIXELS)
-                corner = QPointF((left + right - metrics.horizontalAdvance(name)) / 2 - 7, top - metrics.height() - 16)
-                caption(self._painter, corner, name, track.colour)
 
     def barred(self, xy: Floats, clean: Floats | None) -> None:
         """The prediction behind test bars, each point tied to where it was without them."""
@@ -107,7 +118,7 @@ class Overlay:
     def highlight(self, xy: Floats, point: int, status: str) -> None:
         centre = self._points(xy)[point]
         self._painter.setBrush(Qt.BrushStyle.NoBrush)
-        for colour, width in ((_INK, 3.5), (QColor("white"), 1.5)):
+        for colour, width in ((INK, 3.5), (QColor("white"), 1.5)):
             self._painter.setPen(QPen(colour, width))
             self._painter.drawEllipse(centre, 11, 11)
         caption(self._painter, centre + QPointF(14, -30), self._names[point] + status)
@@ -115,24 +126,34 @@ class Overlay:
     def _points(self, xy: Floats) -> list[QPointF]:
         return [QPointF(x, y) for x, y in np.nan_to_num(self._to_screen(xy)).tolist()]
 
-    def _lines(self, points: list[QPointF], shown: Mask, solid: Mask) -> None:
+    def _lines(self, points: list[QPointF], shown: Mask, solid: Mask, colour: str = "") -> None:
+        lines, drawn, labelled = defaultdict(list), shown.tolist(), solid.tolist()
         for a, b in self._edges:
-            if shown[a] and shown[b]:
-                colour = QColor(edge_colour(self._colours[a], self._colours[b]))
-                style = Qt.PenStyle.SolidLine if solid[a] and solid[b] else Qt.PenStyle.DashLine
-                for pen in (QPen(QColor(0, 0, 0, 80), 3), QPen(colour, 1.5, style)):
-                    self._painter.setPen(pen)
-                    self._painter.drawLine(points[a], points[b])
+            if drawn[a] and drawn[b]:
+                style = Qt.PenStyle.SolidLine if labelled[a] and labelled[b] else Qt.PenStyle.DashLine
+                lines[colour or edge_colour(self._colours[a], self._colours[b]), style].append(
+                    QLineF(points[a], points[b])
+                )
+        for (ink, style), own in lines.items():
+            for pen in (QPen(QColor(0, 0, 0, 130 if colour else 80), 3), QPen(QColor(ink), 1.5, style)):
+                self._painter.setPen(pen)
+                self._painter.drawLines(own)
+
+    def _marks(self, screen: Floats, colour: str, cap: Qt.PenCapStyle, size: float) -> None:
+        points = QPolygonF([QPointF(x, y) for x, y in screen.tolist()])
+        for ink, width in ((INK, size + 2), (QColor(colour), size)):
+            self._painter.setPen(QPen(ink, width, c=cap))
+            self._painter.drawPoints(points)
 
 
 def disc(painter: QPainter, centre: QPointF, colour: str, occluded: bool = False, radius: float = RADIUS) -> None:
     """A label. An occluded one is half dark."""
-    painter.setPen(QPen(_INK, 1.2))
+    painter.setPen(QPen(INK, 1.2))
     painter.setBrush(QColor(colour))
     painter.drawEllipse(centre, radius + 0.5, radius + 0.5)
     if occluded:
         inner = radius - 1.2
-        painter.setBrush(_INK)
+        painter.setBrush(INK)
         painter.drawPie(QRectF(centre.x() - inner, centre.y() - inner, 2 * inner, 2 * inner), 90 * 16, 180 * 16)
 
 
@@ -147,14 +168,14 @@ def diamond(painter: QPainter, centre: QPointF, colour: str, confidence: float, 
         painter.setBrush(glow)
         painter.drawEllipse(centre, radius, radius)
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    for pen in (QPen(_INK, 3.4), QPen(QColor(colour), 1.7)):
+    for pen in (QPen(INK, 3.4), QPen(QColor(colour), 1.7)):
         painter.setPen(pen)
         painter.drawPolygon(corners)
 
 
 def square(painter: QPainter, centre: QPointF) -> None:
     """A prediction behind test bars."""
-    painter.setPen(QPen(_INK, 1.2))
+    painter.setPen(QPen(INK, 1.2))
     painter.setBrush(QColor(theme.BARRED))
     painter.drawRect(QRectF(centre.x() - 3.5, centre.y() - 3.5, 7, 7))
 
@@ -166,7 +187,7 @@ def caption(painter: QPainter, corner: QPointF, text: str, colour: str = MIDDLE)
     plate.moveLeft(max(min(plate.left(), painter.window().width() - plate.width()), 0))
     plate.moveTop(max(plate.top(), 0))
     painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(_INK)
+    painter.setBrush(INK)
     painter.drawRoundedRect(plate, 4, 4)
     painter.setPen(QColor(colour))
     painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, text)

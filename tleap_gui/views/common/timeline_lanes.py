@@ -76,11 +76,21 @@ def paint_mask(painter: QPainter, area: QRectF, scale: FrameAxis, holds: Mask, c
     )
 
 
-def paint_flags(painter: QPainter, area: QRectF, scale: FrameAxis, flagged: Mask) -> None:
-    marked = np.flatnonzero(np.maximum.reduceat(flagged[scale.part], scale.starts))
+def paint_flags(painter: QPainter, area: QRectF, scale: FrameAxis, frames: Ints) -> None:
+    """`frames` are in view."""
+    marked = np.unique(np.searchsorted(scale.starts, frames - scale.frames.start, "right") - 1)
     width = max(scale.width / len(scale.starts) - 1, 2)
     for x in (scale.left + marked * scale.width / len(scale.starts)).tolist():
-        painter.fillRect(QRectF(x, area.top() + 2, width, area.height() - 4), QColor(theme.ui.error))
+        painter.fillRect(QRectF(x, area.top(), width, area.height()), QColor(theme.ui.error))
+
+
+def paint_shares(painter: QPainter, area: QRectF, scale: FrameAxis, shares: Floats, colour: str) -> None:
+    """A bar with a share from 0 to 1 for each column. Even a small lack dims its column, so that a gap shows."""
+    ink = QColor(colour).darker(100 if theme.ui == theme.DARK else 125).name()
+    blank, full = (_argb(own).view(np.uint8).astype(float) for own in (theme.ui.base, ink))
+    strength = np.select([shares > 1 - 1e-6, shares > 0], [1, 0.2 + 0.35 * shares])[:, None]
+    cells = (blank + strength * (full - blank)).astype(np.uint8).view(np.uint32)
+    _paint_cells(painter, area, scale, cells.reshape(1, -1))
 
 
 def paint_confidence(painter: QPainter, area: QRectF, scale: FrameAxis, doubts: Ints, seen: Mask) -> None:

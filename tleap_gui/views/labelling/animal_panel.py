@@ -17,7 +17,7 @@ from tleap_gui.views.labelling.track_lanes import MOST_LANES
 from tleap_gui.widgets import STRETCH, column, label, menu_button, menu_of, panel, row, squeezable, table, tool_button
 
 _MOST_ROWS = 5
-_EDITS = "swap swap_to_crossing assign - split join rename delete_track - link"
+_EDITS = "swap swap_to_crossing assign - split join rename delete_track"
 
 
 class _Row(NamedTuple):
@@ -44,12 +44,16 @@ class AnimalPanel(QWidget):
         self.list.header().setSectionResizeMode(1, QHeaderView.ResizeMode.Fixed)
         self.list.setColumnWidth(1, self.fontMetrics().horizontalAdvance("Not in this frame") + 12)
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
-        self.list.addActions([actions[name] for name in _EDITS.split() if name != "-"])
+        self.list.addActions(menu_of(self, actions, _EDITS).actions())
         self.progress = squeezable(label(role="muted"))
 
-        edits = menu_button("tracks", "Swap, split, join, rename, delete or link", menu_of(self, actions, _EDITS), "Tracks")
+        edits = menu_button(
+            "tracks", "Swap, split, join, rename, delete or link", menu_of(self, actions, _EDITS), "Tracks"
+        )
         header = row((self.title, 1), edits, tool_button(actions["add_animal"]), tool_button(actions["remove_animal"]))
-        steps = row(*(tool_button(actions[name], with_text=True) for name in ("next_crossing", "swap", "confirm")), STRETCH)
+        steps = row(
+            *(tool_button(actions[name], with_text=True) for name in ("next_crossing", "swap", "confirm")), STRETCH
+        )
         for layout in (header, steps):
             layout.setSpacing(0)
         self._proofreading = panel(lines := column(self.progress, steps))

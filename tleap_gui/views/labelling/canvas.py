@@ -1,27 +1,34 @@
 """The video with its overlay. The mouse goes to the point tool or the bar tool."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, Qt
-from PySide6.QtGui import QCursor, QMouseEvent, QPainter, QWheelEvent
+from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
+from PySide6.QtGui import QAction, QCursor, QMouseEvent, QPainter, QWheelEvent
 
+from core.pose.arrays import Floats
 from core.pose.colours import MIDDLE
 from core.pose.detections import overlap
 from core.pose.geometry import bounds, has_position
 from core.pose.identity import centres
 from core.pose.labels import Pose
 from core.pose.tracks import MAIN_TRACK, UNTRACKED
+from core.review.shape import median
 from tleap_gui import theme
+from tleap_gui.actions import keys_text
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.common.overlay import Overlay, caption
 from tleap_gui.views.common.picture_view import PictureView
+from tleap_gui.views.labelling.name_tags import NameTags
 from tleap_gui.views.labelling.point_text import point_status
 from tleap_gui.views.labelling.point_tool import WHOLE_POSE, PointTool
 from tleap_gui.views.labelling.visual_aids import adjusted, paint_heat, paint_magnifier
 from tleap_gui.views.occlusion.bar_tool import BarTool
 
 _TRAIL_FRAMES = 12
+_PATH_FRAMES = 15
+"""At a crossing, its animals' paths are drawn this far to each side."""
 _STEADYING_FRAMES = 5
 """A following view looks at the animal's mean place over this many frames to each side."""
 _POINTER_ZOOM = 3
@@ -29,14 +36,16 @@ _NOTCH, _NOTCH_DEGREES = 120, 5
 
 
 class Canvas(PictureView):
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, studio: Studio, actions: Mapping[str, QAction]) -> None:
         super().__init__()
+        self._actions, self.tags = actions, NameTags()
         self._studio, self._editor, self._display, self._bars = studio, studio.editor, studio.display, studio.bars
-        self._points, self._bar_tool = PointTool(studio, self), BarTool(studio, self)
+        self._points, self._bar_tool = PointTool(studio, self, self.tags), BarTool(studio, self)
         self._following = False
         self._centred = True
         self._wheeled = 0
         self._entry: int | None = None
+        self._reveal = False
         self.setMouseTracking(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -46,6 +55,7 @@ class Canvas(PictureView):
         studio.display.changed.connect(self._display_changed)
         for signal in (studio.bars.changed, studio.live.heat_changed, studio.overview.changed):
             signal.connect(self.update)
+        studio.proofreading.went.connect(self._went_to_crossing)
 
     def zoom_to_animal(self) -> None:
         """Zoom to the selected animal, or to the pointer if the animal has no points yet."""
@@ -53,6 +63,11 @@ class Canvas(PictureView):
             self.zoom_to(bounds(self._editor.pose.xy))
         elif self.underMouse():
             self.zoom_by(_POINTER_ZOOM, QPointF(self.mapFromGlobal(QCursor.pos())))
+
+    def beside_animal(self) -> QPoint:
+        """Where a menu about the selected animal may open without hiding it."""
+        (_, top), (right, _) = np.nan_to_num(self.to_screen(bounds(self._editor.pose.xy)))
+        return QPointF(*np.clip((right + 16, top), 0, self.size().toTuple())).toPoint()
 
     def show_all(self) -> None:
         if self._following:
@@ -81,6 +96,12 @@ class Canvas(PictureView):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if not self._tool.press(event):
             super().mousePressEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if not self._bars.active and self.tags.animal_at(event.position()) == self._editor.animal:
+            self._actions["rename"].trigger()
+        else:
+            self.mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         super().mouseMoveEvent(event)
@@ -115,6 +136,11 @@ class Canvas(PictureView):
             table = self._editor.around(frames := range(max(frame - _TRAIL_FRAMES, shot.start), frame + 1))
             for xy in table.spread(table.xy, frames, table.tracks).swapaxes(0, 1):
                 overlay.trails(xy)
+        if crossing := studio.proofreading.crossing:
+            table = self._editor.around(frames := range(frame - _PATH_FRAMES, frame + _PATH_FRAMES + 1))
+            paths = table.spread(median(table.xy, axis=1), frames, crossing.tracks).swapaxes(0, 1)
+            for track, xy in zip(crossing.tracks, paths, strict=True):
+                overlay.path(xy, _PATH_FRAMES, studio.session.track(track).colour)
         if "ghosts" in self._display.on:
             table = self._editor.around(overlap(range(frame - 1, frame + 2), shot))
             for other, xy in zip(table.frame.tolist(), table.xy, strict=True):
@@ -122,18 +148,19 @@ class Canvas(PictureView):
                     overlay.ghost(xy, earlier=other < frame)
 
     def _paint_poses(self, painter: QPainter, overlay: Overlay, poses: list[Pose]) -> None:
-        editor = self._editor
-        for pose in poses:  # first, so that no name hides a point
-            if pose.track > MAIN_TRACK or (pose.track != UNTRACKED and len(poses) > 1):
-                overlay.track(pose.xy, self._studio.session.track(pose.track))
+        editor, session = self._editor, self._studio.session
+        named = any(pose.track > MAIN_TRACK or (pose.track != UNTRACKED and len(poses) > 1) for pose in poses)
+        tracks = [session.track(pose.track) for pose in poses]
+        tagged = {n: (self.to_screen(pose.xy), tracks[n]) for n, pose in enumerate(poses) if named}
+        self.tags.paint(painter, tagged, editor.animal)  # first, so that no name hides a point
         for animal, pose in enumerate(poses):
-            painter.setOpacity(1 if animal == editor.animal else 0.55)
-            if predicted := editor.predicted(animal):
+            if animal != editor.animal:
+                overlay.plain(pose, tracks[animal].colour)
+        if editor.animal < len(poses):
+            pose, predicted = poses[editor.animal], editor.predicted(editor.animal)
+            if predicted:
                 overlay.overruled(pose, *predicted)
-                overlay.pose(pose, predicted[1])
-            else:
-                overlay.pose(pose)
-        painter.setOpacity(1)
+            overlay.pose(pose, predicted[1] if predicted else None, tracks[editor.animal].colour if named else "")
         if "names" in self._display.on and editor.animal < len(poses):
             overlay.names(poses[editor.animal].xy)
         spot = self._points.held or editor.target
@@ -166,8 +193,18 @@ class Canvas(PictureView):
         review, xy = self._studio.review, self._editor.pose.xy
         # The queue's next frame has the animal somewhere else, which a zoomed view must not hide.
         if review.position is not None and review.position != self._entry and review.here == review.position:
-            self._entry = review.position
-            self.centre_on(bounds(xy).mean(axis=0)) if has_position(xy).any() else self.fit()
+            self._entry, centre = review.position, review.entries[review.position].centre
+            self._look_for(np.array([centre]) if centre else xy)
+        elif self._reveal and self._studio.player.frame == self._studio.player.target:
+            self._reveal = False
+            self._look_for(xy)
+
+    def _went_to_crossing(self) -> None:
+        self._reveal = True
+        self._frame_shown()
+
+    def _look_for(self, xy: Floats) -> None:
+        self.centre_on(bounds(xy).mean(axis=0)) if has_position(xy).any() else self.fit()
 
     def _show_picture(self) -> None:
         video, picture = self._studio.session.video, self._studio.player.picture
@@ -214,7 +251,7 @@ class Canvas(PictureView):
         self.update()
 
     def _notes(self) -> list[tuple[str, str]]:
-        studio, editor, skeleton, notes = self._studio, self._editor, self._studio.session.skeleton, []
+        studio, editor, notes = self._studio, self._editor, []
         if studio.session.video and studio.session.video.trajectory_only:
             notes.append(("Only the points were imported. Import the video to see it, and to correct them", MIDDLE))
         if editor.empty:
@@ -223,10 +260,37 @@ class Canvas(PictureView):
             notes.append(("No animal found", theme.DARK.warning))
         if editor.prediction and editor.prediction.others[0]:
             notes.append(("Another animal is in view; the model follows one", theme.DARK.warning))
-        if studio.player.playing or self._bars.active:
+        if self._bars.active:
             return notes
-        if studio.review.here is None and (reason := studio.overview.reason(studio.player.frame)):
+        if (position := studio.proofreading.position) is not None and (studio.player.loop or not studio.player.playing):
+            return notes + self._crossing_notes(position) + self._placing_notes()
+        if studio.player.playing:
+            return notes
+        if studio.review.here is None and (reason := studio.overview.reason(studio.player.frame, editor.pose.track)):
             notes.append((reason, theme.DARK.warning))
+        return notes + self._placing_notes()
+
+    def _crossing_notes(self, position: int) -> list[tuple[str, str]]:
+        crossings, session = self._studio.proofreading.crossings, self._studio.session
+        crossing, title = crossings[position], f"Crossing {position + 1} of {len(crossings)}"
+        if crossing.checked:
+            return [(f"{title} is checked.   {self._keys(next_crossing='next')}", MIDDLE)]
+        names = [session.track(track).name for track in crossing.tracks]
+        doubt = f"{' and '.join(names)} may be swapped" if len(names) > 1 else f"{names[0]} may be another animal"
+        keys = self._keys(loop="play it slowly", swap="swap", confirm="the names are right")
+        return [(f"{title}: {doubt} from frame {crossing.frame:,}", theme.DARK.warning), (keys, MIDDLE)]
+
+    def _keys(self, **meanings: str) -> str:
+        """By each command's name, what its key does here."""
+        return "    ".join(
+            f"{keys}: {text}" for name, text in meanings.items() if (keys := keys_text(self._actions[name]))
+        )
+
+    def _placing_notes(self) -> list[tuple[str, str]]:
+        editor, skeleton, notes = self._editor, self._studio.session.skeleton, []
+        if editor.away and editor.editable and not editor.empty and not self._studio.player.playing:
+            keys = self._keys(add_animal="add it", copy="copy it from before")
+            notes.append((f"{self._studio.session.track(editor.pose.track).name} has no pose here.   {keys}", MIDDLE))
         if skeleton and editor.to_place is not None:
             notes.append((f"Click to place {skeleton.names[editor.to_place]}   (Shift+click: occluded)", MIDDLE))
         return notes

@@ -1,28 +1,22 @@
 """The keypoints of the animal being worked on, and which of them training will use."""
 
-from collections.abc import Mapping
-
-from PySide6.QtCore import QSize, Qt, QTimer
-from PySide6.QtGui import QAction, QColor, QIcon
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QColor, QIcon
 from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
 from core.pose.colours import LOW_CONFIDENCE, keypoint_colours
-from core.pose.geometry import has_position
 from core.pose.splits import Split
-from core.pose.tracks import MAIN_TRACK, UNTRACKED
 from tleap_gui import theme
 from tleap_gui.state.editor import PointIndex
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.common.skeleton_picture import SkeletonPicture
+from tleap_gui.views.labelling.pace import follow_editor
 from tleap_gui.views.labelling.point_text import point_confidence, point_status
-from tleap_gui.widgets import Chooser, column, label, row, table, tip, tool_button
-
-_PLAYING_MS = 120
-"""Nobody reads a table that changes with every frame, and drawing it costs as much as the picture."""
+from tleap_gui.widgets import column, label, table, tip
 
 
 class KeypointPanel(QWidget):
-    def __init__(self, studio: Studio, actions: Mapping[str, QAction]) -> None:
+    def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._session, self._editor = studio.session, studio.editor
         self.table = table(["Keypoint", "State", "Trains"])
@@ -34,31 +28,18 @@ class KeypointPanel(QWidget):
         self.summary = label(wrap=True)
         self.summary.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 4)
         self.summary.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.picture, self.animals = SkeletonPicture(), Chooser()
-        self.animals.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._animals: dict[str, int] = {}
-        self._overview, self._player = studio.overview, studio.player
-        animals = row((self.animals, 1), tool_button(actions["add_animal"]), tool_button(actions["remove_pose"]))
-        self.setLayout(column(animals, self.picture, (self.table, 1), self.summary))
-        self.animals.activated.connect(lambda: self._editor.select_animal(self.animals.value))
+        self.picture, self._overview = SkeletonPicture(), studio.overview
+        self.setLayout(column(self.picture, (self.table, 1), self.summary))
         self.picture.clicked.connect(self._choose)
         self._example: object = None
         self._overview.changed.connect(self._example_changed)
-        self._timer = QTimer(self, singleShot=True, interval=_PLAYING_MS)
-        self._timer.timeout.connect(self._update)
         theme.signals.changed.connect(self._fill)
         self.table.itemClicked.connect(lambda item: self._choose(self.table.indexOfTopLevelItem(item)))
         self._session.project_changed.connect(self._fill)
-        self._editor.changed.connect(self._changed)
+        follow_editor(self, studio, self._update)
 
     def _choose(self, point: int) -> None:
         self._editor.select(PointIndex(self._editor.animal, point), to_place=True)
-
-    def _changed(self) -> None:
-        if not self._player.playing:
-            self._update()
-        elif not self._timer.isActive():
-            self._timer.start()
 
     def _example_changed(self) -> None:
         if self._example is not self._overview.example:
@@ -96,19 +77,7 @@ class KeypointPanel(QWidget):
         self.picture.show_state(pose.labelled, current)
         if editor.to_place is not None and (item := self.table.topLevelItem(editor.to_place)):
             self.table.scrollToItem(item)
-        shown = sorted({editor.animal, *(n for n, other in enumerate(editor.poses) if has_position(other.xy).any())})
-        animals = {self._title(animal, number, len(shown)): animal for number, animal in enumerate(shown, 1)}
-        if animals != self._animals:
-            self._animals = animals
-            self.animals.fill(animals)
-        self.animals.choose(editor.animal)
         self.summary.setText(self._summary(int(trains.sum()), len(trains)))
-
-    def _title(self, animal: int, number: int, count: int) -> str:
-        track = (self._editor.pose if animal == self._editor.animal else self._editor.poses[animal]).track
-        if track == UNTRACKED or (track == MAIN_TRACK and track not in self._session.tracks):
-            return f"Animal {number} of {count}"
-        return f"{self._session.track(track).name} ({number} of {count})"
 
     def _summary(self, trained: int, total: int) -> str:
         editor = self._editor
@@ -116,6 +85,8 @@ class KeypointPanel(QWidget):
             return "This project has no keypoints yet. Import a CVAT export to bring them in."
         if (video := self._session.video) and video.trajectory_only:
             return "Without their video, these points are only for viewing and analysis."
+        if editor.away:
+            return "The selected animal has no pose in this frame. If it is in view, add it."
         if editor.split != Split.TRAIN:
             return "This frame is held out, so none of its points will be trained on."
         if editor.empty:

@@ -25,6 +25,7 @@ class NameTags:
     def paint(self, painter: QPainter, animals: Mapping[int, tuple[Floats, Track]], selected: int) -> None:
         """The poses are in screen pixels. The selected animal's name is on a plate of its colour."""
         self.plates, metrics, window = {}, painter.fontMetrics(), QRectF(painter.window())
+        every = np.concatenate([np.empty((0, 2)), *(xy for xy, _ in animals.values())])
         for animal, (xy, track) in animals.items():
             points = xy[has_position(xy) & ((xy >= 0) & (xy <= window.size().toTuple())).all(axis=1)]
             if not len(points):
@@ -34,7 +35,7 @@ class NameTags:
             name = metrics.elidedText(track.name, Qt.TextElideMode.ElideRight, _NAME_PIXELS)
             plate = QRectF(0, 0, metrics.horizontalAdvance(name) + 12, metrics.height() + 2)
             plate.moveLeft(max(min(body.x() - plate.width() / 2, window.right() - plate.width()), 0))
-            self.plates[animal] = plate = self._clear(plate, points[:, 1].min(), points[:, 1].max(), window)
+            self.plates[animal] = plate = self._place(plate, points, every, window)
             end = QPointF(plate.center().x(), plate.bottom() if plate.top() < body.y() else plate.top())
             for pen in (QPen(INK, 2.5), QPen(QColor(track.colour), 1)):
                 painter.setPen(pen)
@@ -46,9 +47,15 @@ class NameTags:
             painter.setPen(QColor("black") if animal == selected else colour)
             painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, name)
 
-    def _clear(self, plate: QRectF, top: float, bottom: float, window: QRectF) -> QRectF:
-        """Above the animal, else below it, else further out."""
-        above, below, step = top - _GAP - plate.height(), bottom + _GAP, plate.height() + 2
-        places = [plate.translated(0, y) for out in range(3) for y in (above - out * step, below + out * step)]
-        free = (own for own in places if window.contains(own) and not any(map(own.intersects, self.plates.values())))
-        return next(free, plate.translated(0, max(above, 0)))
+    def _place(self, plate: QRectF, own: Floats, every: Floats, window: QRectF) -> QRectF:
+        """Above the animal's points, else below them, else further out: wherever it covers no name and no point."""
+        above, below = float(own[:, 1].min()) - _GAP - plate.height(), float(own[:, 1].max()) + _GAP
+        across = every[(every[:, 0] > plate.left()) & (every[:, 0] < plate.right()), 1].tolist()
+        tops = (top for out in (0, plate.height() + 2) for top in (above - out, below + out))
+        places = [
+            place
+            for place in (plate.translated(0, top) for top in tops)
+            if window.contains(place) and not any(map(place.intersects, self.plates.values()))
+        ]
+        free = (place for place in places if not any(place.top() < y < place.bottom() for y in across))
+        return next(free, places[0] if places else plate.translated(0, max(above, 0)))

@@ -1,15 +1,18 @@
-"""Dragging and placing points, and moving whole poses, on the picture."""
+"""Dragging and placing points, and selecting and moving whole animals, on the picture."""
 
+import cv2
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QMouseEvent
 
 from core.pose import corrections
 from core.pose.arrays import Floats
+from core.pose.geometry import has_position
 from core.pose.labels import Pose
 from tleap_gui.state.editor import PointIndex
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.common.picture_view import PictureView
+from tleap_gui.views.labelling.name_tags import NameTags
 
 WHOLE_POSE = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
 """Either will do: some desktops keep Alt+drag for themselves."""
@@ -17,22 +20,30 @@ _GRAB_PIXELS = 10
 _PLACING_GRAB_PIXELS = 5
 """While clicking through the keypoints, a click close to the last one is meant for the next."""
 _DRAG_PIXELS = 2
+_BODY_PIXELS = 14
+"""An animal reaches this far beyond its keypoints."""
 
 
 class PointTool:
-    def __init__(self, studio: Studio, view: PictureView) -> None:
+    def __init__(self, studio: Studio, view: PictureView, tags: NameTags) -> None:
+        self._tags = tags
         self._player, self._editor, self._view = studio.player, studio.editor, view
         self.held: PointIndex | None = None
         self.dragged_to: Floats | None = None
         self._whole = False
         self._pressed_at = QPointF()
         self._may_place = False
+        self._clicked: int | None = None
+        """The animal that a click will select, unless it turns into a drag of the picture."""
 
     def press(self, event: QMouseEvent) -> bool:
         """Returns whether the tool takes the drag."""
         left = event.button() == Qt.MouseButton.LeftButton
         spot = self._spot_at(event.position())
         self._may_place = left and not self._player.playing
+        self._clicked = None if spot else self.animal_at(event.position())
+        if self._clicked is not None and event.button() == Qt.MouseButton.RightButton:
+            self._editor.select_animal(self._clicked)  # the menu that opens is for it
         if spot is None or event.button() == Qt.MouseButton.MiddleButton:
             return False
         self._player.pause()
@@ -58,7 +69,9 @@ class PointTool:
 
     def release(self, event: QMouseEvent) -> None:
         spot, xy, whole, point = self.held, self.dragged_to, self._whole, self._editor.to_place
-        if spot is None and point is not None and self._may_place and not self._view.panned:
+        if self._clicked is not None and event.button() == Qt.MouseButton.LeftButton and not self._view.panned:
+            self._editor.select_animal(self._clicked)
+        elif spot is None and point is not None and self._may_place and not self._view.panned:
             clicked = self._view.to_picture(event.position())
             if (clicked == self._within(clicked)).all():
                 spot, xy, whole, self._pressed_at = (
@@ -67,6 +80,7 @@ class PointTool:
                     False,
                     event.position(),
                 )
+        self._clicked = None
         self.cancel()
         if spot and xy is not None and whole:
             self._editor.move_pose(xy - self._start(spot))
@@ -76,6 +90,19 @@ class PointTool:
 
     def cancel(self) -> None:
         self.held, self.dragged_to, self._may_place = None, None, False
+
+    def animal_at(self, position: QPointF) -> int | None:
+        """The animal whose name or body is here. While a click is wanted for a keypoint, only names count."""
+        editor = self._editor
+        if (named := self._tags.animal_at(position)) is not None and not editor.adding:
+            return named
+        if editor.to_place is not None or (len(editor.poses) < 2 and not editor.away):
+            return None
+        depths = {}
+        for animal, pose in enumerate(editor.poses):
+            if len(xy := self._view.to_screen(pose.xy[has_position(pose.xy)]).astype(np.float32)):
+                depths[animal] = cv2.pointPolygonTest(cv2.convexHull(xy), position.toTuple(), measureDist=True)
+        return max((n for n in depths if depths[n] >= -_BODY_PIXELS), key=depths.__getitem__, default=None)
 
     def as_dragged(self, animal: int, pose: Pose) -> Pose:
         if not (self.held and self.held.animal == animal and self.dragged_to is not None):
@@ -93,6 +120,8 @@ class PointTool:
             return None
         apart = np.linalg.norm(self._view.to_screen(np.array([pose.xy for pose in poses])) - position.toTuple(), axis=2)
         apart = np.nan_to_num(apart, nan=np.inf)
+        if self._editor.adding and self._editor.to_place is not None:  # it may lie against another animal
+            apart[np.arange(len(poses)) != self._editor.animal] = np.inf
         reach = _GRAB_PIXELS if self._editor.to_place is None else _PLACING_GRAB_PIXELS
         return PointIndex(*divmod(int(apart.argmin()), apart.shape[1])) if apart.min() <= reach else None
 

@@ -4,20 +4,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QInputDialog, QMenu, QSpinBox, QWidget
+from PySide6.QtWidgets import QInputDialog, QMenu, QWidget
 
-from core.pose.table import MAX_ANIMALS
 from core.pose.tracks import Track
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.labelling.canvas import Canvas
-from tleap_gui.widgets import STRETCH, button, column, label, row
-
-_ABOUT_LINKING = (
-    "Linking works out which pose belongs to which animal throughout the video, and finds the crossings that are "
-    "in doubt. Your swaps, names and labels are kept.\n\nIf you know how many animals there are, say so: "
-    "there will then be no more tracks than that."
-)
+from tleap_gui.widgets import ask
 
 
 def swap(canvas: Canvas, studio: Studio, up_to_crossing: bool) -> None:
@@ -57,26 +50,19 @@ def rename(parent: QWidget, studio: Studio) -> None:
         dialog.open()
 
 
-class LinkDialog(QDialog):
-    def __init__(self, parent: QWidget, studio: Studio) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Link the animals")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.animals = QSpinBox(minimum=0, maximum=MAX_ANIMALS, specialValueText="Not known")
-        self.animals.setValue(studio.predicted.animals or 0)
-        self.animals.selectAll()
-        self.link_button = button("Link", self.accept, "primary")
-        self.link_button.setDefault(True)
-        self.accepted.connect(lambda: studio.proofreading.link(self.animals.value() or None))
-        self.setLayout(
-            column(
-                label(_ABOUT_LINKING, "muted", wrap=True),
-                row(label("Animals in this video"), (self.animals, 1)),
-                row(STRETCH, button("Cancel", self.reject), self.link_button),
-                margin=14,
-            )
+def delete(parent: QWidget, studio: Studio) -> None:
+    """In the selected range, if there is one."""
+    if track := studio.proofreading.track:
+        studio.player.pause()
+        frames = studio.player.selection or range(studio.player.frames)
+        where = f"frames {frames[0]:,} to {frames[-1]:,}" if studio.player.selection else "the whole video"
+        detail = "Its predictions and its labels there are removed. Undo brings them back."
+        ask(
+            parent,
+            f"Delete {track.name} from {where}?",
+            detail,
+            {"Delete": partial(studio.proofreading.delete, track, frames)},
         )
-        self.setMinimumWidth(420)
 
 
 def _choose_track(

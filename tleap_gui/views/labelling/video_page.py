@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from core.pose.splits import Split
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.labelling.adjustments_menu import AdjustmentsMenu
+from tleap_gui.views.labelling.animal_panel import AnimalPanel
 from tleap_gui.views.labelling.canvas import Canvas
 from tleap_gui.views.labelling.keypoint_panel import KeypointPanel
 from tleap_gui.views.labelling.legend import Legend
@@ -23,17 +24,21 @@ _HELD_OUT = {
     Split.GAP: "Too like the held-out frames: labels here never train.",
 }
 _SHOWN = "show_predictions names trails ghosts heat"
-_ON_RIGHT_CLICK = "occluded absent remove_point exchange_point exchange_limb copy add_animal remove_pose accept empty"
+_ON_RIGHT_CLICK = (
+    "occluded absent remove_point exchange_point exchange_limb - copy accept remove_pose empty - "
+    "add_animal remove_animal swap assign rename"
+)
 
 
 class VideoPage(QWidget):
     def __init__(self, studio: Studio, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self._studio = studio
-        self.canvas, self.timeline = Canvas(studio), Timeline(studio)
-        self.canvas.addActions([actions[name] for name in _ON_RIGHT_CLICK.split()])
-        self.keypoints, self.bar_panel, self._side = KeypointPanel(studio, actions), BarPanel(studio), QStackedWidget()
-        self._side.addWidget(self.keypoints)
+        self.canvas, self.timeline = Canvas(studio, actions), Timeline(studio)
+        self.canvas.addActions(menu_of(self, actions, _ON_RIGHT_CLICK).actions())
+        self.keypoints, self.bar_panel, self._side = KeypointPanel(studio), BarPanel(studio), QStackedWidget()
+        self.animals = AnimalPanel(studio, actions)
+        self._side.addWidget(panel(column(self.animals, (self.keypoints, 1))))
         self._side.addWidget(self.bar_panel)
         self._side.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 40)
         self.title = squeezable(label(role="heading"))
