@@ -92,8 +92,8 @@ class AnimalPanel(QWidget):
                 item.setForeground(1, QColor(theme.ui.warning if own.animal is None else theme.ui.muted))
         self._rows = rows
         chosen = (n for n, own in enumerate(rows) if own.animal == editor.animal or own.track == editor.pose.track >= 0)
-        if item := self.list.topLevelItem(next(chosen, -1)):
-            self.list.setCurrentItem(item)
+        if current := self.list.topLevelItem(next(chosen, -1)):
+            self.list.setCurrentItem(current)
         here = sum(own.animal is not None for own in rows)
         self._room = max(self._room, min(len(rows), _MOST_ROWS))
         self.title.setText(counted(here, "animal") if self._room > 1 else rows[0].name if rows else "")
