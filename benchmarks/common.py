@@ -17,6 +17,7 @@ from typing import NamedTuple
 import psutil
 
 from core.evaluation.pck import PointErrors
+from core.evaluation.scoring import Score
 from core.exchange.plan import apply_import
 from core.exchange.planning import plan_import
 from core.jobs import local
@@ -44,6 +45,8 @@ class Run:
     def train(self, project: Project, settings: TrainSettings | None = None) -> ModelCard:
         """A new model, unless a kept project has one with these settings."""
         settings = replace(settings or TrainSettings(), minutes=self.minutes)
+        if schedule := getattr(self.options, "schedule", None):
+            settings = replace(settings, schedule=schedule)
         kept = (card for card in project.model_cards() if card.settings == settings and card.parent is None)
         card = next(kept, None) or local.train(project, settings, fresh=True)
         print(f"Trained on {card.frames} frames for {card.seconds:.0f} s, {card.steps} steps, on {card.device}")
@@ -69,6 +72,7 @@ def benchmark(
     parser.add_argument(
         "--keep", type=Path, metavar="FOLDER", help="keep the projects here; a second run uses their models again"
     )
+    parser.add_argument("--schedule", type=float, help="train for this share of the usual steps, whatever the time")
     add_options(parser)
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
@@ -90,11 +94,15 @@ def horses(numbers: Iterable[int], suffix: str = ".xml") -> list[Path]:
 
 
 def errors_of(project: Project, model: ModelCard) -> PointErrors:
+    return score_of(project, model).errors
+
+
+def score_of(project: Project, model: ModelCard) -> Score:
     """On the project's test set."""
     held, (score,) = local.evaluate(project, [model])
     if held.split != Split.TEST or score.seen_frames:
         sys.exit("The score would not be on unseen test frames.")
-    return score.errors
+    return score
 
 
 class Cost(NamedTuple):

@@ -97,6 +97,12 @@ class Evaluation:
     mean_pixel_error: float
     """Of the points that have a prediction."""
     points: int
+    recall: float
+    """The percentage of labelled animals that were found."""
+    precision: float
+    """The percentage of predicted animals that are labelled ones."""
+    oks_map: float
+    """COCO's mean average precision of keypoints, in percent."""
     measured_on: str
     seen_frames: int
     """Scored frames that the model or an ancestor trained on. Any at all flatter the score."""
@@ -117,6 +123,9 @@ class Evaluation:
             reference=held.lengths.text,
             mean_pixel_error=whole.pixels,
             points=whole.points,
+            recall=score.detection.recall,
+            precision=score.detection.precision,
+            oks_map=score.detection.oks_map,
             measured_on=held.description,
             seen_frames=score.seen_frames,
             bars={bar_set.title: found.errors.pck(threshold) for bar_set, found in barred.items()},

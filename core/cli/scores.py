@@ -6,8 +6,10 @@ from math import isfinite
 import numpy as np
 
 from core.cli.reports import print_table
+from core.errors import counted
 from core.evaluation.bar_sets import BarSet
 from core.evaluation.breakdown import Breakdown, SubsetScore, way_named
+from core.evaluation.detection import DetectionScore
 from core.evaluation.occlusion import BarScore
 from core.evaluation.pck import PointErrors
 from core.evaluation.scoring import HeldOut, Score
@@ -17,6 +19,7 @@ from core.project.facts import Facts
 from core.project.predictors import ImportedModel
 
 Barred = Mapping[BarSet, BarScore]
+_RATES = {"recall": "Animals found (recall)", "precision": "Precision", "oks_map": "OKS mAP"}
 
 
 def score_facts(held: HeldOut, scores: Sequence[Score], barred: Sequence[Barred], by: str | None) -> Facts:
@@ -46,6 +49,9 @@ def print_scores(
             seen += " (imported: what it trained on is not known)"
         print(f"{title} model: {score.model.id}{seen}; {score.model.title}")
     print_table(["Keypoint", "Points", *titles], [[name, row[0]["points"], *_pcks(row)] for name, row in _rows(facts)])
+    if scores[0].detection.several:
+        rates = [[name, *(model[key] for model in facts)] for key, name in _RATES.items()]
+        print_table([counted(scores[0].detection.labelled, "labelled animal"), *titles], rates)
     for title, model in zip(titles, facts, strict=True):
         if None not in model["interval"]:
             print(
@@ -88,6 +94,7 @@ def _models(held: HeldOut, scores: Sequence[Score], barred: Sequence[Barred], by
     at, models = held.skeleton.threshold, []
     for number, (score, sets) in enumerate(zip(scores, barred, strict=True)):
         facts = {"model": score.model.id, "seen_frames": score.seen_frames, **_errors(held, score.errors), "bars": []}
+        facts |= _animals(score.detection)
         parts = Breakdown(held, score, at)
         facts["interval"] = _measured(parts.whole())["interval"]
         if by:
@@ -106,6 +113,17 @@ def _models(held: HeldOut, scores: Sequence[Score], barred: Sequence[Barred], by
         ]
         models.append(facts | {"bars": bars})
     return models
+
+
+def _animals(score: DetectionScore) -> Facts:
+    return {
+        "recall": _number(score.recall),
+        "precision": _number(score.precision),
+        "oks_map": _number(score.oks_map),
+        "labelled_animals": score.labelled,
+        "found_animals": score.found,
+        "extra_animals": score.extra,
+    }
 
 
 def _errors(held: HeldOut, errors: PointErrors) -> Facts:

@@ -6,9 +6,10 @@ from math import nan
 
 import numpy as np
 
+from core.evaluation.pairing import pair_animals
 from core.pose.anatomy import keypoint_groups
 from core.pose.arrays import Floats, Ints, Mask
-from core.pose.geometry import diagonal, pair_poses
+from core.pose.geometry import diagonal
 from core.pose.labels import FrameLabels, Labels, Pose, State
 from core.pose.skeleton import Skeleton
 
@@ -106,7 +107,7 @@ def _frame_rows(
     video: str, labels: FrameLabels, predicted: Sequence[Floats], lengths: ReferenceLengths
 ) -> Iterable[tuple[float, ...]]:
     poses = [pose for pose in labels.poses if pose.positioned.any()]
-    partner = dict(pair_poses([pose.only(pose.positioned) for pose in poses], predicted))
+    partner = pair_animals([pose.only(pose.positioned) for pose in poses], predicted)
     for animal, pose in enumerate(poses):
         answer = predicted[partner[animal]] if animal in partner else np.full_like(pose.xy, nan)
         pixels = np.nan_to_num(np.linalg.norm(answer - pose.xy, axis=1), nan=np.inf)

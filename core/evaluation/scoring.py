@@ -5,11 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.errors import TleapError, counted, listing
+from core.evaluation.detection import DetectionScore, score_detections
 from core.evaluation.pck import FrameKey, PointErrors, ReferenceLengths, measure_errors
 from core.pose.arrays import Floats
 from core.pose.bars import BarKind, behind_bars, shapes_on
 from core.pose.labels import FrameLabels
 from core.pose.splits import Split
+from core.pose.table import PoseTable
 from core.project.predictors import ImportedModel, Predictor
 from core.project.project import Project, video_titles
 from core.project.records import Video
@@ -21,6 +23,7 @@ class Score:
     errors: PointErrors
     seen_frames: int
     """Scored frames that this model or an ancestor trained on. Any at all flatter the score."""
+    detection: DetectionScore
 
 
 class HeldOut:
@@ -86,14 +89,15 @@ class HeldOut:
     def score(self, model: Predictor) -> Score:
         if obstacle := self.obstacle(model):
             raise TleapError(obstacle)
-        predicted: dict[FrameKey, list[Floats]] = {}
+        predicted: dict[FrameKey, PoseTable] = {}
         for video in self.videos:
             for part in self.predictions.parts(model.id, video):
                 if wanted := [frame for frame in part if (video.id, frame) in self.labels]:
                     found = self.predictions.read_part(model.id, video, part)
-                    predicted |= {(video.id, n): found.poses(n) for n in wanted}
+                    predicted |= {(video.id, n): found.table.during(range(n, n + 1)) for n in wanted}
         seen = sum(frame in model.trained_on.get(video, ()) for video, frame in self.labels)
-        return Score(model, measure_errors(self.labels, predicted, self.lengths), seen)
+        errors = measure_errors(self.labels, {key: list(rows.xy) for key, rows in predicted.items()}, self.lengths)
+        return Score(model, errors, seen, score_detections(self.labels, predicted))
 
     def curve_thresholds(self, beyond: float = 0) -> Floats:
         """The papers' range, 0 to 0.5, unless a threshold of interest lies past it."""

@@ -10,17 +10,21 @@ from core.errors import TleapError
 from core.evaluation.trials import Trial
 from core.jobs import messages
 from core.jobs.messages import Event, FrameJob, PredictJob, TrialJob
-from core.learning.inference.instances import Instance
+from core.learning.inference.answers import Answer, answerer, as_predictions
+from core.learning.inference.instances import merged_heat
 from core.learning.inference.loading import load_predictor
 from core.learning.inference.pipeline import GROUP_FRAMES, detect_alone, detect_frames
 from core.learning.inference.top_down import TopDownPredictor
-from core.learning.inference.tracker import SingleAnimalTracker
 from core.media.clips import ClipReader
 from core.media.opening import Media
 from core.media.source import Reader
+from core.pose.arrays import Floats
 from core.pose.models import ModelCard
 from core.pose.predictions import Predictions
 from core.project.records import Video
+
+_STARTER_PART_FRAMES = 32
+"""It is so slow that a usual part would show nothing for minutes, and be lost on stopping."""
 
 
 class PredictionRunner:
@@ -51,9 +55,9 @@ class PredictionRunner:
     def frame(self, job: FrameJob) -> None:
         predictor = self._predictor(job.model, job.weights, job.heat)
         animals = detect_alone(predictor, self._reader(job.media), job.frame, job.bars)
-        found = Predictions.none(1, len(job.model.keypoints))
-        _note(found, 0, animals, SingleAnimalTracker(job.model.presence, consecutive=False))
-        heat = animals[0].heat if animals else None
+        answer = answerer(job.model.animals, job.model.presence)(animals)
+        heat = merged_heat(answer.animals if job.model.animals.several and answer.animals else animals[:1])
+        found = _predictions([answer], job.model)
         self._emit(messages.FrameReady(job.model.id, job.video, job.frame, found, job.bars, heat))
 
     def trials(self, job: TrialJob) -> None:
@@ -65,43 +69,44 @@ class PredictionRunner:
         total, done = sum(len(trial.bars) for trials in todo.values() for trial in trials.values()), 0
         for video, trials in todo.items():
             media, predictor = job.media[video], self._predictor(job.model, job.weights)
-            found = {
-                name: Predictions.none(len(trial.bars), len(job.model.keypoints)) for name, trial in trials.items()
-            }
-            steps = sorted((frame, name, row) for name, trial in trials.items() for row, frame in enumerate(trial.bars))
+            found: dict[str, list[Answer]] = {name: [] for name in trials}
+            steps = sorted((frame, name) for name, trial in trials.items() for frame in trial.bars)
             with media.open() as opened:
                 reader = ClipReader(opened, media.info)
-                for frame, name, row in steps:
+                for frame, name in steps:
                     trial = trials[name]
                     animals = detect_alone(predictor, reader, frame, trial.bars[frame], trial.crops.get(frame))
-                    _note(
-                        found[name], row, animals, SingleAnimalTracker(0 if trial.forced else job.model.presence, False)
-                    )
+                    found[name].append(answerer(job.model.animals, 0 if trial.forced else job.model.presence)(animals))
                     done += 1
                     self._emit(messages.PredictProgress(media.path.name, done, total))
                     if self._should_stop():
                         return
             for name, rows in found.items():
-                job.predictions.write_trial(job.model.id, name, rows)
+                job.predictions.write_trial(job.model.id, name, _predictions(rows, job.model))
 
     def _video(self, job: PredictJob, video: Video, reader: Reader, parts: list[range]) -> Generator[None, None, None]:
         """Yields after each frame. Parts that follow each other share one pass, and so their context."""
         predictor, ends = self._predictor(job.model, job.weights), {part.stop for part in parts}
+        if job.model.is_starter:
+            ends |= set(range(0, video.info.frames, _STARTER_PART_FRAMES))
         for gap in _joined(parts):
-            tracker, start = _resumed(job, video, gap), gap.start
-            found = Predictions.none(max(map(len, parts)), len(job.model.keypoints))
+            choose = answerer(
+                job.model.animals, job.model.presence, video.info.consecutive, _last_pose(job, video, gap)
+            )
+            found: list[Answer] = []
+            start = gap.start
             for frame, answer in enumerate(detect_frames(predictor, reader, video.info, gap), gap.start):
                 if isinstance(answer, TleapError):
                     self._emit(messages.Warned(str(answer)))
                 else:
-                    _note(found, frame - start, answer, tracker)
+                    found.append(choose(answer))
                 if isinstance(answer, TleapError) or frame + 1 in ends:  # what precedes an unreadable frame is kept
-                    if rows := found[: frame - start + (not isinstance(answer, TleapError))]:
+                    if found:
                         if not job.weights.exists():  # writing would make the project's folder again
                             raise TleapError(f"{job.weights}: the model has gone. Is its drive connected?")
-                        job.predictions.write(job.model.id, video, start, rows)
+                        job.predictions.write(job.model.id, video, start, _predictions(found, job.model))
                         self._emit(messages.PartReady(job.model.id, video.id))
-                    start, found = frame + 1, Predictions.none(len(found), len(job.model.keypoints))
+                    start, found = frame + 1, []
                 yield
 
     def _predictor(self, card: ModelCard, weights: Path, heat: bool = False) -> TopDownPredictor:
@@ -112,10 +117,8 @@ class PredictionRunner:
         return self._loaded[1]
 
 
-def _note(found: Predictions, row: int, animals: Sequence[Instance], tracker: SingleAnimalTracker) -> None:
-    animal, found.others[row] = tracker.follow(animals)
-    if animal:
-        found.xy[row, 0], found.confidence[row, 0] = animal.xy, animal.confidence
+def _predictions(answers: Sequence[Answer], model: ModelCard) -> Predictions:
+    return as_predictions(answers, len(model.keypoints), model.animals)
 
 
 def _joined(parts: Sequence[range]) -> list[range]:
@@ -125,12 +128,11 @@ def _joined(parts: Sequence[range]) -> list[range]:
     return gaps
 
 
-def _resumed(job: PredictJob, video: Video, part: range) -> SingleAnimalTracker:
-    """A tracker that follows the animal with which the part before ended."""
+def _last_pose(job: PredictJob, video: Video, part: range) -> Floats | None:
+    """Of the animal with which the part before ended."""
     store, model = job.predictions, job.model.id
     before = next((other for other in store.parts(model, video) if other.stop == part.start), None)
-    last = None
-    if before and video.info.consecutive:
-        poses = store.read_part(model, video, before).table.during(before[-1:]).xy
-        last = poses[0, : len(job.model.keypoints)] if len(poses) else None
-    return SingleAnimalTracker(job.model.presence, video.info.consecutive, last)
+    if not (before and video.info.consecutive):
+        return None
+    poses = store.read_part(model, video, before).table.during(before[-1:]).xy
+    return poses[0, : len(job.model.keypoints)] if len(poses) else None

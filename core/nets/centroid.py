@@ -11,10 +11,10 @@ from core.nets.interface import Network, Peaks, Targets, cell_centres
 from core.nets.pyramid import Pyramid
 from core.nets.recipe import GPU_BATCH, Recipe, RecipeInputs, adamw_recipe
 
-CANDIDATES = 3
 _BATCH = 8
-_FREQUENCY = 0.4
-"""Finding an animal is the easier task, so it gets fewer steps than the pose network."""
+_FREQUENCY, _CROWDED_FREQUENCY = 0.4, 0.7
+"""Finding an animal is the easier task, so it gets fewer steps than the pose network. Telling neighbours apart
+is less easy."""
 _USUAL_SIZE = 32.0
 _SURE = 0.85
 """A place that scores above this may be an animal that nobody labelled, so it is not taught as background."""
@@ -31,14 +31,16 @@ class CentroidNetwork(Network):
         size = targets.size[:, :, None].clamp(min=1)
         apart = torch.cdist(targets.xy, cell_centres(output, self.stride).expand(len(output), -1, -1))
         reach = (0.2 * size).clamp(min=0.8 * self.stride)
-        near = (apart <= reach) & targets.present[:, :, None]
-        # Rows that are not `present` are animals cut by the picture's edge: neither animal nor background.
+        rivals = apart.masked_fill(~targets.present[:, :, None], torch.inf)
+        near = (rivals <= reach) & (rivals <= rivals.amin(1, keepdim=True))  # a place votes for one animal only
+        # Rows that are not `present` are animals cut by the picture's edge, or regions: neither animal nor background.
         used = targets.size[:, :, None] > 0
         unclear = used & (apart <= torch.where(targets.present[:, :, None], 1.75 * reach, 0.5 * size))
         chance = logits.detach().sigmoid()
         sure = functional.max_pool2d(chance.unflatten(1, output.shape[2:]), 3, 1, 1).flatten(1) > _SURE
         on_animal = (used & (apart <= 0.7 * size)).any(1)
         background = ~unclear.any(1) & ~(sure & ~on_animal & ~targets.certain[:, None])
+        background |= ((rivals <= 1.75 * reach).sum(1) > 1) & ~near.any(1)  # the gap between two that touch
 
         share = near / near.sum(2, keepdim=True).clamp(min=1)
         shift = (centres[:, None] - targets.xy[:, :, None]).abs().sum(-1) / size
@@ -48,21 +50,9 @@ class CentroidNetwork(Network):
         return (found + false_alarms) / len(output)
 
     def decode(self, output: Tensor) -> Peaks:
+        """Each place's vote, with (height, width) in place of the rows."""
         logits, centres, log_sizes = self._read(output)
-        chance = logits.sigmoid()
-        # Each peak takes the weighted mean of what its neighbours say.
-        votes = torch.cat([centres, log_sizes[..., None], torch.ones_like(chance[..., None])], dim=-1)
-        weighted = (votes * chance[..., None].clamp(min=1e-6) ** 2).transpose(1, 2).unflatten(2, output.shape[2:])
-        pooled = functional.avg_pool2d(weighted, 3, 1, 1).flatten(2)
-        mean = (pooled[:, :3] / pooled[:, 3:]).transpose(1, 2)
-        rows, found = torch.arange(len(output), device=output.device), []
-        for _ in range(CANDIDATES):
-            score, cell = chance.max(1)
-            centre, size = mean[rows, cell, :2], mean[rows, cell, 2].exp()
-            found.append((centre, score, size))
-            same = (mean[..., :2] - centre[:, None]).norm(dim=-1) <= 0.5 * size[:, None]
-            chance = chance.masked_fill(same, 0)
-        return Peaks(*(torch.stack(values, dim=1) for values in zip(*found, strict=True)))
+        return Peaks(*(votes.unflatten(1, output.shape[2:]) for votes in (centres, logits.sigmoid(), log_sizes.exp())))
 
     def heat(self, output: Tensor) -> Tensor:
         return output[:, :1].sigmoid()
@@ -85,7 +75,7 @@ class CentroidDetector(CentroidNetwork):
     def recipe(inputs: RecipeInputs) -> Recipe:
         augmentation = replace(inputs.augmentation, zoom=0.35, occluded=0.6 * inputs.augmentation.occluded)
         recipe = adamw_recipe(inputs.peak_rate, GPU_BATCH if inputs.large_batches else _BATCH, augmentation)
-        return replace(recipe, frequency=_FREQUENCY)
+        return replace(recipe, frequency=_CROWDED_FREQUENCY if inputs.config.animals.several else _FREQUENCY)
 
     def forward(self, images: Tensor) -> Tensor:
         # One fixed scale: it learns on windows and runs on whole frames, whose statistics differ.

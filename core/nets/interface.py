@@ -30,7 +30,7 @@ class Targets[Array](NamedTuple):
 
 
 class Peaks(NamedTuple):
-    """Rows as in `Targets`."""
+    """From a pose network, a row for each keypoint. From the locator, a vote for each place in its map."""
 
     xy: Tensor
     confidence: Tensor

@@ -8,7 +8,7 @@ import numpy as np
 from core.pose.arrays import Floats, Mask
 from core.pose.predictions import Predictions
 from core.pose.table import PoseTable
-from core.pose.tracks import MAIN_TRACK
+from core.pose.tracks import MAIN_TRACK, UNTRACKED
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,11 +25,14 @@ class Detections:
 
     @staticmethod
     def of(start: int, predictions: Predictions) -> "Detections":
-        """One animal a frame is the main track; several are numbered by their place."""
+        """Animals with a score are untracked. Without, one a frame is the main track, and several go by their place."""
         frame, place = np.nonzero(predictions.found)
         xy, confidence = predictions.xy[frame, place], predictions.confidence[frame, place]
-        track = place + 1 if predictions.xy.shape[1] > 1 else np.full_like(place, MAIN_TRACK)
-        score = np.mean(confidence, axis=1, where=np.isfinite(xy[..., 0]))
+        if predictions.score is not None:
+            track, score = np.full_like(place, UNTRACKED), predictions.score[frame, place]
+        else:
+            track = place + 1 if predictions.xy.shape[1] > 1 else np.full_like(place, MAIN_TRACK)
+            score = np.mean(confidence, axis=1, where=np.isfinite(xy[..., 0]))
         table = PoseTable.detections(frame + start, track, xy, confidence, score)
         frames = range(start, start + len(predictions))
         return Detections(frames, table, predictions.others, np.ones(len(frames), np.bool_))

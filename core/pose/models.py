@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from core.errors import TleapError, counted
+from core.pose.animal_count import AnimalCount
 from core.pose.networks import DEFAULT_NETWORK, NETWORKS, STARTER, CropKind, NetworkSpec, Size
 
 MODEL_FORMAT = 4
@@ -121,6 +122,7 @@ class PreprocessConfig:
     cut: CropKind = "animal"
     starter: bool = False
     """The pictures are for the starter's encoder, which sees in patches and needs more of the surroundings."""
+    animals: AnimalCount = field(default_factory=AnimalCount)
 
 
 @dataclass(frozen=True)
@@ -181,6 +183,11 @@ class ModelCard:
     proposed_frames: int = 0
     """Of the frames in `trained_on`, those that had no labels but poses from the starter."""
     version: int = MODEL_FORMAT
+
+    @property
+    def animals(self) -> AnimalCount:
+        """A model of several animals answers with all that it finds. Any other follows one."""
+        return self.framing.animals
 
     @property
     def is_starter(self) -> bool:

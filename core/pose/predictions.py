@@ -16,6 +16,8 @@ class Predictions:
     """(frames, animals, keypoints): the model's chance that the point is about right."""
     others: Mask
     """(frames,): another animal is in view, besides the one that is followed."""
+    score: Floats | None = None
+    """(frames, animals), from a model of several animals. An animal's place then says nothing of which it is."""
 
     @staticmethod
     def none(frames: int, keypoints: int, animals: int = 1) -> "Predictions":
@@ -29,10 +31,8 @@ class Predictions:
         return len(self.xy)
 
     def __getitem__(self, frames: slice) -> "Predictions":
-        return Predictions(self.xy[frames], self.confidence[frames], self.others[frames])
-
-    def __setitem__(self, frames: slice, rows: "Predictions") -> None:
-        self.xy[frames], self.confidence[frames], self.others[frames] = rows.xy, rows.confidence, rows.others
+        score = None if self.score is None else self.score[frames]
+        return Predictions(self.xy[frames], self.confidence[frames], self.others[frames], score)
 
     def widened(self, keypoints: int) -> "Predictions":
         """For a skeleton that has gained keypoints since the model was trained. They have no position."""
@@ -40,7 +40,7 @@ class Predictions:
             return self
         more = (0, 0), (0, 0), (0, keypoints - self.xy.shape[2])
         xy = np.pad(self.xy, (*more, (0, 0)), constant_values=np.nan)
-        return Predictions(xy, np.pad(self.confidence, more), self.others)
+        return Predictions(xy, np.pad(self.confidence, more), self.others, self.score)
 
     @property
     def found(self) -> Mask:

@@ -11,6 +11,7 @@ from core.jobs import local
 from core.learning.backends.device import Device
 from core.learning.backends.torch_backend import TorchBackend
 from core.learning.backends.weights import load_model
+from core.learning.inference.centroids import ALONE, find_centroids
 from core.learning.inference.loading import can_compile, load_openvino
 from core.nets.model import Model
 from core.pose.models import TrainSettings
@@ -58,10 +59,11 @@ def test_it_gives_the_answers_that_it_gave(project, old, compiled):
     cpu = Device("cpu", torch.float32, "")
     backend = load_openvino(old, path, exact=True) if compiled else TorchBackend(load_model(old, path), cpu)
     picture = np.round(noise("picture", (3, 64, 96)) * 127 + 128).astype(np.uint8).transpose(1, 2, 0)
+    centres, _, scores = zip(*find_centroids(*backend.run("locator", [picture])[0], ALONE), strict=True)
+    answers = {"pose": backend.run("pose", [picture])[0], "locator": (np.array(centres), np.array(scores))}
     for part, (xy, confidence) in ANSWERS.items():
-        (found,) = backend.run(part, [picture])
-        assert found[0][:3] == pytest.approx(np.array(xy), abs=0.01)
-        assert found[1][:3] == pytest.approx(confidence, abs=1e-4)
+        assert answers[part][0][:3] == pytest.approx(np.array(xy), abs=0.01)
+        assert answers[part][1][:3] == pytest.approx(confidence, abs=1e-4)
     tracks = (np.abs(noise("tracks", (1, 9, 17, 4))) / 10).astype(np.float32)
     assert backend.fuse(tracks)[0, :2] == pytest.approx(np.array(SHIFTS), abs=1e-5)
 

@@ -25,8 +25,9 @@ def test_the_output_that_the_loss_wants_decodes_to_the_label(make):
         network.loss(output, targets()).backward()
         optimiser.step()
     points = network.decode(output.detach())
-    assert torch.allclose(points.xy[:, :1], XY, atol=0.15)
-    assert (points.confidence[:, 0] > 0.9).all()
+    surest = points.confidence.flatten(1).max(1)
+    assert torch.allclose(points.xy.flatten(1, -2)[[0, 1], surest.indices], XY[:, 0], atol=0.15)
+    assert (surest.values > 0.9).all()
 
 
 def test_an_unlabelled_point_gives_no_loss():

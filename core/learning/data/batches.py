@@ -11,13 +11,14 @@ from core.evaluation.pck import FrameKey
 from core.learning.data.augment import change_intensity, elastic_deform
 from core.learning.data.cropping import AffineCrop
 from core.learning.data.label_offset import LabelOffset
+from core.learning.data.neighbours import paste_neighbour
 from core.learning.data.occluders import Occluder, draw_occluders, paint_occluders
 from core.learning.data.orientation import keypoint_order
 from core.learning.data.samples import CropSample, FrameSample, Samples
 from core.nets.interface import Targets
 from core.nets.recipe import Augmentation
 from core.pose.arrays import Floats, Image, Mask
-from core.pose.geometry import has_position
+from core.pose.geometry import bounds, has_position
 from core.pose.models import PreprocessConfig
 from core.pose.networks import Size
 
@@ -29,6 +30,8 @@ _STARTER_SCENE_SIZE = (308, 224)
 _TEXTURES = 200
 _ELASTIC_SHARE = 0.75
 """Bending blurs a little, and prediction sees sharp crops."""
+_NEIGHBOUR_SHARE = 0.3
+"""Of the samples of several animals, seen from above. From the side, there is no floor to cut a copy from."""
 
 _Example = tuple[Image, Floats, Floats, Mask, Mask, Floats, bool]
 """A picture, its `to_frame`, and one row of each field of `Targets`."""
@@ -57,7 +60,10 @@ class Batches:
         self._rng = rng
         self._animal_odds = _odds(samples.animals, new)
         self._scene_odds = _odds(samples.scenes, new)
-        self._most_animals = max((len(scene.sizes) for scene in samples.scenes), default=0)
+        self._scene_rows = max((len(scene.sizes) for scene in samples.scenes), default=0) + 2 * config.animals.several
+        """One for each animal. The last two are for a pasted one, and for the region of those without a label."""
+        crowded = config.animals.several and config.view == "top"
+        self._neighbours = [a for a in samples.animals if crowded and 2 * has_position(a.xy).sum() > len(a.xy)]
         self._scene_size = _STARTER_SCENE_SIZE if config.starter else _SCENE_SIZES[config.view]
         self._textures = [patch.image for patch in samples.backgrounds[:_TEXTURES]]
 
@@ -105,7 +111,11 @@ class Batches:
             xy[np.arange(len(xy)) != keypoint_order(config, exchange=True)] = np.nan
         size = patch.size * window.scale
         occluders = self.occluders(window, size, xy[_inside(xy, window)], how)
-        image = np.dstack([paint_occluders(window.cut(i), occluders, window) for i in (*patch.earlier, patch.image)])
+        pictures = [window.cut(picture) for picture in (*patch.earlier, patch.image)]
+        if has_position(xy).any() and (other := self._neighbour()):
+            middle, keep = bounds(xy).mean(axis=0), xy if rng.random() < 0.7 else None
+            pictures[-1], _ = paste_neighbour(pictures[-1], middle, size, other, rng, keep)
+        image = np.dstack([paint_occluders(picture, occluders, window) for picture in pictures])
         if how.elastic and rng.random() < _ELASTIC_SHARE:
             image, xy = elastic_deform(image, xy, how.elastic * size, rng)
         inside = _inside(xy, window)
@@ -120,21 +130,32 @@ class Batches:
             patch.certain,
         )
 
+    def _neighbour(self) -> CropSample | None:
+        wanted = self._neighbours and self._rng.random() < _NEIGHBOUR_SHARE
+        return self._neighbours[self._rng.integers(len(self._neighbours))] if wanted else None
+
     def _scene(self, how: Augmentation) -> _Example:
         rng = self._rng
         scene = self._samples.scenes[np.searchsorted(self._scene_odds, rng.random())]
         scale = self._config.locator_side / max(scene.image.shape)
-        if len(scene.sizes) and rng.random() < 0.7:
-            centre = rng.choice(scene.centres) + rng.uniform(-0.4, 0.4, 2) * self._scene_size / scale
+        chosen, aimed = 0, len(scene.sizes) > 0 and rng.random() < 0.7
+        if aimed:
+            chosen = int(rng.integers(len(scene.sizes)))
+            centre = scene.centres[chosen] + rng.uniform(-0.4, 0.4, 2) * self._scene_size / scale
         else:
             centre = rng.uniform(0.1, 0.9, 2) * scene.image.shape[1::-1]
         # The locator knows no left or right, so it may always be mirrored.
         window = self.window(centre, scale, self._scene_size, how, rng.random() < 0.5)
-        xy, sizes = np.zeros((self._most_animals, 2)), np.zeros(self._most_animals)
+        xy, sizes = np.zeros((self._scene_rows, 2)), np.zeros(self._scene_rows)
         xy[: len(scene.sizes)], sizes[: len(scene.sizes)] = window.forward(scene.centres), scene.sizes * window.scale
+        image, size = window.cut(scene.image), sizes[chosen]
+        if aimed and (other := self._neighbour()):
+            (image, xy[-2]), sizes[-2] = paste_neighbour(image, xy[chosen], size, other, rng), size
         present = _inside(xy, window) & (sizes > 0)
-        occluders = self.occluders(window, sizes[0], xy[0] + rng.uniform(-0.5, 0.5, (6, 2)) * sizes[0], how)
-        image = paint_occluders(window.cut(scene.image), occluders, window)
+        if scene.partial:
+            sizes[-1] = 4 * max(self._scene_size)
+        occluders = self.occluders(window, size, xy[chosen] + rng.uniform(-0.5, 0.5, (6, 2)) * size, how)
+        image = paint_occluders(image, occluders, window)
         return (
             change_intensity(image, how, rng),
             np.full((2, 2), np.nan),

@@ -23,6 +23,7 @@ from core.media.clips import ClipReader
 from core.media.planes import Picture
 from core.nets.model import Model
 from core.nets.temporal_refiner import TemporalRefiner
+from core.pose.animal_count import is_correction
 from core.pose.arrays import Floats, Image
 from core.pose.geometry import pose_distance
 from core.pose.identity import same_animal
@@ -111,9 +112,13 @@ class SampleExtractor:
         centres, sizes = np.array([p.centre for p in rois]).reshape(-1, 2), np.array([p.size for p in rois])
         whole = AffineCrop.whole(image.shape, _DETAIL[config.cut] * config.locator_side)
         scene = whole.cut(image)
-        yield FrameSample(key, scene, whole.forward(centres), sizes * whole.scale, labels.empty)
+        count = config.animals
+        partial = bool(poses) and (
+            len(poses) < count.usual if count.constant else count.several and is_correction(labels)
+        )
+        yield FrameSample(key, scene, whole.forward(centres), sizes * whole.scale, labels.empty, partial)
 
-        if config.cut == "animal" and (labels.empty or rng.random() < self._background_chance):
+        if config.cut == "animal" and not partial and (labels.empty or rng.random() < self._background_chance):
             spots = whole.back(_blobs(scene, usual * whole.scale, rng))
             clear = np.linalg.norm(spots[:, None] - centres, axis=-1) > 0.75 * sizes + 0.6 * usual
             for spot in spots[clear.all(axis=1)][: 4 if labels.empty else 1]:

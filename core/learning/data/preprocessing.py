@@ -10,6 +10,7 @@ import numpy as np
 from core.learning.data.cropping import AffineCrop
 from core.learning.data.orientation import body_axis
 from core.media.planes import Picture
+from core.pose.animal_count import AnimalCount
 from core.pose.arrays import Floats
 from core.pose.geometry import PAPER_CROP_LENGTHS, Square, bounds, diameter, has_position, paper_crop
 from core.pose.labels import Labels
@@ -28,6 +29,11 @@ _MARGIN_PIXELS = 8
 _LOCATOR_SIDE = 192
 _LOCATOR_ANIMAL = (16, 48)
 _MAX_LOCATOR_SIDE = 768
+_CROWDED_LOCATOR_ANIMAL = 36
+"""Two animals that lie side by side then have their centres about two of the locator's cells apart."""
+_CROWDED_ANIMAL_PIXELS = 80
+"""From above. Each animal costs a crop, and more steps gain more than finer pictures do."""
+_BOTH_SIDES_SHARE = 0.65
 _STARTER_SIDE_VIEW = (280, 224), 224.0
 """The crop and the animal's size in it."""
 _STARTER_TOLERANCE_PIXELS, _STARTER_ANIMAL_PIXELS = 10, (112, 168)
@@ -89,13 +95,18 @@ def choose_preprocessing(
     frame_sides: Mapping[str, int],
     reference: float,
     network: NetworkSpec = NETWORKS[DEFAULT_NETWORK],
+    animals: AnimalCount | None = None,
 ) -> PreprocessConfig:
     """`poses` and the frames' longer sides are by video id. `reference` is the usual reference length."""
     every = [xy for found in poses.values() for xy in found]
     usual = float(np.nan_to_num(usual_size(every), nan=MIN_ANIMAL))
     tolerance = np.nan_to_num(skeleton.threshold * reference / usual, nan=1)
     pixels = float(np.clip(_TOLERANCE_PIXELS / tolerance, *_ANIMAL_PIXELS))
-    view = skeleton.view or _view(every)
+    animals = animals if animals and network.cut == "animal" else AnimalCount()  # the papers know one animal
+    # In a few labelled frames, a group that walks or rests together can point one way even from above.
+    view = skeleton.view or ("top" if animals.several and _shows_both_sides(every, skeleton) else _view(every))
+    if animals.several and view == "top":
+        pixels = min(pixels, _CROWDED_ANIMAL_PIXELS)
 
     extent = np.ones(2)
     if view == "side":  # a walking animal is longer than it is tall, and padding costs time
@@ -105,7 +116,9 @@ def choose_preprocessing(
 
     share = float(np.median([animal_size(xy, usual) / frame_sides[id_] for id_ in poses for xy in poses[id_]]))
     seen = np.clip(share * _LOCATOR_SIDE, *_LOCATOR_ANIMAL)
-    config = PreprocessConfig(min(round(seen / share), _MAX_LOCATOR_SIDE), (width, height), pixels, view, None, None)
+    seen = max(seen, _CROWDED_LOCATOR_ANIMAL) if animals.several else seen
+    locator_side = min(round(seen / share), _MAX_LOCATOR_SIDE)
+    config = PreprocessConfig(locator_side, (width, height), pixels, view, None, None, animals=animals)
     if network is NETWORKS[STARTER]:
         pixels = float(np.clip(_STARTER_TOLERANCE_PIXELS / tolerance, *_STARTER_ANIMAL_PIXELS))
         side = PATCH * round((1 + 2 * _MARGIN) * pixels / PATCH + 1)
@@ -125,6 +138,19 @@ def with_sides(config: PreprocessConfig, skeleton: Skeleton, poses: Sequence[Flo
         return config
     axis = body_axis(poses, order, always=config.starter) if order and config.view == "side" else None
     return replace(config, mirror_order=order, body_axis=axis)
+
+
+def _shows_both_sides(poses: Sequence[Floats], skeleton: Skeleton) -> bool:
+    """Whether the two of a left/right pair mostly lie on opposite sides of the body's midline."""
+    pairs = skeleton.columns(skeleton.pairs)
+    z = np.array(poses[:: len(poses) // 500 + 1]) @ (1, 1j)
+    middle = np.delete(z, np.array(pairs, int).ravel(), axis=1)
+    if not pairs or middle.shape[1] < 2:
+        return False
+    lengths = np.nansum(np.abs(middle[:, :, None] - middle[:, None]), axis=0)
+    first, last = (middle[:, end, None] for end in divmod(int(lengths.argmax()), len(lengths)))
+    sides = ((z - first) * (last - first).conj()).imag[:, pairs].prod(axis=-1)
+    return bool((sides < 0).sum() > _BOTH_SIDES_SHARE * np.isfinite(sides).sum())
 
 
 def _view(poses: Sequence[Floats]) -> Literal["side", "top"]:

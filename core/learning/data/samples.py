@@ -23,6 +23,8 @@ class FrameSample:
     centres: Floats
     sizes: Floats
     empty: bool
+    partial: bool = False
+    """Some of its animals are known to have no label."""
 
 
 @dataclass(frozen=True, eq=False)

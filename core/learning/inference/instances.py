@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from core.pose.arrays import Floats
-from core.pose.geometry import pose_distance
+from core.pose.geometry import bounds
 from core.pose.identity import SAME_ANIMAL
 from core.pose.predictions import HeatMaps
 
@@ -42,23 +43,53 @@ def distinct(animals: list[Instance]) -> list[Instance]:
     """Two places on one animal give the same pose twice."""
     if len(animals) < 2:
         return animals
-    kept: list[Instance] = []
-    for animal in sorted(animals, key=lambda animal: -animal.score):
-        if all(pose_distance(animal.xy, other.xy) > SAME_ANIMAL / 2 * other.size for other in kept):
-            kept.append(animal)
+    ranked = sorted(animals, key=lambda animal: -animal.score)
+    xy, sizes = np.array([animal.xy for animal in ranked]), np.array([animal.size for animal in ranked])
+    same = _distances(xy, xy) <= SAME_ANIMAL / 2 * sizes
+    rows: list[int] = []
+    for row in range(len(ranked)):
+        if not same[row, rows].any():
+            rows.append(row)
+    kept = [ranked[row] for row in rows]
     # An animal that is only partly in view has unsure points, which puts it behind a whole one.
     return sorted(kept, key=lambda animal: -animal.score * animal.confidence.mean())
 
 
-def track_of(animal: Instance, clip: Sequence[Sequence[Instance]]) -> Floats:
-    """The animal through the frames of a clip, as `TemporalRefiner` takes it. A frame without it repeats the animal."""
+def track_of(animal: Instance, clip: Sequence[Sequence[Instance]], peers: Sequence[Instance] = ()) -> Floats:
+    """The animal through the frames of a clip, as `TemporalRefiner` takes it. A frame without it repeats the animal.
+
+    `peers` are the animals of its own frame. What lies nearer to one of them is never taken for it.
+    """
     track = np.zeros((len(clip), len(animal.xy), 4), np.float32)
     track[..., 2] = animal.confidence
     others = [(n, other) for n, found in enumerate(clip) for other in found if other is animal or other.score >= FAINT]
-    moved = (np.array([other.xy for _, other in others]) - animal.xy) / animal.size
-    apart = np.median(np.linalg.norm(moved, axis=-1), axis=1)
-    for row in np.argsort(-apart).tolist():  # a frame's nearest animal is written last
-        if apart[row] <= SAME_ANIMAL:
+    xy = np.array([other.xy for _, other in others])
+    claims = np.array([animal.xy, *(peer.xy for peer in peers if peer is not animal and peer.score >= FAINT)])
+    apart = _distances(xy, claims) / animal.size
+    for row in np.argsort(-apart[:, 0]).tolist():  # a frame's nearest animal is written last
+        if apart[row, 0] <= min(SAME_ANIMAL, apart[row].min()):
             frame, other = others[row]
-            track[frame, :, :2], track[frame, :, 2], track[frame, :, 3] = moved[row], other.confidence, 1
+            moved = (other.xy - animal.xy) / animal.size
+            track[frame, :, :2], track[frame, :, 2], track[frame, :, 3] = moved, other.confidence, 1
     return track
+
+
+def merged_heat(animals: Sequence[Instance]) -> HeatMaps | None:
+    """The maps of all their crops as one, at the detail of the coarsest."""
+    heats = [animal.heat for animal in animals if animal.heat]
+    if len(heats) < 2:
+        return heats[0] if heats else None
+    low, high = bounds(np.concatenate([heat.box for heat in heats]))
+    cell = max(float(np.ptp(heat.box[:, 0])) / heat.maps.shape[2] for heat in heats)
+    width, height = np.ceil((high - low) / cell).astype(int).tolist()
+    merged = np.zeros((len(heats[0].maps), height, width), np.float32)
+    for heat in heats:
+        (left, top), (right, bottom) = ((heat.box - low) / cell).round().astype(int).tolist()
+        for whole, own in zip(merged[:, top:bottom, left:right], heat.maps, strict=True):
+            np.maximum(whole, cv2.resize(own, whole.shape[::-1]), out=whole)
+    return HeatMaps(merged, np.array([low, low + cell * np.array([width, height])]))
+
+
+def _distances(first: Floats, second: Floats) -> Floats:
+    """The median distance between like points, from each of some poses to each of some others."""
+    return np.asarray(np.median(np.linalg.norm(first[:, None] - second, axis=-1), axis=-1))

@@ -10,7 +10,8 @@ from core.learning.backends.interface import Backend, DecodedOutput, NetworkPart
 from core.learning.data.cropping import AffineCrop
 from core.learning.data.orientation import heading, keypoint_order
 from core.learning.data.preprocessing import ROI, centroid_crop, frame_roi
-from core.learning.inference.following import all_there, centre_of, next_rois
+from core.learning.inference.centroids import ALONE, CROWDED, find_centroids
+from core.learning.inference.following import all_there, centre_of, follow_all, next_rois
 from core.learning.inference.instances import FAINT, Instance, distinct, track_of
 from core.learning.inference.test_time_augmentation import consensus, extra_views
 from core.media.planes import Picture
@@ -18,8 +19,6 @@ from core.pose.arrays import Floats
 from core.pose.models import PreprocessConfig
 from core.pose.predictions import HeatMaps
 
-_BEST_CANDIDATE, _OTHER_CANDIDATE = 0.02, 0.15
-"""The locator's scores above which a place is worth a look by the pose network."""
 _CUT_AT_ONCE = 128
 
 
@@ -49,7 +48,7 @@ class TopDownPredictor:
     ) -> None:
         """The last three are as in `ModelCard`."""
         self.backend = backend
-        self._config = config
+        self._config, self.animals = config, config.animals
         self._label_offset, self._outputs = label_offset, outputs
         self.offsets, self.threads = backend.offsets, backend.threads
         self._stacks = len(self.offsets) > 1 and not backend.fuses
@@ -79,6 +78,14 @@ class TopDownPredictor:
         """Consecutive frames. The locator sees the first, and those in which an animal is not where it should be."""
         if not self.follows:
             return self.predict_frames(frames)
+        if self.animals.several:
+            found = follow_all(
+                frames,
+                lambda frame: self.locate([frame])[0],
+                lambda f, rois: self._poses([[f]], [rois])[0],
+                self.animals,
+            )
+            return [FrameResult([], animals, None) for animals in found]
         results: list[FrameResult] = []
         expected: list[ROI] = []
         before: list[Floats] = []
@@ -110,17 +117,23 @@ class TopDownPredictor:
         # As in the paper, the first frame's crop serves them all.
         return self._poses(stacks, [clip[0].rois or clip[-1].rois for clip in filled])
 
+    def peers(self, animals: Sequence[Instance]) -> Sequence[Instance]:
+        """For `track_of`. To a model of one animal, a frame's other poses are mostly that animal again."""
+        return animals if self.animals.several else ()
+
     def locate(self, frames: Sequence[Picture]) -> list[list[ROI]]:
         if not self.backend.locates:
             return [[frame_roi(frame, self._config)] for frame in frames]
         wholes = [centroid_crop(frame.shape, self._config) for frame in frames]
+        grouping = CROWDED if self.animals.several else ALONE
         return [
             [
-                ROI(whole.back(centre), float(size) / whole.scale, float(score))
-                for rank, (centre, score, size) in enumerate(zip(*found, strict=True))
-                if score >= (_OTHER_CANDIDATE if rank else _BEST_CANDIDATE)
+                ROI(whole.back(roi.centre), roi.size / whole.scale, roi.score)
+                for roi in find_centroids(centres, chances, sizes, grouping)
             ]
-            for whole, found in zip(wholes, self._run("locator", [[f] for f in frames], wholes), strict=True)
+            for whole, (centres, chances, sizes) in zip(
+                wholes, self._run("locator", [[frame] for frame in frames], wholes), strict=True
+            )
         ]
 
     def _poses(self, stacks: Sequence[Sequence[Picture]], rois: Sequence[list[ROI]]) -> list[list[Instance]]:
@@ -155,7 +168,7 @@ class TopDownPredictor:
 
     def _fuse(self, clips: Sequence[ClipResults], targets: Sequence[FrameResult]) -> list[list[Instance]]:
         tracks = [
-            track_of(animal, [result.animals if result else [] for result in clip])
+            track_of(animal, [result.animals if result else [] for result in clip], self.peers(target.animals))
             for clip, target in zip(clips, targets, strict=True)
             for animal in target.animals
         ]

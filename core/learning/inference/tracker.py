@@ -12,6 +12,9 @@ DEFAULT_PRESENCE = 0.45
 _PRESENCE_MARGIN = 0.65
 _LEAST_PRESENCE = 0.3
 _FEWEST_TO_CALIBRATE = 16
+_MOST_PRESENCE, _SOFTNESS = 0.7, 0.04
+_MISS_COST = 2
+"""In false finds. Many of those are animals that nobody labelled, and one is quicker to delete than to draw."""
 _REACH = 0.5
 """How far an animal can move between frames, in its own sizes."""
 _PATIENCE = 8
@@ -25,6 +28,17 @@ def calibrate_presence(scores: Sequence[float]) -> float:
     """
     low = _PRESENCE_MARGIN * float(np.percentile(scores, 2)) if scores else DEFAULT_PRESENCE
     return max(low if len(scores) >= _FEWEST_TO_CALIBRATE else min(low, DEFAULT_PRESENCE), _LEAST_PRESENCE)
+
+
+def separating_presence(right: Sequence[float], wrong: Sequence[float]) -> float:
+    """For a model of several animals: the score that best parts its finds of held-out animals from its other finds."""
+    if len(right) < _FEWEST_TO_CALIBRATE:
+        return DEFAULT_PRESENCE
+    choices = np.linspace(_LEAST_PRESENCE, _MOST_PRESENCE, 41)
+    # A soft step leaves a margin on both sides, so that no single find decides.
+    missed, refused = (1 / (1 + np.exp((np.array(scores)[:, None] - choices) / _SOFTNESS)) for scores in (right, wrong))
+    cost = _MISS_COST * missed.sum(axis=0) + (1 - refused).sum(axis=0) + np.abs(choices - DEFAULT_PRESENCE)
+    return float(choices[cost.argmin()])
 
 
 class SingleAnimalTracker:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from core.learning.backends.weights import backbones_in, load_encoders, load_model, load_pretrained, with_outputs
 from core.learning.data.preprocessing import choose_preprocessing, poses_by_video, with_sides
 from core.nets.model import Model
+from core.pose.animal_count import AnimalCount, count_animals
 from core.pose.models import LARGE_BACKBONE, SMALL_BACKBONE, ModelCard, PreprocessConfig, TrainSettings
 from core.pose.naming import mirror_order
 from core.project.model_store import ModelStore
@@ -45,6 +46,10 @@ def initial_model(
             axis = tuple(0 if output is None else axis[output] for output in outputs) if axis and order else None
             config = replace(config, mirror_order=order, body_axis=axis)
         config = with_sides(config, skeleton, [xy for found in poses.values() for xy in found])
+        fresh = new_config(snapshot, settings, reference, config.animals)
+        if fresh.animals.several and not config.animals.several:
+            config = replace(config, locator_side=fresh.locator_side)
+        config = replace(config, animals=fresh.animals)
     else:
         model = Model(
             settings, len(snapshot.skeleton), locates=not snapshot.crops, backbone=_backbone(settings, large_batches)
@@ -59,9 +64,14 @@ def initial_model(
     return model, config
 
 
-def new_config(snapshot: Snapshot, settings: TrainSettings, reference: float) -> PreprocessConfig:
+def new_config(
+    snapshot: Snapshot, settings: TrainSettings, reference: float, before: AnimalCount | None = None
+) -> PreprocessConfig:
+    """`before` is the parent's count."""
     sides = {id_: max(media.info.width, media.info.height) for id_, media in snapshot.media.items()}
-    return choose_preprocessing(snapshot.skeleton, poses_by_video(snapshot.train), sides, reference, settings.spec)
+    animals = count_animals((found for frames in snapshot.train.values() for found in frames.values()), before)
+    poses = poses_by_video(snapshot.train)
+    return choose_preprocessing(snapshot.skeleton, poses, sides, reference, settings.spec, animals)
 
 
 def _backbone(settings: TrainSettings, large_batches: bool) -> str:

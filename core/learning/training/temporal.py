@@ -1,5 +1,6 @@
 """Training `TemporalRefiner` on what the trained networks make of occluded clips, beside the labels."""
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from core.learning.data.augment import change_intensity
 from core.learning.data.batches import Batches
 from core.learning.data.occluders import paint_occluders
 from core.learning.data.orientation import keypoint_order
+from core.learning.data.preprocessing import ROI
 from core.learning.data.samples import Samples
 from core.learning.inference.instances import Instance, track_of
 from core.learning.inference.top_down import TopDownPredictor
@@ -20,7 +22,7 @@ from core.learning.training.loop import Schedule, fit
 from core.nets.model import Model
 from core.nets.recipe import Recipe
 from core.nets.temporal_refiner import TemporalRefiner
-from core.pose.arrays import Floats
+from core.pose.arrays import Floats, Image
 from core.pose.geometry import diameter, has_position, pose_distance
 from core.pose.identity import SAME_ANIMAL
 from core.pose.labels import FrameLabels, Labels
@@ -30,6 +32,7 @@ _RUN = range(-8, 9)
 """Frames that are looked at together. Each labelled one is an example, and a neighbour of the others."""
 _CUT_SHORT = 0.1
 """The share of examples that lose neighbours on one side, as at a video's ends."""
+_CROWDED_LOCATOR_STRIDE = 3
 _MOST_EXAMPLES = 8000
 _FITTING_SHARE = 0.15
 
@@ -60,12 +63,13 @@ class RefinerExamples:
         def placed(xy: Floats) -> Floats:
             return window.forward(frames[0].window.forward(xy[order] - self.batches.offset.xy))
 
-        aims = np.concatenate([np.empty((0, 2)), *(placed(pose.xy) for pose in self.labels[video][middle].poses[:1])])
+        poses = self.labels[video][middle].poses
+        aims = placed(poses[rng.integers(len(poses))].xy) if poses else np.empty((0, 2))
         occluders = self.batches.occluders(window, diameter(aims), aims[has_position(aims)], how)
         seed = rng.integers(2**32)
         images = (paint_occluders(window.cut(frame.image), occluders, window) for frame in frames)
         lit = [change_intensity(image, how, np.random.default_rng(seed)) for image in images]
-        results = self.predictor.predict_frames(lit)
+        results = self.predictor.predict_frames(lit, self._rois(lit))
         found = {frame.key[1]: result.animals for frame, result in zip(frames, results, strict=True)}
         return [
             example
@@ -74,13 +78,20 @@ class RefinerExamples:
             if (example := self._example(placed(pose.only(pose.trained)), number, found))
         ]
 
+    def _rois(self, images: list[Image]) -> list[list[ROI]]:
+        """The locator's large pictures of several animals would take most of the time, so it skips frames."""
+        stride = _CROWDED_LOCATOR_STRIDE if self.config.animals.several else 1
+        located = self.predictor.locate(images[::stride])
+        return [located[number // stride] for number in range(len(images))]
+
     def _example(self, wanted: Floats, number: int, found: dict[int, list[Instance]]) -> Example | None:
         animal = min(found[number], key=lambda animal: pose_distance(animal.xy, wanted), default=None)
         if animal is None or pose_distance(animal.xy, wanted) > SAME_ANIMAL * animal.size:
             return None
         end = self.rng.choice([n for n in TemporalRefiner.offsets if n]) if self.rng.random() < _CUT_SHORT else np.inf
         clip = [found.get(number + offset, []) if offset / end < 1 else [] for offset in TemporalRefiner.offsets]
-        return track_of(animal, clip), ((wanted - animal.xy) / animal.size).astype(np.float32)
+        track = track_of(animal, clip, self.predictor.peers(found[number]))
+        return track, ((wanted - animal.xy) / animal.size).astype(np.float32)
 
 
 @dataclass
@@ -105,7 +116,7 @@ def train_refiner(
 ) -> TemporalRefiner | None:
     """From up to so many `clips`. `go_on` is given the seconds left. None if it refuses, or examples are too few."""
     examples: list[Example] = []
-    began = time.monotonic()
+    began, clips = time.monotonic(), math.ceil(clips / source.config.animals.usual)  # each animal is an example
     enough = began + (1 - _FITTING_SHARE) * (deadline - began)
     for done in range(1, clips + 1):
         examples += source.draw()

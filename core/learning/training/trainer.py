@@ -75,6 +75,8 @@ class Trainer:
         inputs = RecipeInputs(settings, self.config, video, large_batches=large, full_precision=float32)
         animals = sum(len(found.poses) for frames in snapshot.train.values() for found in frames.values())
         earlier = parent.card.earlier_steps + parent.card.steps if parent else 0
+        if parent and self.config.animals.several and not parent.card.animals.several:
+            earlier = 0  # telling animals apart is new to it, and takes a whole training
         occluders = inputs.augmentation.occluded > 0
         self.plan = TrainingPlan(settings, started, animals, len(new), earlier, occluders, large)
         self.recipe_inputs = replace(inputs, fine_tuning=self.plan.fine_tuning)

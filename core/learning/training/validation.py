@@ -1,14 +1,20 @@
 """Judging a model during training. Whole frames go in, as in prediction, so the locator's mistakes count."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from core.evaluation.pck import ReferenceLengths, measure_errors
+from core.evaluation.detection import found_animals
+from core.evaluation.pck import FrameKey, ReferenceLengths, measure_errors
 from core.learning.data.samples import Samples
+from core.learning.inference.answers import answerer
+from core.learning.inference.instances import Instance
 from core.learning.inference.top_down import TopDownPredictor
-from core.learning.inference.tracker import SingleAnimalTracker, calibrate_presence
+from core.learning.inference.tracker import calibrate_presence, separating_presence
+from core.pose.animal_count import is_correction
 from core.pose.arrays import Floats
+from core.pose.labels import FrameLabels
 from core.project.snapshot import Snapshot
 
 FEWEST_FRAMES = 8
@@ -55,14 +61,19 @@ def validate(
     frames = list({frame: None for clip in clips for frame in clip if frame})
     results = dict(zip(frames, predictor.predict_frames([frame.image for frame in frames]), strict=True))
     found = predictor.resolve([[results[frame] if frame else None for frame in clip] for clip in clips])
-    presence = calibrate_presence([animals[0].score if animals else 0 for animals in found])
-    tracker = SingleAnimalTracker(presence, consecutive=False)
     unknown = np.full((len(snapshot.skeleton), 2), np.nan)  # an older model lacks the keypoints added since
-    predicted = {
-        key: [np.vstack([samples.frames[key].window.back(animal.xy) + label_offset, unknown])[: len(unknown)]]
-        for key, animals in zip(checks, found, strict=True)
-        if (animal := tracker.follow(animals)[0])
-    }
+
+    def in_frame(key: FrameKey, animals: Sequence[Instance]) -> list[Floats]:
+        back = samples.frames[key].window.back
+        return [np.vstack([back(animal.xy) + label_offset, unknown])[: len(unknown)] for animal in animals]
+
+    candidates = dict(zip(checks, found, strict=True))
+    if predictor.animals.several:
+        presence = _crowd_presence([(labels[key], own, in_frame(key, own)) for key, own in candidates.items()])
+    else:
+        presence = calibrate_presence([animals[0].score if animals else 0 for animals in found])
+    choose = answerer(predictor.animals, presence)
+    predicted = {key: in_frame(key, choose(animals).animals) for key, animals in candidates.items()}
     errors = measure_errors(labels, predicted, lengths)
     if not len(errors) or not lengths.median > 0:
         return None
@@ -70,3 +81,14 @@ def validate(
     _, frame, points = np.unique(errors.frame, return_inverse=True, return_counts=True)
     means = np.bincount(frame, errors.relative.clip(max=2 * threshold)) / points
     return Validation(errors.pck(threshold), means, presence)
+
+
+def _crowd_presence(frames: Sequence[tuple[FrameLabels, Sequence[Instance], Sequence[Floats]]]) -> float:
+    """From each frame's labels, its possible animals, and their poses in the labels' pixels."""
+    right, wrong = [], []
+    for labels, animals, poses in frames:
+        paired = set(found_animals([pose for pose in labels.poses if pose.positioned.any()], poses).values())
+        right += [animals[row].score for row in paired]
+        if not is_correction(labels):
+            wrong += [animal.score for row, animal in enumerate(animals) if row not in paired]
+    return separating_presence(right, wrong)
