@@ -38,7 +38,8 @@ def final_poses(labels: Mapping[int, FrameLabels], detections: PoseTable) -> Fin
     origin = np.array([pose.origin for *_, pose in rows], np.uint8).reshape(shape)
     anchors = np.array([pose.anchor or (np.nan, np.nan) for *_, pose in rows]).reshape(-1, 2)
     unlabelled, found = state == State.UNLABELLED, Instances(detections.frame, detections.track, detections.xy)
-    partner = match(Instances(frame, track, xy), found, Ancestry(anchors, unlabelled))
+    added = np.array([pose.added for *_, pose in rows], np.bool_)
+    partner = match(Instances(frame, track, xy), found, Ancestry(anchors, unlabelled, added))
 
     xy[unlabelled] = np.nan  # the prediction that was shown at the time helps to match, and no more
     confidence = np.isfinite(xy[..., 0]).astype(np.float32)
@@ -131,4 +132,6 @@ class FinalFrame:
         linked = self.detections.track[self.final.detection[animal]] if predicted else UNTRACKED
         named = old.track == edited.track and not old.inherited
         inherited = not named and edited.track > MAIN_TRACK and edited.track in (linked, old.track)
-        return self.stored.with_pose(self.label_position(animal), replace(pose, anchor=anchor, inherited=inherited))
+        added = old.added or (animal == len(self.poses) and len(self.detections) > 0)
+        pose = replace(pose, anchor=anchor, inherited=inherited, added=added)
+        return self.stored.with_pose(self.label_position(animal), pose)

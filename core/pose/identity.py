@@ -11,6 +11,8 @@ from core.pose.tracks import UNTRACKED
 
 SAME_ANIMAL = 0.5
 """Two poses are one animal if their points lie within this share of its size of each other."""
+ON_TOP = 0.15
+"""Poses this close are one animal even in a huddle, where two animals can be nearer than `SAME_ANIMAL`."""
 _SAME_PLACE = 0.01
 """Pixels. Stored positions are rounded."""
 _BLOCK_PAIRS = 20_000
@@ -32,6 +34,8 @@ class Ancestry(NamedTuple):
     """(rows, 2): as `Pose.anchor`, or NaN."""
     untouched: Mask
     """(rows, keypoints): the position is still the detection's. Labels of format 1 have only this."""
+    added: Mask
+    """(rows,): as `Pose.added`."""
 
 
 def centres(xy: Floats) -> Floats:
@@ -73,7 +77,8 @@ def match(first: Instances, second: Instances, ancestry: Ancestry | None = None)
     for block in (slice(at, at + _BLOCK_PAIRS) for at in range(0, len(rows), _BLOCK_PAIRS)):
         a, b = rows[block], others[block]
         apart[block] = separation(first.xy[a], second.xy[b])
-        near, tracked = apart[block] <= SAME_ANIMAL, (first.track[a] == second.track[b]) & (first.track[a] != UNTRACKED)
+        near = apart[block] <= (np.where(ancestry.added[a], ON_TOP, SAME_ANIMAL) if ancestry else SAME_ANIMAL)
+        tracked = (first.track[a] == second.track[b]) & (first.track[a] != UNTRACKED)
         ranks[block] = 2 * near + tracked
         if ancestry:
             kept = ancestry.untouched[a] & (np.abs(first.xy[a] - second.xy[b]).max(axis=2) < _SAME_PLACE)

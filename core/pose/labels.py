@@ -55,6 +55,8 @@ class Pose:
     """The centre of the detection that this corrects, however far its points have been moved since."""
     inherited: bool = False
     """The track is only that detection's, and nobody's word. A later linking may change it."""
+    added: bool = False
+    """A person added it beside the detections that were shown, so a neighbour's detection is not this animal."""
 
     @staticmethod
     def blank(keypoints: int, track: int = UNTRACKED) -> "Pose":

@@ -92,6 +92,7 @@ class _StoredPose(msgspec.Struct, omit_defaults=True):
     anchor: tuple[float, float] | None = None
     track: int = UNTRACKED
     inherited: bool = False
+    added: bool = False
 
 
 class _StoredFrame(msgspec.Struct):
@@ -109,6 +110,7 @@ def encode_labels(labels: FrameLabels, skeleton: Skeleton) -> str | None:
             pose.anchor and (round(pose.anchor[0], 3), round(pose.anchor[1], 3)),
             pose.track,
             pose.inherited,
+            pose.added,
         )
         for pose in labels.poses
         if pose.labelled.any() or (pose.source and (pose.origin != Origin.NONE).any())
@@ -150,7 +152,9 @@ def decode_labels(text: str, skeleton: Skeleton) -> FrameLabels:
         points = {point[0]: point[1:] for point in pose.points}
         table = np.array([points.get(id_, (0, 0, nan, nan)) for id_ in skeleton.ids], np.float32)
         state, origin = table[:, :2].T.astype(np.uint8)
-        poses.append(Pose(table[:, 2:], state, origin, pose.source, pose.track, pose.anchor, pose.inherited))
+        poses.append(
+            Pose(table[:, 2:], state, origin, pose.source, pose.track, pose.anchor, pose.inherited, pose.added)
+        )
     return FrameLabels(tuple(poses), stored.empty)
 
 

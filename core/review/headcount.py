@@ -3,14 +3,12 @@
 import numpy as np
 
 from core.pose.arrays import Floats, Ints, Mask
-from core.pose.identity import centres, separation
+from core.pose.identity import ON_TOP, centres, separation
 from core.pose.table import PoseTable
 from core.review.motion import runs
 
 _LOST_FRAMES = 30
 """A longer run without any animal is taken to be empty."""
-_ONE_ANIMAL = 0.15
-"""Poses this close, in animal sizes, are of one animal. Two that huddle are further apart."""
 _USUAL_SHARE = 0.7
 
 
@@ -45,6 +43,6 @@ def doubles(table: PoseTable, rank: Floats) -> Mask:
             break
         near = np.linalg.norm(middle[first] - middle[first + step], axis=1) <= np.fmax(size[first], size[first + step])
         first = first[near]
-        first = first[separation(table.xy[first], table.xy[first + step]) <= _ONE_ANIMAL]
+        first = first[separation(table.xy[first], table.xy[first + step]) <= ON_TOP]
         doubled[np.where(rank[first] < rank[first + step], first, first + step)] = True
     return doubled

@@ -186,7 +186,7 @@ def test_the_mouse_selects_removes_and_adds_an_animal(window, hands, pen):
     for xy in SMALL + PLACES[2]:
         hands.click(window.canvas, hands.on_screen(xy))
     pen.becomes(right(3))
-    assert [(own.track, own.scored.all()) for own in hands.stored(0).poses] == [(3, True)]
+    assert [(own.track, own.added, own.scored.all()) for own in hands.stored(0).poses] == [(3, True, True)]
 
 
 def test_a_stray_pose_is_named_in_one_frame_and_every_animal_is_accepted_at_once(window, hands, pen):

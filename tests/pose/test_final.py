@@ -142,3 +142,12 @@ def test_many_frames_at_once_give_what_each_gives_alone(frames):
 def test_a_files_animals_become_tracks(frames, track, names, expected):
     table = PoseTable.of(frames, np.tile(XY, (len(frames), 1, 1)), track=track, names=names)
     assert [table.name(id_) for id_ in table.track.tolist()] == expected
+
+
+def test_an_animal_added_against_another_leaves_it_its_detection_and_takes_its_own_from_a_later_model():
+    frame = FinalFrame.of(0, FrameLabels(), detected((1, 0)))
+    frame = FinalFrame.of(0, frame.with_pose(1, pose(shift=8)), frame.detections)
+    labels = frame.with_pose(1, corrections.place(frame.poses[1], 0, (18, 14))).poses
+    assert final(labels, detected((1, 0))).track.tolist() == [1, UNTRACKED]
+    later = final(labels, detected((1, 0), (2, 9)))
+    assert later.track.tolist() == [1, 2] and later.xy[1, 0].tolist() == [18, 14]

@@ -1,6 +1,7 @@
 """The open video's occlusion bars, and the model's prediction with the test bars painted in."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
@@ -9,8 +10,9 @@ from core.errors import TleapError
 from core.evaluation.bar_sets import BarPlacer, BarSet
 from core.evaluation.scoring import HeldOut
 from core.jobs.messages import FrameReady
+from core.pose.arrays import Floats
 from core.pose.bars import Bar, BarKind, DrawnBar, shapes_on
-from core.pose.geometry import has_position
+from core.pose.geometry import has_position, pair_poses
 from core.pose.predictions import Predictions
 from core.project.project import Project
 from tleap_gui.state.editor import Editor
@@ -70,6 +72,12 @@ class BarEditor(QObject):
             if answer and (answer.model, answer.video, answer.frame, answer.bars) == wanted
             else None
         )
+
+    def counterparts(self, clean: Sequence[Floats]) -> list[tuple[Floats, int | None]]:
+        """Each pose found behind the bars, with the place of the same animal among the `clean` poses without them."""
+        barred = self.prediction.poses(0) if self.prediction else []
+        pairs = dict(pair_poses(barred, clean))
+        return [(xy, pairs.get(number)) for number, xy in enumerate(barred)]
 
     def set_active(self, active: bool) -> None:
         self.active = active

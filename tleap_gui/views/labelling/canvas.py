@@ -8,18 +8,16 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QAction, QCursor, QMouseEvent, QPainter, QWheelEvent
 
 from core.pose.arrays import Floats
-from core.pose.colours import MIDDLE
 from core.pose.detections import overlap
 from core.pose.geometry import bounds, has_position
 from core.pose.identity import centres
 from core.pose.labels import Pose
 from core.pose.tracks import MAIN_TRACK, UNTRACKED
 from core.review.shape import median
-from tleap_gui import theme
-from tleap_gui.actions import keys_text
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.common.overlay import Overlay, caption
 from tleap_gui.views.common.picture_view import PictureView
+from tleap_gui.views.labelling.canvas_notes import canvas_notes
 from tleap_gui.views.labelling.name_tags import NameTags
 from tleap_gui.views.labelling.point_text import point_status
 from tleap_gui.views.labelling.point_tool import WHOLE_POSE, PointTool
@@ -88,7 +86,7 @@ class Canvas(PictureView):
             self._paint_comparison(painter, overlay, poses)
         else:
             self._paint_poses(painter, overlay, poses)
-        for line, (text, colour) in enumerate(self._notes()):
+        for line, (text, colour) in enumerate(canvas_notes(studio, self._actions)):
             caption(painter, QPointF(8, 8 + 28 * line), text, colour)
         if self._points.dragged_to is not None:
             paint_magnifier(painter, self, self._points.dragged_to)
@@ -175,11 +173,11 @@ class Canvas(PictureView):
         for pose in poses:
             overlay.pose(pose)
         painter.setOpacity(1)
-        xy = clean.table.xy[0] if clean and len(clean.table) else None
-        if clean and xy is not None:
-            overlay.pose(replace(Pose.blank(len(xy)), xy=xy), clean.table.confidence[0])
-        if barred and barred.found[0, 0]:
-            overlay.barred(barred.xy[0, 0], xy)
+        found = list(clean.table.xy) if clean else []
+        for xy, confidence in zip(found, clean.table.confidence if clean else (), strict=True):
+            overlay.pose(replace(Pose.blank(len(xy)), xy=xy), confidence)
+        for xy, same in self._bars.counterparts(found):
+            overlay.barred(xy, None if same is None else found[same])
 
     def _video_opened(self) -> None:
         if not self._following:
@@ -249,48 +247,3 @@ class Canvas(PictureView):
             self.setCursor(shape.PointingHandCursor if editor.hovered else placing)
         self._follow()
         self.update()
-
-    def _notes(self) -> list[tuple[str, str]]:
-        studio, editor, notes = self._studio, self._editor, []
-        if studio.session.video and studio.session.video.trajectory_only:
-            notes.append(("Only the points were imported. Import the video to see it, and to correct them", MIDDLE))
-        if editor.empty:
-            notes.append(("You marked this frame as having no animal", MIDDLE))
-        elif editor.prediction and not len(editor.prediction.table):
-            notes.append(("No animal found", theme.DARK.warning))
-        if editor.prediction and editor.prediction.others[0]:
-            notes.append(("Another animal is in view; the model follows one", theme.DARK.warning))
-        if self._bars.active:
-            return notes
-        if (position := studio.proofreading.position) is not None and (studio.player.loop or not studio.player.playing):
-            return notes + self._crossing_notes(position) + self._placing_notes()
-        if studio.player.playing:
-            return notes
-        if studio.review.here is None and (reason := studio.overview.reason(studio.player.frame, editor.pose.track)):
-            notes.append((reason, theme.DARK.warning))
-        return notes + self._placing_notes()
-
-    def _crossing_notes(self, position: int) -> list[tuple[str, str]]:
-        crossings, session = self._studio.proofreading.crossings, self._studio.session
-        crossing, title = crossings[position], f"Crossing {position + 1} of {len(crossings)}"
-        if crossing.checked:
-            return [(f"{title} is checked.   {self._keys(next_crossing='next')}", MIDDLE)]
-        names = [session.track(track).name for track in crossing.tracks]
-        doubt = f"{' and '.join(names)} may be swapped" if len(names) > 1 else f"{names[0]} may be another animal"
-        keys = self._keys(loop="play it slowly", swap="swap", confirm="the names are right")
-        return [(f"{title}: {doubt} from frame {crossing.frame:,}", theme.DARK.warning), (keys, MIDDLE)]
-
-    def _keys(self, **meanings: str) -> str:
-        """By each command's name, what its key does here."""
-        return "    ".join(
-            f"{keys}: {text}" for name, text in meanings.items() if (keys := keys_text(self._actions[name]))
-        )
-
-    def _placing_notes(self) -> list[tuple[str, str]]:
-        editor, skeleton, notes = self._editor, self._studio.session.skeleton, []
-        if editor.away and editor.editable and not editor.empty and not self._studio.player.playing:
-            keys = self._keys(add_animal="add it", copy="copy it from before")
-            notes.append((f"{self._studio.session.track(editor.pose.track).name} has no pose here.   {keys}", MIDDLE))
-        if skeleton and editor.to_place is not None:
-            notes.append((f"Click to place {skeleton.names[editor.to_place]}   (Shift+click: occluded)", MIDDLE))
-        return notes

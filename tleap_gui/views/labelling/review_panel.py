@@ -44,7 +44,7 @@ class ReviewPanel(QWidget):
         self.entries.setCurrentRow(-1 if review.position is None else review.position)
         self.entries.set_empty_text(
             "Find the frames that the model most likely has wrong. Enter accepts one and goes to the next."
-            if self._session.predictors.every
+            if self._session.predictors.every and not (self._session.model and self._session.model.is_starter)
             else "Find varied frames to label first, and labels that look wrong. Enter goes to the next."
         )
 

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QComboBox, QRadioButton, QSpinBox, QTreeWidgetItem
 from core.errors import counted, listing
 from core.evaluation.bar_sets import PAPER_SETS
 from core.pose.bars import BarKind, DrawnBar, covered
+from core.pose.geometry import pose_distance
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.dialogs.camera import CameraDialog
 from tleap_gui.widgets import STRETCH, button, column, label, panel, row, table
@@ -112,9 +113,14 @@ class BarPanel(QWidget):
             return "Pause to predict behind the bars." if studio.player.playing else "Predicting behind the bars…"
         if not (barred.found.any() and len(clean.table)):
             return f"{'Without' if barred.found.any() else 'Behind'} the bars, the model finds no animal."
-        moved = np.nan_to_num(np.linalg.norm(barred.xy[0, 0] - clean.table.xy[0], axis=1))
+        poses = list(clean.table.xy)
+        selected = int(np.argmin([pose_distance(studio.editor.pose.xy, xy) for xy in poses]))
+        behind = next((xy for xy, same in self._bars.counterparts(poses) if same == selected), None)
+        if behind is None:
+            return "Behind the bars, the model does not find the selected animal."
+        moved = np.nan_to_num(np.linalg.norm(behind - poses[selected], axis=1))
         most = [f"{skeleton.names[point]} {moved[point]:.0f} px" for point in np.argsort(-moved)[:2]]
-        hidden = counted(int(covered(clean.table.xy[0], self._bars.painted).sum()), "point")
+        hidden = counted(int(covered(poses[selected], self._bars.painted).sum()), "point")
         return f"The bars hide {hidden}. The pose moved by {moved.mean():.1f} px on average; most: {listing(most)}."
 
 
