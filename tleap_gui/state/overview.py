@@ -49,7 +49,9 @@ class TimelineData(QObject):
         """(2, traced keypoints, frames): their final x and y."""
         self._flags: dict[int, Flags] = {}
         self._presence: dict[int, Presence] = {}
-        """Both are by each chunk's first frame. An outdated chunk stays until the new one has come."""
+        """Both are by each chunk's first frame. The lanes stay as they are until their new chunks have come."""
+        self._edited: set[int] = set()
+        """Frames whose flags are from before an edit."""
         self._unlisted: set[range] = set()
         self._checker: PoseChecker | None = None
         self._unchecked: set[range] = set()
@@ -72,7 +74,7 @@ class TimelineData(QObject):
     def reason(self, frame: int, track: int) -> str:
         """Why a frame is flagged: for this track if it is, else for the worst of the others."""
         session, flags = self._session, self.flags.during(range(frame, frame + 1))
-        if not (session.skeleton and len(flags)):
+        if not (session.skeleton and len(flags)) or frame in self._edited:
             return ""
         row = np.lexsort((flags.scores, flags.tracks == track))[-1]
         return flags.reason(int(row), session.skeleton, session.tracks).text
@@ -104,7 +106,7 @@ class TimelineData(QObject):
         self.marks, self._loads = np.zeros(frames, np.uint8), self._loads + 1
         self._unlisted, self._unchecked = set(), set()
         self._list_tracks()
-        self.flags, self._flags = Flags.joined([]), {}
+        self.flags, self._flags, self._edited = Flags.joined([]), {}, set()
         self._clear_traces()
         self._outdated(range(frames))
         self._show_marks()
@@ -116,10 +118,8 @@ class TimelineData(QObject):
         self.changed.emit()
 
     def _frame_changed(self, frame: int) -> None:
-        self.marks[frame], self.flags = (
-            self._session.marks.get(frame, Mark.NONE),
-            self.flags[self.flags.frames != frame],
-        )
+        self.marks[frame] = self._session.marks.get(frame, Mark.NONE)
+        self._edited.add(frame)
         self._outdated(range(frame, frame + 1))
         self.changed.emit()
 
@@ -184,6 +184,8 @@ class TimelineData(QObject):
             self.example = whole.xy[whole.score.argmax()] if len(whole) else None
 
     def _checked(self, chunk: range, found: Flags) -> None:
+        if chunk not in self._unchecked:
+            self._edited = {frame for frame in self._edited if frame not in chunk}
         self._flags[chunk.start] = found[found.flagged].during(chunk)
         self.flags = Flags.joined(self._flags[start] for start in sorted(self._flags))
 

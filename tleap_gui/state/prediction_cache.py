@@ -141,10 +141,11 @@ class PredictionCache(QObject):
             for part, uncertainty in parts:
                 frames = slice(part.frames.start, part.frames.stop)
                 self.seen[frames], self.uncertainty[:, frames] = True, uncertainty
-            if naming != before and (relinked or naming.edits != before.edits or naming.edits.pins or not parts):
-                self._announce(range(len(self.seen)))
-            else:
-                self._announce(range(parts[0][0].frames.start, parts[-1][0].frames.stop))
+            # New parts can bring an edit into effect, which then renames animals in the old ones too.
+            only_new = parts and not relinked and naming.edits == before.edits and not naming.edits.pins
+            self._announce(
+                range(parts[0][0].frames.start, parts[-1][0].frames.stop) if only_new else range(len(self.seen))
+            )
             if relinked:
                 self.relinked.emit()
         if parts or self._stale:

@@ -7,7 +7,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from core.pose.arrays import Floats
-from core.pose.geometry import has_position
+from core.pose.geometry import within
 from core.pose.tracks import Track
 from tleap_gui.views.common.overlay import INK
 
@@ -27,11 +27,11 @@ class NameTags:
         self.plates, metrics, window = {}, painter.fontMetrics(), QRectF(painter.window())
         every = np.concatenate([np.empty((0, 2)), *(xy for xy, _ in animals.values())])
         for animal, (xy, track) in animals.items():
-            points = xy[has_position(xy) & ((xy >= 0) & (xy <= window.size().toTuple())).all(axis=1)]
+            points = xy[within(xy, painter.window().size().toTuple())]
             if not len(points):
                 continue
             # The point nearest to the middle is on the animal itself, however its tail curls round another.
-            body = QPointF(*points[np.linalg.norm(points - np.median(points, axis=0), axis=1).argmin()])
+            body = QPointF(*points[np.linalg.norm(points - points.mean(axis=0), axis=1).argmin()])
             name = metrics.elidedText(track.name, Qt.TextElideMode.ElideRight, _NAME_PIXELS)
             plate = QRectF(0, 0, metrics.horizontalAdvance(name) + 12, metrics.height() + 2)
             plate.moveLeft(max(min(body.x() - plate.width() / 2, window.right() - plate.width()), 0))
@@ -52,10 +52,10 @@ class NameTags:
         above, below = float(own[:, 1].min()) - _GAP - plate.height(), float(own[:, 1].max()) + _GAP
         across = every[(every[:, 0] > plate.left()) & (every[:, 0] < plate.right()), 1].tolist()
         tops = (top for out in (0, plate.height() + 2) for top in (above - out, below + out))
-        places = [
-            place
-            for place in (plate.translated(0, top) for top in tops)
-            if window.contains(place) and not any(map(place.intersects, self.plates.values()))
-        ]
-        free = (place for place in places if not any(place.top() < y < place.bottom() for y in across))
-        return next(free, places[0] if places else plate.translated(0, max(above, 0)))
+        last_resort = None
+        for place in (plate.translated(0, top) for top in tops):
+            if window.contains(place) and not any(map(place.intersects, self.plates.values())):
+                top, bottom, last_resort = place.top(), place.bottom(), last_resort or place
+                if not any(top < y < bottom for y in across):
+                    return place
+        return last_resort or plate.translated(0, max(above, 0))
