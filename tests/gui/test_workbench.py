@@ -99,6 +99,8 @@ def test_a_second_animal_beside_the_predicted_one_stays_apart(window, hands, ope
     hands.click(window.canvas, hands.on_screen(np.array([60, 5])))
     assert len(hands.stored(0).poses) == 2
     hands.key(Key.Key_W)
+    assert len(window.editor.poses) == 3 and window.editor.predicted(window.editor.animal)
+    hands.key(Key.Key_W)
     hands.key(Key.Key_Delete, CTRL)
     assert [found.labelled.sum() for found in hands.stored(0).poses] == [1]
 
