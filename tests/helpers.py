@@ -119,3 +119,15 @@ def write_dlc_predictions(path, xy, names=tuple(MOUSE), scorer="DLC_net"):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("\n".join(",".join(map(str, row)) for row in rows))
     return path
+
+
+def write_dlc_animals(path, animals):
+    """Predictions of mice, from each one's (frames, keypoints, 2) by its name."""
+    import pandas as pd
+
+    levels = {"scorer": ["DLC_net"], "individuals": animals, "bodyparts": MOUSE, "coords": ["x", "y", "likelihood"]}
+    xy = np.stack(list(animals.values()), axis=1)
+    points = np.concatenate([xy, np.full_like(xy[..., :1], 0.75)], axis=-1).reshape(len(xy), -1)
+    columns = pd.MultiIndex.from_product([list(own) for own in levels.values()], names=list(levels))
+    pd.DataFrame(points, columns=columns).to_csv(path)
+    return path

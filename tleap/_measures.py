@@ -59,7 +59,7 @@ def poses(
 
 def analyze(
     project: Project,
-    kind: Literal["gait", "open-field"],
+    kind: Literal["gait", "open-field", "social"],
     *,
     videos: Names | None = None,
     model: str | None = None,
@@ -68,19 +68,21 @@ def analyze(
     progress: bool = True,
     **settings: Any,
 ) -> "pd.DataFrame":
-    """Measure gait or an open field. The table is that of `tleap analyze`, with a row for each animal and video.
+    """Measure gait, an open field or social behaviour. The table is that of `tleap analyze`.
+
+    It has a row for each animal and video: in gait for each pass, and in social for each partner.
 
     A column's name ends in its unit. A figure that cannot be measured is NaN, and `reason` says why.
 
     Args:
         model: Whose predictions. By default, those that the project shows.
-        by_bin: For an open field, give a row for each time bin.
+        by_bin: For an open field or social behaviour, give a row for each time bin.
         predict: First predict what the model has not done yet.
         settings: In place of the project's, by the names of the `setting_` columns, such as `cutoff=0.5`.
     """
     study = Study(project, kind, replace(load_settings(project), **settings), model)
     if by_bin and kind == "gait":
-        raise TleapError("Only an open field has time bins.")
+        raise TleapError("Gait has no time bins.")
     chosen = project.videos() if videos is None else known_videos(project, as_list(videos))
     with console.progress(warnings=False, quiet=not progress) as show:
         failures = local.predict_for_study(project, study, chosen, show.event) if predict else []

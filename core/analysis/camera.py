@@ -12,6 +12,7 @@ from core.media.opening import Media
 from core.media.source import Reader
 from core.pose.arrays import Floats, Image
 from core.pose.geometry import bounds
+from core.pose.table import PoseTable
 
 _PAIRS, _PAIR_SECONDS = 10, 0.2
 """So many pairs of frames, this far apart, are spread over the clip."""
@@ -60,13 +61,16 @@ class CameraMotion:
         return [own for own in self.shifts if own.pixels > body_length * min(0.01 + 0.01 * own.seconds, 0.1)]
 
 
-def camera_motion(media: Media, xy: Floats, frames: range, period: float) -> CameraMotion:
-    """Within `frames`, which are `period` seconds apart. The animal's (frames, keypoints, 2) points are masked out."""
+def camera_motion(media: Media, poses: PoseTable, frames: range, period: float) -> CameraMotion:
+    """Within `frames`, which are `period` seconds apart. The animals in `poses` are masked out."""
     shifts = []
     for start, stop, before, after, same in _matches(media, frames, max(round(_PAIR_SECONDS / period), 1)):
-        low, high = bounds(xy[[start, stop]].reshape(-1, 2))
-        margin = _MARGIN * (high - low).max()
-        free = ~((before > low - margin) & (before < high + margin)).all(axis=1)
+        both = PoseTable.stacked([poses.during(range(frame, frame + 1)) for frame in (start, stop)])
+        free = np.ones(len(before), np.bool_)
+        for track in set(both.track.tolist()):
+            low, high = bounds(both.xy[both.track == track].reshape(-1, 2))
+            margin = _MARGIN * (high - low).max()
+            free &= ~((before > low - margin) & (before < high + margin)).all(axis=1)
         if (pixels := _shift(before[free], after[free], same)) is not None:
             shifts.append(BackgroundShift(start, stop, (stop - start) * period, pixels))
     return CameraMotion(shifts)

@@ -9,7 +9,7 @@ from math import nan
 
 import numpy as np
 
-from core.analysis.study import StudyRow
+from core.analysis.rows import StudyRow
 from core.errors import TleapError, listing
 from core.project.records import Video
 
@@ -56,7 +56,8 @@ def difference(groups: Mapping[str, Sequence[tuple[StudyRow, float]]]) -> tuple[
         animals = defaultdict(list)
         for row, value in own:
             # Animals of one video without subjects of their own count as one: they are not independent.
-            animals[row.subject or row.video.id].append(value)
+            # Nor are the members of a pair, whatever their subjects.
+            animals[(row.video.subject if row.partner else row.subject) or row.video.id].append(value)
         means.append({animal: np.mean(values) for animal, values in animals.items()})
     if len(means) < 2 or min(map(len, means)) < _FEWEST_ANIMALS:
         return f"A test needs two groups of {_FEWEST_ANIMALS} animals or more", nan

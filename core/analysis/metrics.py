@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Flag, auto
 
 import numpy as np
@@ -13,6 +13,7 @@ from core.pose.arrays import Floats
 
 Readings = Iterable[tuple[float, range]]
 """Values, each with the frames that it is from."""
+LENGTHS = {"hl": "head lengths", "bl": "body lengths"}
 _SYMBOLS = {"deg": "°", "percent": "%"}
 
 
@@ -35,6 +36,12 @@ class Need(Flag):
     WHOLE_PATH = auto()
     """The animal is seldom lost."""
     NO_JUMPS = auto()
+    NO_SWAPS = auto()
+    """Two animals keep their names."""
+    BODY = auto()
+    """An animal is more than one point."""
+    NOSES = auto()
+    NOSE_AND_TAIL = auto()
 
 
 NO_FRAME_RATE = "The frame rate is unknown, so there are no times or speeds. Set it with --fps, or under Cleaning."
@@ -44,7 +51,7 @@ NO_FRAME_RATE = "The frame rate is unknown, so there are no times or speeds. Set
 class Metric:
     title: str
     unit: str
-    """As it ends the column's name. `hl` is head lengths."""
+    """As it ends the column's name. It may be one of `LENGTHS`."""
     value: float
     frames: range | None = None
     """Where it can be seen: for a median, the step that is nearest to it."""
@@ -56,11 +63,18 @@ class Metric:
 
     @property
     def heading(self) -> str:
-        return f"{self.title} ({self.symbol.replace('hl', 'head lengths')})" if self.unit else self.title
+        return (
+            f"{self.title} ({self.symbol.replace('hl', LENGTHS['hl']).replace('bl', LENGTHS['bl'])})"
+            if self.unit
+            else self.title
+        )
 
     @property
     def symbol(self) -> str:
         return _SYMBOLS.get(self.unit, self.unit.replace("_per_", "/"))
+
+    def shifted(self, frames: int) -> "Metric":
+        return replace(self, frames=_shifted(self.frames, frames)) if self.frames else self
 
 
 def median_metric(title: str, unit: str, readings: Readings, needs: Need = Need.NOTHING) -> Metric:
@@ -104,6 +118,20 @@ class Measurement:
     points: tuple[int, ...] = ()
     """The keypoints that were used."""
     path: Floats | None = None
-    """(frames, 2) in pixels."""
+    """(frames, 2) in pixels, with a row for each of the trajectory's."""
     reasons: list[str] = field(default_factory=list)
     """Why figures are absent, as sentences."""
+    distance: Floats | None = None
+    """(frames,): pixels to the partner."""
+
+    def shifted(self, frames: int) -> "Measurement":
+        """With the frames that it names counted from the video's start, and not from the trajectory's."""
+        if not frames:
+            return self
+        figures, *bins = ([metric.shifted(frames) for metric in own] for own in (self.figures, *self.bins))
+        events = {name: [_shifted(span, frames) for span in own] for name, own in self.events.items()}
+        return replace(self, figures=figures, events=events, bins=bins)
+
+
+def _shifted(span: range, frames: int) -> range:
+    return range(span.start + frames, span.stop + frames)

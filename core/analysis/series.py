@@ -14,6 +14,10 @@ def ranges(spans: Ints) -> list[range]:
     return [range(start, stop) for start, stop in spans.tolist()]
 
 
+def beginning_in(spans: Ints, frames: range) -> list[range]:
+    return ranges(spans[slice(*spans[:, 0].searchsorted((frames.start, frames.stop)))])
+
+
 def covered(spans: Ints, length: int) -> Mask:
     """The reverse of `runs`."""
     steps = np.zeros(length + 1, np.int32)

@@ -8,12 +8,15 @@ import msgspec
 from core.errors import TleapError
 from core.project.project import Project
 
-GAIT, OPEN_FIELD = "gait", "open-field"
+KINDS = GAIT, OPEN_FIELD, SOCIAL = "gait", "open-field", "social"
 USUAL_FPS = 30.0
 _STATE = "analysis"
-_ONLY_FOR = {"shortest_stance_s": GAIT} | dict.fromkeys(
-    ("still_speed", "still_s", "bin_s", "duration_s", "point"), OPEN_FIELD
-)
+_ONLY_FOR = {
+    "shortest_stance_s": (GAIT,),
+    **dict.fromkeys(("still_s", "point"), (OPEN_FIELD,)),
+    **dict.fromkeys(("still_speed", "bin_s", "duration_s"), (OPEN_FIELD, SOCIAL)),
+    **dict.fromkeys(("contact", "following"), (SOCIAL,)),
+}
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,10 @@ class Settings:
     """Measure only this long from the first tracked frame. 0 for all."""
     point: str = ""
     """The keypoint that stands for the animal in an open field; empty for the body's centre."""
+    contact: float = 0.25
+    """Bodies, noses or a nose and a tail base touch within this many body lengths: about 2 cm for a mouse."""
+    following: float = 2.5
+    """A follower's centre is within this many body lengths of the leader's."""
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -52,7 +59,7 @@ class Settings:
     def of(self, kind: str) -> dict[str, float | str]:
         """Those that bear on this kind of analysis."""
         return {
-            field.name: getattr(self, field.name) for field in fields(self) if _ONLY_FOR.get(field.name, kind) == kind
+            field.name: getattr(self, field.name) for field in fields(self) if kind in _ONLY_FOR.get(field.name, KINDS)
         }
 
 

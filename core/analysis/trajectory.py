@@ -1,4 +1,4 @@
-"""One animal's raw trajectory: its final poses on every frame of a video, with their times."""
+"""One animal's raw trajectory: its final poses on a run of a video's frames, with their times."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from core.analysis.settings import USUAL_FPS, Settings
-from core.pose.arrays import Floats, Mask
+from core.pose.arrays import Floats, Ints, Mask
 from core.pose.geometry import has_position
 from core.pose.labels import Origin
 from core.pose.table import PoseTable
@@ -33,6 +33,8 @@ class Trajectory:
     times: Floats
     """Seconds, rising. Where the frame rate is unknown they only serve the cleaning, and give no figure."""
     time_from: str = "timestamps"
+    first: int = 0
+    """The video's frame that its first row is."""
 
     @property
     def timed(self) -> bool:
@@ -45,28 +47,45 @@ class Trajectory:
 
     @cached_property
     def span(self) -> range:
-        """From the first frame with the animal to the last."""
+        """From the first row with the animal to the last."""
         seen = np.flatnonzero(has_position(self.xy).any(axis=1))
         return range(seen[0], seen[-1] + 1) if len(seen) else range(0)
 
     @cached_property
     def body_length(self) -> float:
-        """In pixels: the usual largest distance between two points. A lone point gives 0."""
-        count = has_position(self.xy).sum(axis=1)
-        whole = np.flatnonzero(count >= max(np.median(count[count > 0]), 1))
-        xy = self.xy[whole[:: len(whole) // _SIZE_SAMPLES + 1]]
-        return float(np.median(np.nanmax(np.linalg.norm(xy[:, :, None] - xy[:, None], axis=-1), axis=(1, 2))))
+        return usual_length(self.xy)
+
+    @property
+    def frames(self) -> range:
+        """The video's, for which it has rows."""
+        return range(self.first, self.first + len(self.times))
+
+    def at(self, values: Floats, frames: Ints) -> Floats:
+        """An array that has this trajectory's rows, on any of the video's frames. Beyond its own, it is NaN."""
+        found = values.take(frames - self.first, axis=0, mode="clip")
+        found[(frames < self.first) | (frames >= self.frames.stop)] = np.nan
+        return found
 
 
-def dense_trajectory(poses: PoseTable, times: Floats, time_from: str) -> Trajectory:
-    """`poses` are one animal's final poses."""
-    shape = len(times), poses.xy.shape[1]
+def usual_length(xy: Floats) -> float:
+    """Of poses (rows, keypoints, 2): the usual largest distance between two points. A lone point gives 0."""
+    count = has_position(xy).sum(axis=1)
+    whole = np.flatnonzero(count >= max(np.median(count[count > 0]), 1))
+    xy = xy[whole[:: len(whole) // _SIZE_SAMPLES + 1]]
+    return float(np.median(np.nanmax(np.linalg.norm(xy[:, :, None] - xy[:, None], axis=-1), axis=(1, 2))))
+
+
+def dense_trajectory(poses: PoseTable, frames: range, times: Floats, time_from: str) -> Trajectory:
+    """`poses` are one animal's final poses, all within `frames`. `times` are those of the whole video."""
+    shape, rows = (len(frames), poses.xy.shape[1]), poses.frame - frames.start
     xy, confidence, origin = np.full((*shape, 2), np.nan), np.zeros(shape, np.float32), np.zeros(shape, np.uint8)
-    xy[poses.frame], confidence[poses.frame] = poses.xy, poses.confidence
-    origin[poses.frame] = np.where(poses.placed, poses.origin, np.uint8(Origin.NONE))
+    xy[rows], confidence[rows] = poses.xy, poses.confidence
+    origin[rows] = np.where(poses.placed, poses.origin, np.uint8(Origin.NONE))
     labelled = (origin != Origin.NONE) & (origin != Origin.PREDICTED)
     interpolated = (origin == Origin.INTERPOLATED) | (origin == Origin.PROPAGATED)
-    return Trajectory(xy, confidence, labelled, interpolated, times, time_from)
+    return Trajectory(
+        xy, confidence, labelled, interpolated, times[frames.start : frames.stop], time_from, frames.start
+    )
 
 
 def frame_times(project: Project, video: Video, model: Predictor | None, settings: Settings) -> tuple[Floats, str]:

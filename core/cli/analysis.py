@@ -1,4 +1,4 @@
-"""The command that measures gait or an open field."""
+"""The command that measures gait, an open field or social behaviour."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 class Kind(StrEnum):
     GAIT = "gait"
     OPEN_FIELD = "open-field"
+    SOCIAL = "social"
 
 
 def _option(text: str, metavar: str | None = None) -> Any:
@@ -25,7 +26,7 @@ def _option(text: str, metavar: str | None = None) -> Any:
 def analyze(
     kind: Annotated[Kind, typer.Argument(case_sensitive=False)],
     folder: Folder,
-    out: Annotated[Path, typer.Argument(help="The CSV file to write, with a row for each animal and video.")],
+    out: Annotated[Path, typer.Argument(help="The CSV file to write, with a row for each animal, pass or pair.")],
     cutoff: Annotated[float | None, _option("Drop predicted points with less confidence. Default 0.3.")] = None,
     outlier: Annotated[float | None, _option("Drop jumps of more body lengths than this. Default 0.1.")] = None,
     gap: Annotated[float | None, _option("Fill gaps up to this long. Default 0.25.", "SECONDS")] = None,
@@ -35,10 +36,12 @@ def analyze(
     shortest_stance: Annotated[float | None, _option("Gait. Default 0.33; less for quick steps.", "SECONDS")] = None,
     still_speed: Annotated[float | None, _option("Immobile is slower, in body lengths a second. Default 0.25.")] = None,
     still: Annotated[float | None, _option("Immobile for at least this long. Default 1.", "SECONDS")] = None,
-    duration: Annotated[float | None, _option("Open field: measure only this long.", "SECONDS")] = None,
+    duration: Annotated[float | None, _option("Open field, social: measure only this long.", "SECONDS")] = None,
     point: Annotated[str | None, _option("Open field: follow this instead of the body's centre.", "KEYPOINT")] = None,
+    contact: Annotated[float | None, _option("Social: touching is within so many body lengths. Default 0.25.")] = None,
+    following: Annotated[float | None, _option("Social: follow within so many body lengths. Default 2.5.")] = None,
     bin_: Annotated[float | None, typer.Option("--bin", metavar="SECONDS", help="A time bin. Default 60.")] = None,
-    bins: Annotated[Path | None, _option("Open field: also write a row for each time bin.", "FILE")] = None,
+    bins: Annotated[Path | None, _option("Open field, social: also write a row for each time bin.", "FILE")] = None,
     length: Annotated[str | None, _option("Two points in pixels, and the cm between them.", "X,Y,X,Y,CM")] = None,
     arena: Annotated[str | None, _option("The four corners of its floor, in pixels.", "X,Y,...")] = None,
     size: Annotated[str | None, _option("The arena's width and depth in cm.", "40x40")] = None,
@@ -56,7 +59,8 @@ def analyze(
     from functools import partial
 
     from core.analysis.settings import USUAL_FPS, load_settings, save_settings
-    from core.analysis.study import Study, summary
+    from core.analysis.study import Study
+    from core.analysis.table import summary
     from core.analysis.trajectory import TLEAP_RATE
     from core.exchange.destination import check_file
     from core.exchange.lookup import known_videos
@@ -65,11 +69,10 @@ def analyze(
 
     given = {"cutoff": cutoff, "outlier": outlier, "gap_s": gap, "smoothing_s": smoothing, "fps": fps, "animal": animal}
     given |= {"shortest_stance_s": shortest_stance, "still_speed": still_speed, "still_s": still, "bin_s": bin_}
-    changes: dict[str, Any] = {
-        k: v for k, v in (*given.items(), ("duration_s", duration), ("point", point)) if v is not None
-    }
+    given |= {"duration_s": duration, "point": point, "contact": contact, "following": following}
+    changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if bins and kind == Kind.GAIT:
-        raise TleapError("--bins is for open-field.")
+        raise TleapError("--bins is for open-field and social.")
     if bins and bins.resolve() == out.resolve():
         raise TleapError(f"{bins}: --bins needs a file of its own.")
     with open_project(folder) as project, progress(warnings=False) as show:

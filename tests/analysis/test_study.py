@@ -11,8 +11,10 @@ from scipy.interpolate import make_interp_spline
 from core.analysis import groups
 from core.analysis.camera import camera_motion
 from core.analysis.metrics import Need
+from core.analysis.rows import StudyRow
 from core.analysis.settings import GAIT, OPEN_FIELD, Settings
-from core.analysis.study import Study, StudyRow, summary
+from core.analysis.study import Study
+from core.analysis.table import summary
 from core.errors import TleapError
 from core.pose import corrections
 from core.pose.labels import FrameLabels, Origin
@@ -118,7 +120,7 @@ def test_a_guessed_frame_rate_gives_no_times_until_it_is_set(project, data):
 def test_a_moving_camera_is_told_from_the_background(project, data, name, moves):
     imported(project, data / name)
     (video,) = project.videos()
-    frames, no_animal = range(video.info.frames), np.full((video.info.frames, 1, 2), np.nan)
+    frames, no_animal = range(video.info.frames), PoseTable.empty(1)
     motion = camera_motion(project.media(video), no_animal, frames, 1 / video.info.fps)
     assert motion.shifts and (Need.STEADY_CAMERA in motion.unmet(video.info.width / 3)) == moves
 

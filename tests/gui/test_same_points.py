@@ -78,7 +78,7 @@ def test_everything_gives_the_final_poses(window, hands, tmp_path_factory, rows,
         patch.setattr(LivePrediction, "_ask", lambda _: None)
         assert as_set(from_window(window, hands, project, video), True) == as_set(final, True)
 
-        patch.setattr("core.analysis.study._FEWEST_FRAMES", 1)
+        patch.setattr("core.analysis.recording._FEWEST_FRAMES", 1)
         assert as_set(from_measures(project, video), True) == as_set([point for point in final if point[1]], True)
 
         patch.setattr("core.project.poses.CHUNK_FRAMES", 3)

@@ -11,8 +11,9 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from core.analysis.quadruped import quadruped
+from core.analysis.rows import StudyDetail, StudyRow
 from core.analysis.settings import GAIT, OPEN_FIELD, load_settings, save_settings
-from core.analysis.study import Study, StudyDetail, StudyRow
+from core.analysis.study import Study
 from core.errors import TleapError, counted
 from core.pose.scene import Scene
 from core.project.project import Project
@@ -39,7 +40,7 @@ class Analysis(QObject):
         self.scene = Scene()
         self.detail: StudyDetail | None = None
         self.animal = ""
-        """Whose detail is shown, where the open video has an animal of this name."""
+        """Whose detail is shown, where the open video has a row with this label."""
         self.problem = ""
         """Why no video can be measured."""
         self._kind: str | None = None
@@ -89,7 +90,11 @@ class Analysis(QObject):
         self._invalidate()
 
     def choose_animal(self, name: str) -> None:
-        self.animal = name
+        """Also goes to its first frame, unless it is in view."""
+        self.animal, video = name, self._session.video
+        for row in self._rows.get(video.id, ()) if video else ():
+            if row.label == name and row.frames and self._player.frame not in row.frames:
+                self._player.seek(row.frames.start)
         self._invalidate([])
 
     def change(self, **changes: Any) -> None:
@@ -117,7 +122,7 @@ class Analysis(QObject):
         """Go to these frames, and select them unless they are nearly all."""
         if row:
             self._session.open_video(row.video.id)
-            self.choose_animal(row.animal)
+            self.choose_animal(row.label)
         if frames:
             self._player.seek(frames.start)
             if 1 < len(frames) < 0.9 * self._player.frames:
@@ -130,7 +135,7 @@ class Analysis(QObject):
         rows, study = self.rows, partial(Study, kind=self.kind, settings=self.settings)
         self._exports.run(
             lambda project: study(project).write(path, rows, by_bin, overwrite=True),
-            lambda _: self._session.notice.emit(f"Wrote the figures of {counted(len(rows), 'animal')} to {path}"),
+            lambda _: self._session.notice.emit(f"Wrote {counted(len(rows), 'row')} to {path}"),
             self.export_failed.emit,
         )
 
@@ -165,21 +170,20 @@ class Analysis(QObject):
         self._tasks = tasks = Tasks(self._session.project.folder)
         study = partial(Study, kind=self.kind, settings=self.settings)
         todo = [v for v in self._session.videos.values() if v.id not in self._rows and v != video]
-        report, settings = tasks.reporter(self.progressed.emit), self.settings
+        report = tasks.reporter(self.progressed.emit)
         known = self._rows.get(video.id, []) if video else []
         animal = self.animal
 
         def measure_open(project: Project) -> None:
             assert video is not None
             if known:  # only the detail is wanted, which is too large to keep
-                one = replace(settings, animal=animal if any(row.animal == animal for row in known) else "")
-                tasks.post(partial(self._detailed, study(project, settings=one).detail(video)))
+                tasks.post(partial(self._detailed, study(project).detail(video, label=animal)))
                 return
             rows = []
             for detail in study(project).details(video):
                 report(f"Measuring {video.name}")
                 rows.append(detail.row)
-                if detail.row.animal == (animal if animal in detail.animals else rows[0].animal):
+                if detail.row.label == (animal if animal in detail.labels else rows[0].label):
                     tasks.post(partial(self._detailed, detail))
             tasks.post(partial(self._keep, rows))
 

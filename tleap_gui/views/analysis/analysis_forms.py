@@ -22,6 +22,8 @@ _NUMBERS = {
     "shortest_stance_s": ("Shortest stance", " s", 10, 0.02, ""),
     "still_speed": ("Immobile under", " bodies/s", 10, 0.05, ""),
     "still_s": ("for at least", " s", 600, 0.5, ""),
+    "contact": ("Contact within", " bodies", 10, 0.05, ""),
+    "following": ("Following within", " bodies", 100, 0.5, ""),
     "bin_s": ("Time bins", " s", 86_400, 10, ""),
     "duration_s": ("Measure only", " s", 1e6, 60, "all of it"),
 }

@@ -1,4 +1,4 @@
-"""The Analysis tab: gait or open field, for the open video and for all."""
+"""The Analysis tab: gait, open field or social, for the open video and for all."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -6,8 +6,9 @@ from pathlib import Path
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFileDialog, QStackedWidget, QTabBar, QWidget
 
-from core.analysis.settings import GAIT, OPEN_FIELD, USUAL_FPS
-from core.analysis.study import NOT_PREDICTED, summary
+from core.analysis.settings import GAIT, OPEN_FIELD, SOCIAL, USUAL_FPS
+from core.analysis.study import NOT_PREDICTED
+from core.analysis.table import summary
 from core.analysis.trajectory import TLEAP_RATE
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.analysis.analysis_forms import SceneForm, SettingsForm
@@ -24,11 +25,11 @@ class AnalysisPage(QWidget):
     def __init__(self, studio: Studio, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self._analysis, self._session = studio.analysis, studio.session
-        self.kind, self.layer = Chooser({"Gait": GAIT, "Open field": OPEN_FIELD}), Chooser(LAYERS)
+        self.kind, self.layer = Chooser({"Gait": GAIT, "Open field": OPEN_FIELD, "Social": SOCIAL}), Chooser(LAYERS)
         self.view, self.strip, self.figures = SceneView(studio), EventStrip(studio), MetricList(studio)
         self.settings, self.scene = SettingsForm(studio, self.strip), SceneForm(studio, self.view.tool)
         self.animal = Chooser()
-        self.animal.setToolTip("The animal whose figures are shown")
+        self.animal.setToolTip("The animal, pass or pair whose figures are shown")
         self.side = tabs({"Figures": self.figures, "Cleaning": self.settings, "Scale": self.scene}, top=4)
         self.side.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 46)
         self._plots = panel(row(self.layer, save_button(self.view, studio.session.project.folder)))
@@ -70,7 +71,7 @@ class AnalysisPage(QWidget):
         rows, predicted = analysis.rows, self._session.model is not None
         self.kind.choose(analysis.kind)
         if detail := analysis.detail:
-            self.animal.fill({name: name for name in detail.animals}, detail.row.animal)
+            self.animal.fill({name: name for name in detail.labels}, detail.row.label)
         self.animal.setVisible(bool(detail) and self.animal.count() > 1 and self.scope.currentIndex() == 0)
         self.layer.choose(self.view.layer)
         self.side.setTabText(2, "Scale" if gait else "Arena")

@@ -7,6 +7,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QMouseEvent, QPainter
 
 from core.analysis.series import covered
+from core.analysis.settings import SOCIAL
 from core.pose.colours import LEFT, RIGHT
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
@@ -18,7 +19,9 @@ _EVENT_HEIGHT, _MOST_LANES = 12, 8
 _FRAMES_A_COLUMN = 50
 _TRACES = {"x ": 34, "y ": 34, "Filled ": 8}
 """The spaces keep these apart from any zone's name."""
+_SOCIAL_TRACES = {"Apart ": 34, "x ": 34, "Filled ": 8}
 _EXPLANATIONS = {
+    "Apart ": "The distance between the centres of the two animals.",
     "x ": "The keypoint from left to right in the picture: raw in pink, and cleaned over it.",
     "y ": "The keypoint from top to bottom in the picture: raw in pink, and cleaned over it.",
     "Filled ": "Yellow is filled in. Red is a gap that is too long to fill.",
@@ -44,31 +47,40 @@ class EventStrip(FrameStrip):
         self._invalidate()
 
     def heights(self) -> dict[str, int]:
-        return dict.fromkeys(self._events, _EVENT_HEIGHT) | _TRACES
+        traces = _SOCIAL_TRACES if self._analysis.kind == SOCIAL else _TRACES
+        return dict.fromkeys(self._events, _EVENT_HEIGHT) | traces
 
     def paint_lanes(self, painter: QPainter, areas: dict[str, QRectF], scale: FrameAxis) -> None:
-        track, skeleton = self._analysis.detail and self._analysis.detail.track, self._studio.session.skeleton
-        if not (track and skeleton and len(track.xy) == self._player.frames and self._point < track.xy.shape[1]):
+        detail, skeleton, frames = self._analysis.detail, self._studio.session.skeleton, self._player.frames
+        if not (detail and (track := detail.track) and skeleton):
+            return
+        if (raw := track.raw).frames.stop > frames or self._point >= track.xy.shape[1]:
             return
         for name, colour in event_colours(list(self._events)).items():
             spans = np.array([(own.start, own.stop) for own in self._events[name]], int).reshape(-1, 2)
-            lanes.paint_mask(painter, areas[name], scale, covered(spans, len(track.xy)), colour)
+            lanes.paint_mask(painter, areas[name], scale, covered(spans, frames), colour)
         # A column of pixels cannot show more than this many frames' traces anyway.
         step = len(scale.frames) // (_FRAMES_A_COLUMN * scale.width) + 1
-        thinned = replace(scale, frames=range(len(scale.frames[::step])))
+        shown = np.arange(scale.frames.start, scale.frames.stop, step)
+        thinned = replace(scale, frames=range(len(shown)))
+        both = np.stack([raw.at(xy, shown)[:, self._point] for xy in (raw.xy, track.xy)])
         for axis, name in enumerate(("x ", "y ")):
-            both = np.stack([own[scale.part, self._point, axis][::step] for own in (track.raw.xy, track.xy)])
-            lanes.paint_traces(painter, areas[name], thinned, both, [theme.ui.unsure, theme.ui.text])
-        lost, span = np.isnan(track.xy[:, self._point, 0]), track.raw.span
-        lanes.paint_mask(painter, areas["Filled "], scale, ~lost & ~track.seen(self._point), theme.ui.warning)
-        lost[: span.start] = lost[span.stop :] = False
+            if name in areas:
+                lanes.paint_traces(painter, areas[name], thinned, both[..., axis], [theme.ui.unsure, theme.ui.text])
+        if detail.measures and (apart := detail.measures.distance) is not None and "Apart " in areas:
+            lanes.paint_traces(painter, areas["Apart "], thinned, -raw.at(apart, shown)[None], [theme.ui.text])
+        lost, filled = np.zeros((2, frames), np.bool_)
+        rows, own = slice(raw.span.start, raw.span.stop), slice(raw.first + raw.span.start, raw.first + raw.span.stop)
+        lost[own] = np.isnan(track.xy[rows, self._point, 0])
+        filled[own] = ~lost[own] & ~track.seen(self._point)[rows]
+        lanes.paint_mask(painter, areas["Filled "], scale, filled, theme.ui.warning)
         lanes.paint_flags(painter, areas["Filled "].adjusted(0, -2, 0, 2), scale, lost)
         lanes.paint_name(painter, areas["x "], skeleton.names[self._point])
 
     def explanation(self, lane: str, frame: int, depth: float) -> str:
         if event := self._event_at(lane, frame):
             return f"{lane}: frames {event[0]:,} to {event[-1]:,}. Click to select them, and press L to loop."
-        return _EXPLANATIONS.get(lane, f"{lane}. A leg's bars are its stances, and a zone's its visits.")
+        return _EXPLANATIONS.get(lane, f"{lane}. Each bar is a leg's stance, a visit to a zone or an episode.")
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         found = self._event_at(self._lane_at(event.position().y())[0], self._frame_at(event))

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QSplitter, QWidget
 
 from core.analysis import groups
 from core.analysis.metrics import Metric, shown
-from core.analysis.study import StudyRow, metric_columns
+from core.analysis.rows import StudyRow
+from core.analysis.table import metric_columns
 from core.errors import TleapError
 from core.evaluation.statistics import p_text
 from tleap_gui import theme
@@ -61,7 +62,7 @@ class _StudyTable(QAbstractTableModel):
             return None
         if figure:
             return float(figure.value) if role == _SORT else shown(figure.value)
-        return (own.video.name, own.animal, own.subject, own.reason, "")[min(index.column(), len(_FIXED))]
+        return (own.video.name, own.label, own.subject, own.reason, "")[min(index.column(), len(_FIXED))]
 
 
 class HerdPage(QWidget):
@@ -146,7 +147,7 @@ class HerdPage(QWidget):
     def _open_row(self) -> StudyRow | None:
         video = self._session.video
         rows = [row for row in self._source.rows if video and row.video.id == video.id]
-        return next((row for row in rows if row.animal == self._analysis.animal), rows[0] if rows else None)
+        return next((row for row in rows if row.label == self._analysis.animal), rows[0] if rows else None)
 
     def _dot_clicked(self, found: StudyRow) -> None:
         figures = (own for own in (*found.figures, *found.quality) if own.column == self.figure.value)

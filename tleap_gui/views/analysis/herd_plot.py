@@ -12,7 +12,7 @@ from PySide6.QtCore import Signal
 
 from core.analysis.groups import grouped, values_of
 from core.analysis.metrics import shown
-from core.analysis.study import StudyRow
+from core.analysis.rows import StudyRow
 from tleap_gui import theme
 from tleap_gui.views.common.plots import Chart
 from tleap_gui.widgets import tip
@@ -42,7 +42,7 @@ class HerdPlot(Chart):
             dots += [(place + shift, value, row) for (row, value), shift in zip(values, spread, strict=True)]
             middle = float(np.median([value for _, value in values]))
             self.plot.plot([place - 0.35, place + 0.35], [middle] * 2, pen={"color": theme.ui.text, "width": 2})
-            self._rows += [(row.video.name, row.animal, name, value) for row, value in values]
+            self._rows += [(row.video.name, row.label, name, value) for row, value in values]
         names = list(enumerate(name or ("not given" if tag else "All videos") for name in groups))
         self.plot.getAxis("bottom").setTicks([names[:: len(names) // _MOST_NAMES + 1]])
         self.plot.setXRange(-0.6, len(groups) - 0.4, padding=0)
@@ -67,7 +67,7 @@ class HerdPlot(Chart):
         self.plot.getAxis("bottom").setTicks([days[:: len(days) // 6 + 1]])
         if days:
             self.plot.setXRange(days[0][0] - 1, days[-1][0] + 1, padding=0.08)
-        self._rows = [(row.video.name, row.animal, row.subject, f"{day:%Y-%m-%d}", value) for day, value, row in values]
+        self._rows = [(row.video.name, row.label, row.subject, f"{day:%Y-%m-%d}", value) for day, value, row in values]
         self._dots(dots, own)
 
     def show_bins(self, rows: Sequence[StudyRow], column: str, heading: str, tag: str) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
-from core.analysis.metrics import Metric, shown
+from core.analysis.metrics import LENGTHS, Metric, shown
 from tleap_gui.state.studio import Studio
 from tleap_gui.widgets import column, label, table, tip
 
@@ -20,7 +20,7 @@ class MetricList(QWidget):
         self.table, self.reason = table(["Figure", "Here", "All"]), label(role="warning", wrap=True)
         self.table.headerItem().setToolTip(2, "The median of all videos")
         self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._units = label("hl: head lengths. All: the median of all videos.", "muted")
+        self._units = label(role="muted")
         self.setLayout(column(self.reason, (self.table, 1), self._units))
         self.table.itemClicked.connect(
             lambda item: self._analysis.show(self._figures[self.table.indexOfTopLevelItem(item)].frames)
@@ -41,7 +41,9 @@ class MetricList(QWidget):
         self._figures = [*detail.row.figures, *detail.row.quality] if detail else []
         self.reason.setText(self._analysis.problem or (detail.row.reason if detail else ""))
         self.reason.setVisible(bool(self.reason.text()))
-        self._units.setVisible(any(figure.unit == "hl" for figure in self._figures))
+        units = [f"{unit}: {text}." for unit, text in LENGTHS.items() if any(own.unit == unit for own in self._figures)]
+        self._units.setText(" ".join([*units, "All: the median of all videos."] if self._medians else units))
+        self._units.setVisible(bool(units))
         self.table.clear()
         self.table.setColumnHidden(2, not self._medians)
         for figure in self._figures:

@@ -1,6 +1,7 @@
 """The video as an analysis sees it: the cleaned pose, the scene, and the path or the occupancy."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -9,6 +10,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
 from core.analysis import floor
+from core.analysis.rows import StudyDetail
 from core.analysis.settings import GAIT
 from core.pose.arrays import Floats
 from core.pose.colours import MIDDLE
@@ -59,21 +61,12 @@ class SceneView(PictureView):
         self.update()
 
     def paint_overlay(self, painter: QPainter) -> None:
-        detail, skeleton, frame = self._analysis.detail, self._studio.session.skeleton, self._studio.player.frame
+        detail, frame = self._analysis.detail, self._studio.player.frame
         if self.layer and (path := self._path) is not None and not self.tool.drawing:
             self._paint_layer(painter, path, frame)
         self._paint_scene(painter)
-        if (
-            detail
-            and detail.track
-            and skeleton
-            and frame < len(detail.track.xy)
-            and len(skeleton) == detail.track.xy.shape[1]
-        ):
-            xy = detail.track.xy[frame]
-            pose = Pose.blank(len(xy)).changed(np.arange(len(xy)), xy=xy)
-            Overlay(painter, skeleton, self.to_screen).pose(pose, np.ones(len(xy)))
-            self._paint_stances(painter, xy, frame)
+        if detail:
+            self._paint_animals(painter, detail, frame)
         if self.tool.hint:
             caption(painter, QPointF(8, 8), self.tool.hint)
 
@@ -89,7 +82,7 @@ class SceneView(PictureView):
         def rows() -> Iterator[list[float]]:
             times, cm = raw.times if raw.timed else np.full(len(path), np.nan), in_cm(path)
             table = np.column_stack([times, path] if cm is None else [times, path, cm]).round(3)
-            yield from ([frame, *own.tolist()] for frame, own in enumerate(table))
+            yield from ([frame, *own.tolist()] for frame, own in enumerate(table, raw.first))
 
         header = "frame", "time_s", "x_px", "y_px"
         return header if in_cm(path[:1]) is None else (*header, "x_cm", "y_cm"), rows()
@@ -118,13 +111,26 @@ class SceneView(PictureView):
         else:
             self.show_image(None)
 
+    def _paint_animals(self, painter: QPainter, detail: StudyDetail, frame: int) -> None:
+        row, skeleton = detail.row, self._studio.session.skeleton
+        for track, cleaned in ((row.partner, detail.partner), (row.track, detail.track)):
+            if not (track and cleaned and skeleton and len(skeleton) == cleaned.xy.shape[1]):
+                continue
+            (xy,), overlay = cleaned.raw.at(cleaned.xy, np.array([frame])), Overlay(painter, skeleton, self.to_screen)
+            overlay.pose(Pose.blank(len(xy)).changed(np.arange(len(xy)), xy=xy), np.ones(len(xy)))
+            self._paint_stances(painter, xy, frame)
+            if len(detail.labels) > 1:
+                overlay.track(xy, track if row.partner else replace(track, name=row.label))
+
     def _paint_layer(self, painter: QPainter, path: Floats, frame: int) -> None:
-        part, note = range(len(path)), ""
+        track = self._analysis.detail and self._analysis.detail.track
+        part, note, first = range(len(path)), "", track.raw.first if track else 0
         if self.layer == "occupancy":
             note = "Time spent: from purple (little) to yellow (most)"
         elif len(path) > _LONG_FRAMES:
-            part = part[frame - frame % _PART_FRAMES :][:_PART_FRAMES]
-            note = f"The path on frames {part.start:,} to {part.stop - 1:,}"
+            row = min(max(frame - first, 0), len(path) - 1)
+            part = part[row - row % _PART_FRAMES :][:_PART_FRAMES]
+            note = f"The path on frames {first + part.start:,} to {first + part.stop - 1:,}"
         if self._plot is None or part != self._part:
             draw = self._drawn_path if self.layer == "path" else self._drawn_occupancy
             self._plot, self._part = draw(path[part.start : part.stop]), part
