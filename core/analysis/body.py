@@ -8,8 +8,10 @@ from core.analysis.series import distances
 from core.analysis.trajectory import usual_length
 from core.pose.arrays import Floats, Ints
 from core.pose.naming import head_points
-from core.pose.skeleton import Skeleton
+from core.pose.skeleton import Skeleton, name_key
 
+_APPENDAGES = ("leg", "wing", "antenna", "whisker")
+"""An outline around their tips would be mostly air."""
 _SWAP_LENGTHS, _SWAP_RATIO = 0.5, 3
 """In a swap, two tracks each move this many body lengths in one frame, and this many times as far as if crossed."""
 
@@ -21,7 +23,8 @@ class Body:
         path, raw = body_path(track, skeleton), track.raw
         check_shape(track)
         self.name, self.track, self.centre, self.points = name, track, path.xy, path.points
-        self.outline = track.xy[:, trunk(skeleton)]
+        core = [n for n in trunk(skeleton) if not any(word in name_key(skeleton.names[n]) for word in _APPENDAGES)]
+        self.outline = track.xy[:, core or path.points]
         self.radius: Floats = np.fmax.reduce(np.linalg.norm(self.outline - self.centre[:, None], axis=2), axis=1)
         steps = np.diff(self.centre, axis=0) / np.diff(raw.times)[:, None]
         self.velocity: Floats = np.concatenate([steps, steps[-1:]])
@@ -30,7 +33,7 @@ class Body:
         ends, nowhere = (nose, tail_base(skeleton)), np.full_like(self.centre, np.nan)
         self.nose, self.tail = (nowhere if point is None else track.xy[:, point] for point in ends)
         lengths = distances(np.stack([self.nose, self.tail], axis=1), 0, 1)
-        self.length = float(np.median(lengths)) if len(lengths) else usual_length(self.outline)
+        self.length = float(np.median(lengths)) if len(lengths) else usual_length(track.xy[:, path.points])
         self.jumps: Ints = np.array(jumps(track, path, range(len(self.centre))), int) + raw.first
         """Frames of the video."""
         moves = _moves(track.kept_xy[:-1], track.kept_xy[1:])

@@ -52,7 +52,10 @@ def measure_social(
         unmet[Need.STEADY_CAMERA] = "The camera moves, so following cannot be told."
     if Need.SAME_VIEW in camera:
         unmet[Need.SAME_VIEW] = "The camera is moved during the video, so the arena gives no cm."
-    figures, reasons = withhold(pair.figures(time.span, whole=True), unmet | pair.lost(time.span))
+    lost = pair.lost(time.span)
+    figures, reasons = withhold(pair.figures(time.span, whole=True), lost | unmet)
+    if lost:  # that is reason enough for what a missing nose would take away
+        reasons = [own for own in reasons if own not in (unmet.get(Need.NOSES), unmet.get(Need.NOSE_AND_TAIL))]
     if not figures:
         raise UnmeasurableError(" ".join(reasons))
     bins = [[*ends, *withhold(pair.figures(frames), unmet | pair.lost(frames))[0]] for frames, ends in time.bins()]
