@@ -1,7 +1,7 @@
 """Sending labels back to the CVAT tasks that they came from, and to new tasks where they came from none."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,17 +16,22 @@ from core.formats.cvat_labels import labels_json
 from core.formats.cvat_original import Original
 from core.formats.cvat_revision import LabelMapping
 from core.formats.cvat_writer import LabelLookup, new_task, write_cvat
+from core.formats.track_marks import NAME_ATTRIBUTE
 from core.media.names import on_disk
 from core.media.sizes import image_size
 from core.pose.arrays import Floats, Mask
 from core.pose.final import final_poses
 from core.pose.labels import FrameLabels, Origin, State
+from core.pose.tracks import MAIN_TRACK, default_name
 from core.project.poses import CHUNK_FRAMES, VideoPoses
 from core.project.provenance import CvatLink
 from core.project.records import Video
 
 UPLOAD_WARNING = "An upload replaces all of a task's annotations, so work done in CVAT since the import would be lost."
 LABELS_FILE = "labels.json"
+_NAMES_NOTE = f"CVAT keeps the animals' names only if their label has a text attribute '{NAME_ATTRIBUTE}'."
+
+_Names = Callable[[int], Mapping[int, str]]
 
 
 def write_tasks(folder: Path, selection: Selection) -> int:
@@ -73,6 +78,7 @@ class _CvatExport:
         self._labels: dict[str, FinishedLabels] = {}
         self._lacking: set[str] = set()
         self._new_tasks = 0
+        self._named = False
         self._example: Floats | None = None
 
     def write(self) -> int:
@@ -104,29 +110,43 @@ class _CvatExport:
             return self._selection.final_poses(video)
         return self._labels.setdefault(video.id, FinishedLabels(self._selection.project, video, keep_interpolated=True))
 
+    def _names(self, poses: VideoPoses) -> dict[int, str]:
+        """By track. A video's only animal needs none, unless it was given one."""
+        names = {track.id: track.name for track in poses.tracks}
+        names = {} if names == {MAIN_TRACK: default_name(MAIN_TRACK)} else names
+        self._named |= bool(names)
+        return names
+
     def _write_task(self, original: Original, parts: Sequence[tuple[Video, CvatLink]]) -> int:
         (first, link), selection = parts[0], self._selection
         places = {(video.id, own.folder): (video, own) for video, own in parts}.values()
         labels: LabelLookup
+        names: _Names
         if first.info.kind == "video":
             frames = original.frames(first.info.frames)
             numbers = np.fromiter(frames, int)
             self._covered[first.id][numbers[numbers < first.info.frames]] = True
-            labels = _FrameReader(self._poses(first, selection.predictions), selection)
+            poses = self._poses(first, selection.predictions)
+            labels, names = _FrameReader(poses, selection), _always(self._names(poses))
             original.task = replace(original.task, size=original.task.size or _size(first))
         else:
             frames, by_image = original.frames(0), dict[int, FrameLabels]()
+            named = defaultdict[int, Mapping[int, str]](dict)
             for video, own in places:
                 images = _image_numbers(original, frames, video, own.folder)
                 self._covered[video.id][list(images.values())] = True
-                by_image |= _renumbered(_FrameReader(self._poses(video, selection.predictions), selection), images)
-            labels = by_image
+                poses = self._poses(video, selection.predictions)
+                by_image |= _renumbered(_FrameReader(poses, selection), images)
+                named |= dict.fromkeys(images, self._names(poses))
+            labels, names = by_image, named.__getitem__
         if selection.wanted.uncorrected:
             original.shapes.clear()
         shared = len({own.identity for own in selection.project.provenance.links(first.id)}) > 1
         name = link.name if len(places) > 1 else f"{video_stem(first.name)} {link.name}" if shared else first.name
         mappings = [self._mapping(original, own) for own in {own.animal: own for _, own in parts}.values()]
-        return self._write(name, original, mappings, labels, frames)
+        if self._named and NAME_ATTRIBUTE not in original.labels and _NAMES_NOTE not in selection.notes:
+            selection.notes.append(_NAMES_NOTE)
+        return self._write(name, original, mappings, labels, frames, names)
 
     def _write_rest(self, video: Video) -> int:
         """What belongs to no task. Of a video, a task leaves frames out on purpose, so those get no predictions."""
@@ -149,11 +169,11 @@ class _CvatExport:
             frames = counted(int(wanted.sum()), "frame")
             selection.notes.append(f"{video.name}: {frames} outside its task went to '{name}.xml'.")
         original, mappings = new_task(selection.skeleton, video.name, video.info)
-        reader = _FrameReader(poses, selection, skipped=~wanted)
+        reader, names = _FrameReader(poses, selection, skipped=~wanted), _always(self._names(poses))
         if not video.info.images:
-            return self._write(name, original, mappings, reader, range(video.info.frames))
+            return self._write(name, original, mappings, reader, range(video.info.frames), names)
         images = self._upload_order(original, video, wanted)
-        return self._write(name, original, mappings, _renumbered(reader, images), range(len(images)))
+        return self._write(name, original, mappings, _renumbered(reader, images), range(len(images)), names)
 
     def _upload_order(self, original: Original, video: Video, posed: Mask) -> dict[int, int]:
         """List the images as a new task of their folder has them. Returns, by the task's frame, the project's.
@@ -185,10 +205,20 @@ class _CvatExport:
         return LabelMapping(link.style, link.animal, columns, points, tracked or not original.images)
 
     def _write(
-        self, name: str, original: Original, mappings: list[LabelMapping], labels: LabelLookup, frames: Sequence[int]
+        self,
+        name: str,
+        original: Original,
+        mappings: list[LabelMapping],
+        labels: LabelLookup,
+        frames: Sequence[int],
+        names: _Names,
     ) -> int:
         path = self._folder / f"{self._selection.stem(name)}.xml"
-        return write_cvat(path, original, mappings, labels, frames, self._selection.wanted.all_keyframes)
+        return write_cvat(path, original, mappings, labels, frames, names, self._selection.wanted.all_keyframes)
+
+
+def _always(names: Mapping[int, str]) -> _Names:
+    return lambda _: names
 
 
 def _size(video: Video) -> tuple[int, int] | None:

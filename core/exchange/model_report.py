@@ -1,6 +1,7 @@
 """A model's report: one HTML page that holds its own charts and pictures."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import asdict
 from math import isfinite
 from pathlib import Path
@@ -21,6 +22,7 @@ from core.pose.final import FinalFrame
 from core.pose.geometry import bounds
 from core.pose.models import ModelCard
 from core.pose.splits import Split
+from core.pose.tracks import Track
 from core.project.poses import VideoPoses
 from core.project.predictors import Predictor
 from core.project.project import Project, video_titles
@@ -94,12 +96,13 @@ def _worst(project: Project, held: HeldOut, score: Score) -> list[str]:
         video, picture = videos[id_], ""
         miss = f"is off by {error:.2f} reference lengths" if isfinite(error) else "has no prediction"
         caption = f"{held.titles[id_]}, frame {frame}: {held.skeleton.names[point]} {miss}."
-        detections = VideoPoses(project, video, score.model.id).detections(range(frame, frame + 1))
+        poses = VideoPoses(project, video, score.model.id)
+        detections = poses.detections(range(frame, frame + 1))
         final = FinalFrame.of(frame, held.labels[id_, frame], detections)
         try:
             if media := project.backdrop(video):
                 with media.open() as reader:
-                    image = _close_up(painter, reader.read(frame), final)
+                    image = _close_up(painter, reader.read(frame), final, poses.track)
                 picture = page.picture(encode_image(image, ".jpg"), "jpeg", caption)
         except TleapError:
             caption += " Its picture cannot be read."
@@ -107,13 +110,13 @@ def _worst(project: Project, held: HeldOut, score: Score) -> list[str]:
     return pieces
 
 
-def _close_up(painter: PosePainter, image: Image, frame: FinalFrame) -> Image:
+def _close_up(painter: PosePainter, image: Image, frame: FinalFrame, track_of: Callable[[int], Track]) -> Image:
     """The part around the points, with those painted in."""
     low, high = bounds(np.concatenate([*frame.final.table.xy, *frame.detections.xy]))
     scale = float((np.array(_PICTURE) / np.maximum(1.3 * (high - low), 40)).min())
     shift = np.array(_PICTURE) / 2 - scale * (low + high) / 2
     matrix = np.column_stack([scale * np.eye(2), shift + (scale - 1) / 2])
-    return painter.paint(cv2.warpAffine(image, matrix, _PICTURE), frame, scale, shift)
+    return painter.paint(cv2.warpAffine(image, matrix, _PICTURE), frame, track_of, scale, shift)
 
 
 def _model(model: Predictor) -> list[str]:

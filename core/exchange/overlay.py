@@ -64,7 +64,7 @@ def _painted(selection: Selection, video: Video, frames: range) -> Iterator[Imag
                 final = FinalFrame.of(
                     frame, labels.get(frame, FrameLabels()), detections.during(range(frame, frame + 1))
                 )
-                yield painter.paint(np.array(reader.read(frame), order="C"), final)
+                yield painter.paint(np.array(reader.read(frame), order="C"), final, poses.track)
 
 
 def _of_one_size(images: Iterable[Image]) -> Iterator[Image]:

@@ -8,6 +8,7 @@ from core.errors import counted, listing
 from core.formats.annotations import ANIMAL, Annotations, Style, numbered_keypoints, video_frame
 from core.formats.cvat_meta import Meta
 from core.formats.shapes import CollectedShapes, ShapeCollector
+from core.formats.track_marks import tracks_of
 from core.pose.arrays import Ints, Mask
 from core.pose.labels import Origin, State
 from core.pose.table import MAX_CELLS, MAX_KEYPOINTS, PoseTable
@@ -132,11 +133,19 @@ class _PoseAssembler:
             row, column = divmod(cell, len(names))
             xy[row, column], state[row, column], origin[row, column] = np.nan, State.UNLABELLED, Origin.NONE
             self._note_mistake(f"'{names[column]}' is placed more than once", shapes[row])
-        clips, tasks = [], found.shapes.task[shapes]
+        clips, tasks, marks = [], found.shapes.task[shapes], found.shapes.track[shapes]
+        if style == "loose":  # each point has a track of its own, and only their group stands for the animal
+            groups = found.shapes.group[shapes]
+            mixed = np.bincount(rows, found.shapes.group[found.points.shape[points]] != groups[rows]) > 0
+            grouped = np.array([name not in ("", "0") for name in found.names])[groups]
+            marks = np.where((marks >= 0) & grouped & ~mixed, groups, -1)
         order = np.argsort(tasks, kind="stable")
         for own in np.split(order, np.flatnonzero(np.diff(tasks[order])) + 1) if len(order) else ():
             frames, scores = found.shapes.frame[shapes[own]], found.shapes.score[shapes[own], None]
-            poses = PoseTable.of(frames, xy[own], state=state[own], origin=origin[own], confidence=scores)
+            track, called = tracks_of(frames, marks[own], found.shapes.animal[shapes[own]], found.names)
+            poses = PoseTable.of(
+                frames, xy[own], state=state[own], origin=origin[own], confidence=scores, track=track, names=called
+            )
             if len(poses):
                 key = found.tasks[tasks[own[0]]]
                 clips.append(self._meta.task(key).clip(poses, found.images[key], found.sizes[key], key))

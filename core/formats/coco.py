@@ -24,6 +24,7 @@ from core.formats.annotations import (
     with_visibility,
 )
 from core.formats.documents import read_json
+from core.formats.track_marks import NAME_ATTRIBUTE, TRACK_ATTRIBUTE, animal_name, numbered, track_mark, tracks_of
 from core.pose.arrays import Floats
 from core.pose.labels import Origin
 from core.pose.table import PoseTable
@@ -49,6 +50,14 @@ class _CocoAnnotation(msgspec.Struct):
     keypoints: list[float | None] | None = None
     attributes: dict[str, Any] | None = None
     score: float | None = None
+    track_id: int | str | None = None
+    track_name: str | None = None
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """CVAT puts the track among the attributes, and other tools beside them."""
+        beside = {TRACK_ATTRIBUTE: self.track_id, NAME_ATTRIBUTE: self.track_name}
+        return {key: value for key, value in beside.items() if value is not None} | (self.attributes or {})
 
 
 class _CocoFile(msgspec.Struct):
@@ -116,7 +125,13 @@ class _CocoDataset:
             keyframes = np.array([[datasets.is_keyframe(own.attributes or {})] for _, own in rows])
             origin = np.where(keyframes | np.isnan(xy[..., 0]), Origin.IMPORTED, Origin.INTERPOLATED)
             frames = [frame for frame, _ in rows]
-            poses = PoseTable.of(frames, xy, state=state, origin=origin, confidence=confidence, score=scores)
+            marks, _ = numbered([track_mark(own.identity) for _, own in rows])
+            track, names = tracks_of(
+                np.array(frames), marks, *numbered([animal_name(own.identity, animal) for _, own in rows])
+            )
+            poses = PoseTable.of(
+                frames, xy, state=state, origin=origin, confidence=confidence, score=scores, track=track, names=names
+            )
             clips = (self._task.clip(poses, self._images, self._sizes),)
             model = self._path.stem if confidences or np.isfinite(scores).all() else ""
             kinds.append(Annotations(animal, tuple(self._keypoints[animal]), tuple(self._edges[animal]), clips, model))

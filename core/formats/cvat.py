@@ -44,7 +44,9 @@ def _add_shape(collector: ShapeCollector, owner: Owner, shape: Element) -> None:
                 _add_points(collector, child.attrib["label"], child)
     else:
         _add_points(collector, label, shape)
-    collector.end_shape(owner.frame(shape), label, about.get("group_id", ""), skeleton, float(about.get("score", 1)))
+    attributes = {own.get("name", ""): own.text for own in shape.findall("attribute")}
+    group, score = about.get("group_id", ""), float(about.get("score", 1))
+    collector.end_shape(owner.frame(shape), label, group, skeleton, attributes, score)
     if about.get("source") == "auto":
         collector.automatic += 1
 

@@ -3,6 +3,7 @@
 import json
 
 from core.formats.cvat_text import skeleton_svg
+from core.formats.track_marks import NAME_ATTRIBUTE
 from core.pose.arrays import Floats
 from core.pose.colours import keypoint_colours
 from core.pose.skeleton import Skeleton
@@ -15,5 +16,6 @@ def labels_json(skeleton: Skeleton, example: Floats | None = None) -> str:
         {"name": name, "type": "points", "color": colour, "attributes": []}
         for name, colour in zip(skeleton.names, keypoint_colours(skeleton), strict=True)
     ]
-    label = {"name": skeleton.name, "type": "skeleton", "attributes": [], "sublabels": keypoints}
+    name = {"name": NAME_ATTRIBUTE, "mutable": False, "input_type": "text", "default_value": "", "values": [""]}
+    label = {"name": skeleton.name, "type": "skeleton", "attributes": [name], "sublabels": keypoints}
     return json.dumps([label | {"svg": skeleton_svg(skeleton.names, edges, example)}], indent=2, ensure_ascii=False)

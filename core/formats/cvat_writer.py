@@ -1,6 +1,6 @@
 """Writing a task's shapes as CVAT XML 1.1, in the form that an upload needs."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
@@ -11,6 +11,7 @@ import numpy as np
 
 from core.formats import cvat_text
 from core.formats.annotations import frame_name
+from core.formats.cvat_identities import TrackAssigner
 from core.formats.cvat_meta import Task
 from core.formats.cvat_original import CvatPoint, CvatShape, Original
 from core.formats.cvat_revision import LabelMapping, revise
@@ -48,16 +49,21 @@ def write_cvat(
     mappings: Sequence[LabelMapping],
     labels: LabelLookup,
     frames: Sequence[int],
+    names: Callable[[int], Mapping[int, str]],
     all_keyframes: bool = False,
 ) -> int:
-    """The original, with `labels` in place of its own on the task's `frames`. Returns the points of ours."""
-    points = 0
+    """The original, with `labels` in place of its own on the task's `frames`. Returns the points of ours.
+
+    `names` gives, for a frame, the names that the tracks of its video are to carry.
+    """
+    points, assigner = 0, TrackAssigner()
 
     def pieces(tracks: _TrackSpool) -> Iterator[str]:
         nonlocal points
         shapes: list[CvatShape] = []
         for frame in frames:
             shapes = revise(mappings, original.shapes.get(frame, []), labels.get(frame), shapes)
+            shapes = assigner.assign(shapes, names(frame))
             points += sum(not point.outside for shape in shapes for point in shape.points.values())
             tracks.add(frame, [shape for shape in shapes if shape.track is not None])
             plain = [_shape(shape, _about(shape)) for shape in shapes if shape.track is None]

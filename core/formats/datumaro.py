@@ -100,12 +100,12 @@ class _DatumaroDataset:
                     collector.others[_TAGS[shape.type]] += 1
                 elif triples := self._triples(label, shape):
                     self._add_skeleton(collector, label, shape, triples)
-                    collector.end_shape(frame, label, str(shape.group or ""), skeleton=True)
+                    collector.end_shape(frame, label, str(shape.group or ""), True, shape.attributes)
                 elif not shape.attributes.get("outside"):
                     state = State.OCCLUDED if shape.attributes.get("occluded") else State.VISIBLE
                     for xy in zip(shape.points[::2], shape.points[1::2], strict=True):
                         collector.add_point(label, state, _origin(shape.attributes), xy)
-                    collector.end_shape(frame, label, str(shape.group or ""), skeleton=False)
+                    collector.end_shape(frame, label, str(shape.group or ""), False, shape.attributes)
         kinds, notes = assemble(Meta({"": self._task}, self._keypoints, self._edges), collector)
         if shapes := listing([counted(count, f"{kind} shape") for kind, count in lost.items()]):
             notes.append(f"left out, and not written back in a CVAT export: {shapes}.")

@@ -18,6 +18,7 @@ from core.formats.tables import write_table
 from core.media.writing import write_image
 from core.pose.arrays import Floats
 from core.pose.skeleton import Skeleton
+from core.pose.tracks import MAIN_TRACK, default_name
 
 _SCORER, _MODEL = "tleap", "DLC_tleap"
 _USUAL = {
@@ -78,7 +79,8 @@ def _labels(home: Path, video: ExportVideo, names: list[str], animals: list[str]
 
 
 def _columns(scorer: str, animals: Sequence[str], skeleton: Skeleton, coordinates: Sequence[str]) -> _Levels:
-    individuals = {"individuals": animals} if len(animals) > 1 else {}
+    unnamed = len(animals) == 1 and animals[0] in ("", default_name(MAIN_TRACK))
+    individuals = {} if unnamed else {"individuals": animals}
     return {"scorer": [scorer], **individuals, "bodyparts": skeleton.names, "coords": coordinates}
 
 

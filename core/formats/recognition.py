@@ -44,6 +44,9 @@ FORMATS = (
     ImportFormat("YOLO Pose", "yaml", ("kpt_shape",), "yolo:read_yolo"),
     ImportFormat("DeepLabCut", "table", ("scorer|bodyparts", "bodyparts|coords"), "deeplabcut:read_dlc_csv"),
     ImportFormat("SLEAP CSV", "table", ("frame_idx|frame idx", ".x"), "sleap_csv:read_sleap_csv"),
+    ImportFormat(
+        "Table of points", "table", ("video", "frame", "animal", "keypoint", "state"), "points_csv:read_points"
+    ),
     ImportFormat("T-LEAP CSV", "table", ("video|frame", "_x| x", "likelihood"), "tleap_csv:read_tleap_csv"),
     ImportFormat("The mouse paper's layout", "folder", (), "mouse_folder:read_mouse_labels"),
 )

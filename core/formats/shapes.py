@@ -2,12 +2,14 @@
 
 from array import array
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 from math import nan
 from typing import NamedTuple
 
 import numpy as np
 
+from core.formats.track_marks import animal_name, track_mark
 from core.pose.arrays import Floats, Ints, Mask
 from core.pose.labels import Origin, State
 
@@ -25,6 +27,10 @@ class ShapeRows(NamedTuple):
     owner: Ints
     """The number of its track or image."""
     length: Ints
+    track: Ints
+    """The number of its track in the file, or -1."""
+    animal: Ints
+    """The animal's name, or -1."""
     skeleton: Mask
     score: Floats
 
@@ -40,7 +46,7 @@ class PointRows(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class CollectedShapes:
     names: list[str]
-    """What labels, groups and the points' names are numbers for."""
+    """What labels, groups and the names of points and animals are numbers for."""
     tasks: list[str]
     shapes: ShapeRows
     points: PointRows
@@ -78,7 +84,8 @@ class ShapeCollector:
     """Begin an image or a track. Then, for each of its shapes, add the points and end the shape."""
 
     def __init__(self) -> None:
-        self._names, self._tasks = _Numbering(), _Numbering()
+        self._names, self._tasks, self._tracks = _Numbering(), _Numbering(), _Numbering()
+        self._track = -1
         self._shapes, self._scores, self._points, self._xy = array("i"), array("f"), array("i"), array("f")
         self._images: dict[str, dict[int, str]] = defaultdict(dict)
         self._sizes: dict[str, dict[int, tuple[int, int]]] = defaultdict(dict)
@@ -92,11 +99,13 @@ class ShapeCollector:
     def begin_track(self, task: str) -> None:
         self._task = self._tasks[task]
         self._owners += 1
+        self._track = self._tracks[f"element {self._owners}"]
 
     def begin_image(self, task: str, frame: int, name: str, size: tuple[int, int]) -> None:
         if frame in self._images[task]:
             raise ValueError(f"two images have the id {frame}")
-        self.begin_track(task)
+        self._task, self._track = self._tasks[task], -1
+        self._owners += 1
         self._images[task][frame] = name
         if all(size):
             self._sizes[task][frame] = size
@@ -110,19 +119,24 @@ class ShapeCollector:
         self._mistakes.append((f"'{name.strip()}' has a position that is not x,y", len(self._scores)))
         self.add_point(name, State.UNLABELLED, Origin.NONE)
 
-    def end_shape(self, frame: int, label: str, group: str, skeleton: bool, score: float = 1) -> None:
+    def end_shape(
+        self, frame: int, label: str, group: str, skeleton: bool, attributes: Mapping[str, object], score: float = 1
+    ) -> None:
         length, self._shape_start = (len(self._xy) - self._shape_start) // 2, len(self._xy)
-        self._shapes.extend((self._task, frame, self._names[label], self._names[group], self._owners, length, skeleton))
+        self._shapes.extend((self._task, frame, self._names[label], self._names[group], self._owners, length))
+        mark, name = (track_mark(attributes), animal_name(attributes, label)) if attributes else ("", "")
+        track = self._tracks[mark] if mark and self._track < 0 else self._track
+        self._shapes.extend((track, self._names[name] if name else -1, skeleton))
         self._scores.append(score)
 
     def finish(self) -> CollectedShapes:
-        shapes, points = np.asarray(self._shapes).reshape(-1, 7).T, np.asarray(self._points).reshape(-1, 4).T
+        shapes, points = np.asarray(self._shapes).reshape(-1, 9).T, np.asarray(self._points).reshape(-1, 4).T
         if self._mistakes and 2 * len(self._mistakes) >= (points[2] != State.ABSENT).sum():  # another notation
             raise ValueError(self._unreadable)
         return CollectedShapes(
             list(self._names.texts),
             list(self._tasks.texts),
-            ShapeRows(*shapes[:6], shapes[6] > 0, np.asarray(self._scores)),  # type: ignore[call-arg]
+            ShapeRows(*shapes[:8], shapes[8] > 0, np.asarray(self._scores)),  # type: ignore[call-arg]
             PointRows(*points, np.asarray(self._xy).reshape(-1, 2)),  # type: ignore[call-arg]
             self._images,
             self._sizes,

@@ -32,9 +32,10 @@ def read_csv(path):
 
 
 def read_cvat(folder):
-    for point in ElementTree.parse(folder / "clip.xml").iter("points"):
-        if point.get("outside") == "0":
-            yield int(point.get("frame")), ANYONE, point.get("label"), *map(float, point.get("points").split(","))
+    for skeleton in ElementTree.parse(folder / "clip.xml").iter("skeleton"):
+        name = skeleton.findtext("attribute[@name='track_name']", "")
+        for point in skeleton.iterfind("points[@outside='0']"):
+            yield int(point.get("frame")), name, point.get("label"), *map(float, point.get("points").split(","))
 
 
 def read_dlc(folder):
