@@ -1,9 +1,11 @@
 """The cow paper's occlusion test sets: where their bars stand in each scored frame."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +21,8 @@ from core.pose.skeleton import Skeleton
 PARTS = ("hind", "fore", "head")
 PAPER_WIDTH = 5.0
 _ENDLESS = 1e5
+_UPRIGHT_SHARE = 0.3
+"""From above, half of all animals face up or down rather than sideways."""
 
 BarsByFrame = dict[FrameKey, tuple[Bar, ...]]
 
@@ -67,54 +71,86 @@ def parse_bar_sets(text: str) -> tuple[BarSet, ...]:
     raise TleapError(f"'{text}': give body parts ({', '.join(PARTS)}) or the names of sets ({', '.join(_NAMED)}).")
 
 
+class _Placement(NamedTuple):
+    """Where an animal is in its frame."""
+
+    crop: Square
+    axes: Floats
+    """(2, 2): unit vectors ahead of the animal and across it, a row each."""
+
+
 class BarPlacer:
     """Knows where each body part is, on average, in the crops of a test set."""
 
     def __init__(
         self, skeleton: Skeleton, labels: Mapping[FrameKey, FrameLabels], given: Mapping[FrameKey, Square] | None = None
     ) -> None:
-        """A crop is the paper's square around the frame's labels, unless one is `given`."""
-        self._skeleton, self._head, self._keys = skeleton, _head(skeleton), list(labels)
+        """A crop is the paper's square around an animal's labels, unless one is `given`."""
+        self._skeleton, self._head = skeleton, _head(skeleton)
+        self._frames: dict[FrameKey, list[_Placement]] = {key: [] for key in labels}
+        self._shared = {key for key, found in labels.items() if sum(p.positioned.any() for p in found.poses) > 1}
         videos: dict[str, list[tuple[FrameKey, Floats]]] = defaultdict(list)
         for key, found in labels.items():
             videos[key[0]] += [(key, pose.only(pose.positioned)) for pose in found.poses if pose.scored.any()]
-        self._animals: list[tuple[FrameKey, Square, float]] = []
+        self._from_above = skeleton.view == "top" or (
+            skeleton.view is None and self._faces_every_way([xy for own in videos.values() for _, xy in own])
+        )
         in_crops = [np.full((len(skeleton), 2), np.nan)]
         for animals in filter(None, videos.values()):
             usual = float(np.median([length(xy) for _, xy in animals]))
             mostly = sum(self._direction(xy, 0) for _, xy in animals) or 1
             for key, xy in animals:
-                crop, way = given[key] if given else paper_crop(xy, usual), self._direction(xy, mostly)
-                self._animals.append((key, crop, way))
+                crop, axes = given[key] if given else paper_crop(xy, usual), self._axes(xy, mostly)
+                self._frames[key].append(_Placement(crop, axes))
                 # As if all walked rightwards, as the paper's cows do.
-                in_crops.append((xy - (crop.x, crop.y)) / crop.side * (way, 1))
+                in_crops.append((xy - (crop.x, crop.y)) / crop.side @ axes.T)
         self._usual_pose = _mean(np.array(in_crops), axis=0)
 
     def place(self, bar_set: BarSet) -> BarsByFrame:
-        """For each frame of the test set."""
+        """For each frame of the test set, the bars of all its scored animals."""
         places = self._places(bar_set)
-        bars: BarsByFrame = dict.fromkeys(self._keys, ())
-        for key, crop, way in self._animals:
-            bars[key] += _bars(bar_set, places, crop, way)
-        return bars
+        return {key: _bars(bar_set, places, animals, key in self._shared) for key, animals in self._frames.items()}
 
-    def around(self, bar_set: BarSet, xy: Floats) -> tuple[Bar, ...]:
-        """For any other pose."""
-        return _bars(bar_set, self._places(bar_set), paper_crop(xy), self._direction(xy, 1))
+    def around(self, bar_set: BarSet, poses: Sequence[Floats]) -> tuple[Bar, ...]:
+        """For the animals of any other frame."""
+        animals = [_Placement(paper_crop(xy), self._axes(xy, 1)) for xy in poses]
+        return _bars(bar_set, self._places(bar_set), animals, len(animals) > 1)
 
     def _places(self, bar_set: BarSet) -> list[Floats]:
         pose = self._usual_pose
         return [_mean(pose[_part(part, self._skeleton, pose)], axis=0) for part in bar_set.parts]
 
+    def _heading(self, xy: Floats) -> Floats:
+        """From the middle of a pose to its head; NaN without one."""
+        return np.asarray(_mean(xy[self._head], axis=0) - bounds(xy).mean(axis=0))
+
+    def _faces_every_way(self, poses: list[Floats]) -> bool:
+        """Seen from the side, few animals have their head above or below the body. Only groups are judged so."""
+        x, y = np.abs(np.reshape([self._heading(xy) for xy in poses], (-1, 2))).T
+        return bool(self._shared) and bool((y > x).sum() > _UPRIGHT_SHARE * np.isfinite(x).sum())
+
     def _direction(self, xy: Floats, otherwise: float) -> float:
         """1 where the head is on the right, and -1 on the left."""
-        ahead = _mean(xy[self._head, 0], axis=0) - bounds(xy)[:, 0].mean()
+        ahead = self._heading(xy)[0]
         return float(np.sign(ahead if abs(ahead) > 0 else otherwise))
 
+    def _axes(self, xy: Floats, otherwise: float) -> Floats:
+        """An animal seen from above is turned, and one seen from the side is mirrored."""
+        if self._from_above and (reach := np.hypot(*(heading := self._heading(xy)))) > 0:
+            x, y = heading / reach
+            return np.array([[x, y], [-y, x]])
+        return np.diag([self._direction(xy, otherwise), 1])
 
-def _bars(bar_set: BarSet, places: Sequence[Floats], crop: Square, way: float) -> tuple[Bar, ...]:
-    middles = ((place * (way, 1) * crop.side + (crop.x, crop.y)).tolist() for place in places)
-    return tuple(Bar(x, y, bar_set.width / 100 * crop.side, _ENDLESS, bar_set.slant, bar_set.look) for x, y in middles)
+
+def _bars(bar_set: BarSet, places: Sequence[Floats], animals: Sequence[_Placement], shared: bool) -> tuple[Bar, ...]:
+    """In a frame that is `shared` by several animals a bar ends with its own crop, or it would cross the others."""
+    bars = []
+    for crop, axes in animals:
+        turn = math.degrees(math.atan2(-axes[1, 0], axes[1, 1])) + bar_set.slant
+        size = bar_set.width / 100 * crop.side, crop.side if shared else _ENDLESS
+        for x, y in ((place @ axes * crop.side + (crop.x, crop.y)).tolist() for place in places):
+            bars.append(Bar(x, y, *size, turn, bar_set.look))
+    return tuple(bars)
 
 
 def _head(skeleton: Skeleton) -> list[int]:

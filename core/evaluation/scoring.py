@@ -17,6 +17,10 @@ from core.project.project import Project, video_titles
 from core.project.records import Video
 
 
+class NothingHeldOutError(TleapError):
+    """There are too few labels to keep any from training."""
+
+
 @dataclass(frozen=True, eq=False)
 class Score:
     model: Predictor
@@ -56,7 +60,7 @@ class HeldOut:
             if self.labels:
                 break
         else:
-            raise TleapError(f"{project.folder}: no held-out frame has placed or imported labels to score on.")
+            raise NothingHeldOutError(f"{project.folder}: no held-out frame has placed or imported labels to score on.")
         if not self.lengths.median > 0:
             raise TleapError(f"{project.folder}: PCK needs a length, and no pose has two separate points.")
         used = {video for video, _ in self.labels}

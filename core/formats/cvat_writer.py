@@ -49,7 +49,7 @@ def write_cvat(
     mappings: Sequence[LabelMapping],
     labels: LabelLookup,
     frames: Sequence[int],
-    names: Callable[[int], Mapping[int, str]],
+    names: Callable[[int], Mapping[int, str]] = lambda _: {},
     all_keyframes: bool = False,
 ) -> int:
     """The original, with `labels` in place of its own on the task's `frames`. Returns the points of ours.

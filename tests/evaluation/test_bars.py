@@ -37,6 +37,15 @@ def test_bars_stand_at_each_parts_mean_place_whichever_way_the_animal_walks():
     assert np.unique(painted[:, 353:387]).tolist() == [128] and painted.any(axis=2).sum() <= 36 * 300
 
 
+def test_each_of_several_animals_seen_from_above_gets_bars_across_its_own_body():
+    upwards = RIGHTWARDS[:, ::-1] * (1, -1) + (0, 1500)
+    frame = {("a", 0): FrameLabels((pose(RIGHTWARDS), pose(upwards)))}
+    bars = BarPlacer(HORSE, frame).place(BarSet(("hind",)))["a", 0]
+    middles = np.array([xy[4:].mean(axis=0) for xy in (RIGHTWARDS, upwards)])
+    assert [bar.covers(middles).tolist() for bar in bars] == [[True, False], [False, True]]
+    assert bars[0].angle - bars[1].angle == pytest.approx(90)
+
+
 def test_a_skeleton_without_legs_is_told_so():
     with pytest.raises(TleapError, match=r"'hind' bar needs.*legs"):
         BarPlacer(load_skeleton("mouse"), labelled(pose().xy)).place(PAPER_SETS[0])

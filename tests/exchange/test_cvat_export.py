@@ -162,10 +162,10 @@ def test_new_images_are_numbered_as_cvat_sorts_them_and_get_a_skeleton_to_paste(
     assert images == [("0", "1.png", 0), ("1", "10.png", 0), ("2", "2.png", 1)]
 
     (label,) = json.loads((tmp_path / "out" / "labels.json").read_text())
-    assert (label["name"], label["type"], label["attributes"]) == (
+    assert (label["name"], label["type"], [own["name"] for own in label["attributes"]]) == (
         root.find("image/skeleton").get("label"),
         "skeleton",
-        [],
+        ["track_name"],
     )
     assert [(own["name"], own["type"], own["attributes"]) for own in label["sublabels"]] == [
         (n, "points", []) for n in MOUSE

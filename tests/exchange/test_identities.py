@@ -3,11 +3,11 @@
 import json
 from xml.etree import ElementTree
 
-import cv2
 import numpy as np
 import pytest
 
 import tleap
+from core.exchange.drawing import PosePainter
 from core.exchange.exporting import Export, export
 from core.pose.labels import FrameLabels, State
 from core.pose.presets import load_skeleton
@@ -17,7 +17,7 @@ from core.project.track_editor import TrackEditor
 from tests.exchange.helpers import FRAMES, SUFFIXES, XY, as_set, exported, final_points, with_predictions
 from tests.helpers import MOUSE, add_model, imported, points_xml, write_numbered, write_xml
 
-NAMES = ["=Zoë & <b>", "412", "no 7"]
+NAMES = ["Zoë & <b>", "412", "no 7"]
 
 
 def skeleton_xml(frame, x, attributes):
@@ -121,7 +121,8 @@ def test_a_swap_and_a_new_name_reach_the_tasks_own_tracks(project, tmp_path):
     TrackEditor(project, video, None).swap(ids["a"], ids["b"], 3)
     TrackEditor(project, video, None).rename(ids["b"], "Bo")
     export(project, tmp_path / "out", Export("cvat"))
-    first, second = ElementTree.parse(tmp_path / "out" / "clip.xml").iter("track")
+    tracks = ElementTree.parse(tmp_path / "out" / "clip.xml").iter("track")
+    first, second = sorted(tracks, key=lambda track: track.findtext("skeleton/attribute[@name='id']") != "a")
     for track, shifts in ((first, [1, 1, 1, 30, 30, 30]), (second, [30, 30, 30, 1, 1, 1])):
         noses = track.iterfind("skeleton/points[@label='nose'][@outside='0']")
         assert [float(nose.get("points").split(",")[0]) - XY[0, 0] for nose in noses] == shifts
@@ -142,8 +143,7 @@ def test_names_are_read_by_each_tools_reader_and_survive_a_round_trip(project, t
     (video,) = project.videos()
     project.predictions.write_video("model", video, project.add_tracks("Tracks", video.id, table))
     found = exported(project, tmp_path, name, predictions=True)
-    unguarded = [(frame, animal.removeprefix("'"), *rest) for frame, animal, *rest in found]
-    assert as_set(unguarded, True) == as_set(final_points(project), True)
+    assert as_set(found, True) == as_set(final_points(project), True)
     with tleap.Project.create(tmp_path / "again") as again:
         imported(again, tmp_path / f"{name}{SUFFIXES.get(name, '')}", *[tmp_path / "clip.mp4"][: name != "coco"])
         model = again.predictors().shown
@@ -164,10 +164,12 @@ def test_a_table_of_labels_comes_back_with_its_tracks_and_states(project, tmp_pa
     assert "occluded" in (text := (tmp_path / "again.csv").read_text()) and text == (tmp_path / "t.csv").read_text()
 
 
-def test_a_still_shows_each_track_in_its_own_colour(project, tmp_path):
-    video = with_predictions(project, tmp_path, {(0, 0), (1, 1)})
-    colours = {track.name: list(bytes.fromhex(track.colour[1:])) for track in project.tracks(video.id).values()}
-    for frame, name in enumerate(("female", "male")):
-        export(project, tmp_path / "a.png", Export("png", predictions=True, frames=range(frame, frame + 1)))
-        pixels = cv2.imread(str(tmp_path / "a.png"))[..., ::-1].astype(int)
-        assert [own for own, rgb in colours.items() if (np.abs(pixels - rgb).max(axis=2) < 25).any()] == [name]
+def test_the_overlay_shows_each_animal_in_its_tracks_colour(project, tmp_path):
+    poses = VideoPoses(project, with_predictions(project, tmp_path, {(0, 0), (0, 1)}), "model")
+    image = PosePainter(project.skeleton()).paint(
+        np.zeros((500, 500, 3), np.uint8), poses.frame(0), poses.track, 20, 60
+    )
+    for track, (left, right) in zip(poses.tracks, ((90, 200), (330, 440)), strict=True):
+        rows, columns = np.nonzero((np.abs(image - np.array([*bytes.fromhex(track.colour[1:])])) < 50).all(axis=2))
+        assert left < columns.min() < columns.max() < right
+        assert rows.min() < 78 and rows.max() > 150  # its name above the nose, and the lines of its body

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFileDialog, QInputDialog
 from core.pose.presets import load_skeleton
 from core.synthetic.cow import Gait
 from core.synthetic.walks import trajectory
-from tests.helpers import MOUSE, imported, write_dlc_predictions, write_numbered
+from tests.helpers import MOUSE, imported, write_dlc_animals, write_dlc_predictions, write_numbered
 
 
 def opened(hands, window, project):
@@ -68,3 +68,19 @@ def test_an_arena_and_a_zone_are_drawn_measured_copied_and_undone(hands, window,
     assert [len(own) for own in rows] == [len(header)] * 50
     hands.key(Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
     hands.wait(lambda: analysis.complete and entries()[1] == {})
+
+
+def test_a_pair_is_chosen_and_its_episodes_lead_to_their_frames(hands, window, project, tmp_path):
+    still = np.repeat([list(MOUSE.values())], 50, axis=0) / 4 + (30, 2)
+    coming = still + np.linspace(29, 11, 50)[:, None, None] * (0, 1)
+    write_dlc_animals(tmp_path / "aDLC_net.csv", {"Ann": still, "Bob": coming})
+    imported(project, write_numbered(tmp_path / "a.mp4", 50), tmp_path / "aDLC_net.csv")
+    page, analysis = opened(hands, window, project)
+    for chooser, label in ((page.kind, "Ann to Bob"), (page.animal, "Bob to Ann")):
+        hands.qtbot.keyClick(chooser, Qt.Key.Key_Down)
+        hands.wait(lambda label=label: analysis.complete and analysis.detail and analysis.detail.row.label == label)
+    (sniff,) = analysis.detail.measures.events["Nose to tail"]
+    hands.click_row(
+        page.figures.table, [own.column for own in analysis.detail.row.figures].index("nose_to_tail_time_s")
+    )
+    assert window.player.selection == sniff and sniff.stop == 50

@@ -48,12 +48,12 @@ class BarEditor(QObject):
 
     @property
     def preset_shapes(self) -> tuple[Bar, ...]:
-        """The preset's bars, placed by the labels on screen, or by the prediction if few points are labelled."""
-        pose = self._editor.pose
-        xy = pose.only(pose.positioned) if 2 * pose.positioned.sum() > len(pose.state) else pose.xy
-        if self.preset and self._placer and has_position(xy).any():
-            return self._placer.around(self.preset, xy)
-        return ()
+        """The preset's bars over each animal, placed by its labels, or by its prediction if it has few."""
+        if not (self.preset and self._placer):
+            return ()
+        poses = self._editor.poses
+        shown = (own.only(own.positioned) if 2 * own.positioned.sum() > len(own.state) else own.xy for own in poses)
+        return self._placer.around(self.preset, [xy for xy in shown if has_position(xy).any()])
 
     @property
     def painted(self) -> tuple[Bar, ...]:

@@ -4,7 +4,9 @@ from importlib import import_module
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from core.evaluation.scoring import HeldOut, Score
+from core.errors import TleapError, counted
+from core.evaluation.scoring import HeldOut, NothingHeldOutError, Score
+from core.pose.models import ModelCard
 from core.project.predictors import ImportedModel
 from core.project.project import Project
 from tleap_gui.state.jobs import Jobs
@@ -74,5 +76,21 @@ class ModelScores(QObject):
 
 def _score_all(project: Project) -> tuple[HeldOut, dict[str, Score]]:
     import_module("scipy.stats")  # the charts need it, and would load it on the GUI thread
-    held = HeldOut(project)
+    try:
+        held = HeldOut(project)
+    except NothingHeldOutError:
+        raise TleapError(_why_no_score(project)) from None
     return held, {card.id: held.score(card) for card in project.predictors().every if not held.obstacle(card)}
+
+
+def _why_no_score(project: Project) -> str:
+    shown, frames = project.predictors().shown, project.labelled_counts().total()
+    if isinstance(shown, ModelCard) and shown.only_proposes:
+        return "No score yet: these are the starter's proposals. Correct a few frames and train."
+    if not frames:
+        return "No score yet: a score compares predictions with your labels, and there are none."
+    return (
+        f"No score yet: of your {counted(frames, 'labelled frame')}, none is held out with points to score. "
+        "Frames are held out from 16 on, and only points that you placed, dragged or imported are scored. "
+        "Until then, play a video that you have not labelled."
+    )

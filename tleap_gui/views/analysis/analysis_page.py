@@ -10,6 +10,7 @@ from core.analysis.settings import GAIT, OPEN_FIELD, SOCIAL, USUAL_FPS
 from core.analysis.study import NOT_PREDICTED
 from core.analysis.table import summary
 from core.analysis.trajectory import TLEAP_RATE
+from core.pose.models import ModelCard
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.analysis.analysis_forms import SceneForm, SettingsForm
 from tleap_gui.views.analysis.event_strip import EventStrip
@@ -83,6 +84,8 @@ class AnalysisPage(QWidget):
         text = f"Measured {summary(rows)}."
         if any(own.time_from == TLEAP_RATE for own in rows):
             text += f" T-LEAP files are taken at {USUAL_FPS:g} frames a second."
+        if isinstance(shown := self._session.predictors.shown, ModelCard) and shown.only_proposes:
+            text += " The points are only the starter's proposals."
         if gait:
             text += " This is no diagnosis."
         self.summary.setText(text if analysis.complete else analysis.problem)

@@ -74,7 +74,7 @@ class EventStrip(FrameStrip):
         lost[own] = np.isnan(track.xy[rows, self._point, 0])
         filled[own] = ~lost[own] & ~track.seen(self._point)[rows]
         lanes.paint_mask(painter, areas["Filled "], scale, filled, theme.ui.warning)
-        lanes.paint_flags(painter, areas["Filled "].adjusted(0, -2, 0, 2), scale, lost)
+        lanes.paint_flags(painter, areas["Filled "], scale, np.flatnonzero(lost[scale.part]) + scale.frames.start)
         lanes.paint_name(painter, areas["x "], skeleton.names[self._point])
 
     def explanation(self, lane: str, frame: int, depth: float) -> str:

@@ -23,6 +23,7 @@ from tleap_gui.views.analysis.scene_tool import SceneTool
 from tleap_gui.views.common.chart_saving import ChartData
 from tleap_gui.views.common.overlay import Overlay, caption
 from tleap_gui.views.common.picture_view import PictureView
+from tleap_gui.views.labelling.name_tags import NameTags
 
 LAYERS = {"Path": "path", "Occupancy": "occupancy", "Only the animal": ""}
 _CELLS = 96
@@ -39,6 +40,7 @@ class SceneView(PictureView):
         super().__init__()
         self._studio, self._analysis = studio, studio.analysis
         self.tool = SceneTool(studio, self)
+        self._tags = NameTags()
         self._chosen: str | None = None
         self._part = range(0)
         """The frames whose path is drawn."""
@@ -113,14 +115,20 @@ class SceneView(PictureView):
 
     def _paint_animals(self, painter: QPainter, detail: StudyDetail, frame: int) -> None:
         row, skeleton = detail.row, self._studio.session.skeleton
+        named = {}
         for track, cleaned in ((row.partner, detail.partner), (row.track, detail.track)):
             if not (track and cleaned and skeleton and len(skeleton) == cleaned.xy.shape[1]):
                 continue
             (xy,), overlay = cleaned.raw.at(cleaned.xy, np.array([frame])), Overlay(painter, skeleton, self.to_screen)
-            overlay.pose(Pose.blank(len(xy)).changed(np.arange(len(xy)), xy=xy), np.ones(len(xy)))
+            pose = Pose.blank(len(xy)).changed(np.arange(len(xy)), xy=xy)
+            overlay.pose(pose, np.ones(len(xy)), track.colour if row.partner else "")
             self._paint_stances(painter, xy, frame)
-            if len(detail.labels) > 1:
-                overlay.track(xy, track if row.partner else replace(track, name=row.label))
+            named[int(track is row.partner)] = (
+                self.to_screen(xy),
+                track if row.partner else replace(track, name=row.label),
+            )
+        if len(detail.labels) > 1:
+            self._tags.paint(painter, named, 0)
 
     def _paint_layer(self, painter: QPainter, path: Floats, frame: int) -> None:
         track = self._analysis.detail and self._analysis.detail.track

@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QComboBox, QRadioButton, QSpinBox, QTreeWidgetItem
 from core.errors import counted, listing
 from core.evaluation.bar_sets import PAPER_SETS
 from core.pose.bars import BarKind, DrawnBar, covered
-from core.pose.geometry import pose_distance
+from core.pose.geometry import pair_poses
+from core.pose.identity import same_animal
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.dialogs.camera import CameraDialog
 from tleap_gui.widgets import STRETCH, button, column, label, panel, row, table
@@ -113,15 +114,19 @@ class BarPanel(QWidget):
             return "Pause to predict behind the bars." if studio.player.playing else "Predicting behind the bars…"
         if not (barred.found.any() and len(clean.table)):
             return f"{'Without' if barred.found.any() else 'Behind'} the bars, the model finds no animal."
-        poses = list(clean.table.xy)
-        selected = int(np.argmin([pose_distance(studio.editor.pose.xy, xy) for xy in poses]))
-        behind = next((xy for xy, same in self._bars.counterparts(poses) if same == selected), None)
-        if behind is None:
-            return "Behind the bars, the model does not find the selected animal."
-        moved = np.nan_to_num(np.linalg.norm(behind - poses[selected], axis=1))
-        most = [f"{skeleton.names[point]} {moved[point]:.0f} px" for point in np.argsort(-moved)[:2]]
-        hidden = counted(int(covered(poses[selected], self._bars.painted).sum()), "point")
-        return f"The bars hide {hidden}. The pose moved by {moved.mean():.1f} px on average; most: {listing(most)}."
+        before, after = clean.table.xy, np.array(barred.poses(0))
+        pairs = np.array(pair_poses(list(before), list(after)))
+        # Among several animals, one that is lost must not be compared with a neighbour.
+        pairs = pairs if len(before) == 1 else pairs[same_animal(before[pairs[:, 0]], after[pairs[:, 1]])]
+        text = f"The bars hide {counted(int(covered(before, self._bars.painted).sum()), 'point')}."
+        if lost := len(before) - len(pairs):
+            text += f" The model loses {counted(lost, 'animal')}."
+        if not len(pairs):
+            return text
+        moved = np.nan_to_num(np.linalg.norm(after[pairs[:, 1]] - before[pairs[:, 0]], axis=2))
+        worst = moved.max(axis=0)
+        most = [f"{skeleton.names[point]} {worst[point]:.0f} px" for point in np.argsort(-worst)[:2]]
+        return f"{text} The points moved by {moved.mean():.1f} px on average; most: {listing(most)}."
 
 
 def _scope_text(bar: DrawnBar) -> str:

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QDoubleSpinBox, QScrollArea, QStackedWidget, QWidg
 
 from core.errors import counted
 from core.evaluation.breakdown import Breakdown, SubsetScore, ways
+from core.evaluation.detection import DetectionScore
 from core.evaluation.scoring import HeldOut, Score
 from core.review.queue import ReviewItem
 from tleap_gui import theme
@@ -14,19 +15,26 @@ from tleap_gui.views.common.bar_grid import BarGrid, BarRow, BarValue
 from tleap_gui.views.common.chart_saving import save_button
 from tleap_gui.views.common.plots import Curves
 from tleap_gui.views.training.model_list import ModelList, score_text
-from tleap_gui.widgets import STRETCH, Chooser, column, label, row, squeezable
+from tleap_gui.widgets import STRETCH, Chooser, column, label, row, squeezable, tip
 
 _WORST_FRAMES = 20
 _COLUMN = "Correct (95% interval), mean error, points"
+_DETECTION = (
+    "Recall is the share of the labelled animals that the model finds. Precision is the share of its animals that "
+    "are labelled ones, so an animal that nobody labelled lowers it. OKS mAP combines both with how near the points are."
+)
 
 
 class ResultsPage(QWidget):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._session, self._results, self._review = studio.session, studio.results, studio.review
+        self._jobs = studio.jobs
         self._parts: list[SubsetScore | None] = []
         self._usual_threshold = 0.0
         self.headline, self.basis = squeezable(label(role="heading")), label(role="muted", wrap=True)
+        self.animals = label(wrap=True)
+        self.animals.setToolTip(tip(_DETECTION))
         self.seen = label(role="warning", wrap=True)
         self.compare, self.way = Chooser(), Chooser()
         self.compare.setMaximumWidth(220)
@@ -47,7 +55,7 @@ class ResultsPage(QWidget):
         )
         side = column(row(self.against, STRETCH, self._saves[1]), (self.curve, 3), (self.models, 2))
         top = row((self.headline, 1), label("Compare with"), self.compare, label("Threshold"), self.threshold)
-        self.setLayout(column(top, self.basis, self.seen, (row((main, 3), (side, 2)), 1), margin=8))
+        self.setLayout(column(top, self.basis, self.animals, self.seen, (row((main, 3), (side, 2)), 1), margin=8))
 
         self.bars.clicked.connect(self._show_worst)
         for signal in (self.compare.activated, self.way.activated, self.against.activated, self.threshold.valueChanged):
@@ -83,11 +91,24 @@ class ResultsPage(QWidget):
             else []
         )
 
+    @property
+    def _waiting_text(self) -> str:
+        model = self._session.model
+        if model and model.is_starter and not self._jobs.busy:
+            return "The starter is slow, so choose Model > Predict all videos to score it."
+        return "Predicting the held-out frames…"
+
     def _draw(self) -> None:
         session, held, scores, threshold = self._session, self._results.held, self._scores, self.threshold.value()
         self.models.fill(threshold)
         self._chart.setCurrentIndex(bool(scores))
-        self.message.setText(self._results.problem or "Predicting the held-out frames…")
+        self.message.setText(self._results.problem or self._waiting_text)
+        several = [score for score in scores if score.detection.several]
+        titles = [f"{session.model_title(score.model.id)}: " if len(several) > 1 else "" for score in several]
+        self.animals.setText(
+            "\n".join(title + _detection_text(own.detection) for title, own in zip(titles, several, strict=True))
+        )
+        self.animals.setVisible(bool(several))
         seen = [
             f"{session.model_title(score.model.id)} has trained on {counted(score.seen_frames, 'frame')} of these, "
             "so its score is too high. Train a new model for a fair one."
@@ -143,6 +164,16 @@ class ResultsPage(QWidget):
             self._review.visit_worst_frames(
                 [ReviewItem(*key, f"{names[point]} {_miss(error)}", point) for key, point, error in worst]
             )
+
+
+def _detection_text(score: DetectionScore) -> str:
+    recall, precision, oks = (
+        f"{value:.1f}%" if isfinite(value) else "–" for value in (score.recall, score.precision, score.oks_map)
+    )
+    return (
+        f"Animals found (recall): {recall}, {score.found:,} of {score.labelled:,}.   "
+        f"Precision: {precision}, with {score.extra:,} extra.   OKS mAP: {oks}."
+    )
 
 
 def _miss(error: float) -> str:
