@@ -21,7 +21,7 @@ _WORST_FRAMES = 20
 _COLUMN = "Correct (95% interval), mean error, points"
 _DETECTION = (
     "Recall is the share of the labelled animals that the model finds. Precision is the share of its animals that "
-    "are labelled ones, so an animal that nobody labelled lowers it. OKS mAP combines both with how near the points are."
+    "are labelled ones, so an animal that nobody labelled lowers it. OKS mAP also judges how near the points are."
 )
 
 
