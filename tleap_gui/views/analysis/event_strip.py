@@ -8,6 +8,7 @@ from PySide6.QtGui import QMouseEvent, QPainter
 
 from core.analysis.series import covered
 from core.analysis.settings import SOCIAL
+from core.analysis.social import NOSE_TO_NOSE, NOSE_TO_TAIL
 from core.pose.colours import LEFT, RIGHT
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
@@ -20,6 +21,7 @@ _FRAMES_A_COLUMN = 50
 _TRACES = {"x ": 34, "y ": 34, "Filled ": 8}
 """The spaces keep these apart from any zone's name."""
 _SOCIAL_TRACES = {"Apart ": 34, "x ": 34, "Filled ": 8}
+_SHORT_NAMES = {NOSE_TO_NOSE: "Nose-nose", NOSE_TO_TAIL: "Nose-tail"}
 _EXPLANATIONS = {
     "Apart ": "The distance between the centres of the two animals.",
     "x ": "The keypoint from left to right in the picture: raw in pink, and cleaned over it.",
@@ -93,7 +95,8 @@ class EventStrip(FrameStrip):
     @property
     def _events(self) -> dict[str, list[range]]:
         measures = self._analysis.detail and self._analysis.detail.measures
-        return dict(list(measures.events.items())[:_MOST_LANES]) if measures else {}
+        events = list(measures.events.items())[:_MOST_LANES] if measures else []
+        return {_SHORT_NAMES.get(name, name): spans for name, spans in events}
 
     def _event_at(self, lane: str, frame: int) -> range | None:
         return next((own for own in self._events.get(lane, ()) if frame in own), None)

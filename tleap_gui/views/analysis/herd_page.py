@@ -104,6 +104,8 @@ class HerdPage(QWidget):
         self._source.fill(rows)
         self.table.resizeColumnsToContents()
         self.table.setColumnWidth(0, 170)
+        longest = max([_FIXED[1], *(own.label for own in rows)], key=len)
+        self.table.setColumnWidth(1, min(self.fontMetrics().horizontalAdvance(longest) + 24, 300))
         self.table.setColumnWidth(3, 380 if self._source.columns else 800)
         subjects = any(own.subject for own in rows)
         self.table.setColumnHidden(1, all(own.title == own.video.name for own in rows))
