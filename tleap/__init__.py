@@ -22,7 +22,7 @@ from tleap._arguments import TleapWarning
 from tleap._files import export, import_files, info, relink, tag
 from tleap._measures import analyze, poses
 from tleap._model_files import export_model, import_model
-from tleap._models import evaluate, predict, suggest, train
+from tleap._models import evaluate, predict, suggest, track, train
 from tleap._results import Evaluation, Imported, Poses
 
 __all__ = [
@@ -49,5 +49,6 @@ __all__ = [
     "relink",
     "suggest",
     "tag",
+    "track",
     "train",
 ]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from core.errors import TleapError
 from core.evaluation.bar_sets import parse_bar_sets
 from core.exchange.lookup import known_videos, named_videos
 from core.jobs import console, local, messages, suggesting
@@ -77,6 +78,28 @@ def predict(
     with console.progress(warnings=False, quiet=not progress) as show:
         failures = local.predict(project, chosen, None, show.event, scheduler)
     warn(failures)
+
+
+def track(
+    project: Project, videos: Names | None = None, *, animals: int | None = None, progress: bool = True
+) -> "pd.DataFrame":
+    """Link the shown predictions into a track for each animal. `predict` does this by itself for several animals.
+
+    Returns a row for each video: `video`, `tracks`, doubtful `crossings`, and `untracked` detections.
+
+    Args:
+        videos: By default, all that have predictions.
+        animals: Never make more tracks than this. The videos remember it, and 0 forgets it.
+    """
+    import pandas as pd
+
+    chosen = None if videos is None else known_videos(project, as_list(videos))
+    with console.progress(warnings=False, quiet=not progress) as show:
+        linked, problems = local.track(project, chosen, animals, show.event)
+    if problems and not linked:
+        raise TleapError(problems[0])
+    warn(problems)
+    return pd.DataFrame(linked, columns=local.Linked._fields)
 
 
 def evaluate(

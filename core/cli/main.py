@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from core.cli import analysis, care, exchange, models, predicting, review, training
+from core.cli import analysis, care, exchange, models, predicting, review, tracking, training
 from core.cli.common import Folder, Json, open_project
 from core.errors import DamagedProjectError, WeightsUnavailableError
 
@@ -97,6 +97,7 @@ app.command()(training.train)
 
 
 app.command()(predicting.predict)
+app.command()(tracking.track)
 
 
 @app.command()

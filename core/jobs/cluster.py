@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from core.errors import TleapError, describe
 from core.jobs import messages
+from core.jobs.linking import link_videos
 from core.jobs.messages import Event, PredictJob
 
 if TYPE_CHECKING:
@@ -48,14 +49,15 @@ def predict_on_cluster(job: PredictJob, scheduler: Scheduler, emit: Callable[[Ev
     # A worker has no use for the record of the labels, which can be large.
     shared = replace(job, model=replace(job.model, trained_on={}), weights=job.weights.absolute(), predictions=store)
     left = {video.id: sum(map(len, store.missing(model, video))) for video, _ in job.videos}
-    pairs = [(video, replace(media, path=media.path.absolute())) for video, media in job.videos]
+    to_link, jobs = {wanted.video.id: wanted for wanted in job.to_link}, []
+    for video, media in job.videos:
+        there = replace(media, path=media.path.absolute())
+        links = (replace(to_link[video.id], media=there),) if video.id in to_link else ()
+        jobs.append((video, replace(shared, videos=((video, there),), to_link=links)))
     with client:
         emit(messages.DeviceChosen(f"the workers of {address} ({_count_workers(client, address)} so far)"))
         # The longest go first, so that no worker is left alone with one at the end.
-        tasks = {
-            client.submit(_predict, replace(shared, videos=(pair,)), pure=False, priority=left[pair[0].id]): pair[0]
-            for pair in pairs
-        }
+        tasks = {client.submit(_predict, own, pure=False, priority=left[video.id]): video for video, own in jobs}
         done, total = 0, sum(left.values())
         for task in _as_completed(client, tasks, address):
             video = tasks[task]
@@ -114,4 +116,9 @@ def _predict(job: PredictJob) -> list[Event]:
         _local.predictor = PredictionRunner(_local.events.append, lambda: False)
     _local.events.clear()
     _local.predictor.videos(job)
-    return [event for event in _local.events if isinstance(event, messages.Warned | messages.PartReady)]
+    link_videos(job.linking, _local.events.append, lambda: False)
+    return [
+        event
+        for event in _local.events
+        if isinstance(event, messages.Warned | messages.PartReady | messages.LinksReady)
+    ]

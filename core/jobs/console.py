@@ -50,6 +50,8 @@ class ProgressDisplay:
                 self._log(f"Run {number} of {total}, {title}")
             case messages.PredictProgress(video, done, total):
                 self.status(f"Predicting {video}", done, total)
+            case messages.LinkProgress(video, share):
+                self.status(f"Linking {video}", share, 1)
 
 
 @contextmanager

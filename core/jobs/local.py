@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from core.errors import TleapError, WeightsUnavailableError
 from core.evaluation.bar_sets import BarSet
@@ -11,13 +11,27 @@ from core.evaluation.occlusion import BarScore, OcclusionTest
 from core.evaluation.scoring import HeldOut, Score
 from core.experiments.protocol import ExperimentScale
 from core.jobs.cluster import Scheduler, predict_on_cluster
-from core.jobs.messages import DescribeJob, Event, FramesDescribed, Job, ModelReady, PredictJob, ReportReady, Warned
+from core.jobs.linking import link_videos
+from core.jobs.messages import (
+    DescribeJob,
+    Event,
+    FramesDescribed,
+    Job,
+    LinkJob,
+    LinksReady,
+    ModelReady,
+    PredictJob,
+    ReportReady,
+    Warned,
+)
 from core.jobs.prepare import not_found, prepare_experiments, prepare_prediction, prepare_training, prepare_trials
+from core.jobs.prepare_linking import prepare_linking, why_not_linkable
 from core.jobs.starting import model_or_starter
 from core.pose.models import ModelCard, TrainSettings
 from core.pose.splits import Split
+from core.project.identities import VideoIdentities
 from core.project.predictors import ImportedModel, Predictor
-from core.project.project import Project
+from core.project.project import Project, video_titles
 from core.project.records import Video
 from core.review.first_frames import Described
 
@@ -25,6 +39,15 @@ if TYPE_CHECKING:
     from core.analysis.study import Study
 
 Listener = Callable[[Event], None]
+
+
+class Linked(NamedTuple):
+    video: str
+    tracks: int
+    crossings: int
+    """Doubtful ones that nobody has checked."""
+    untracked: int
+    """Detections that were taken for false, or were too many."""
 
 
 def train(
@@ -77,6 +100,28 @@ def predict(
     ]
     events = _run(job, listen, lambda: False, scheduler) if job.videos else []
     return missing + [event.message for event in events if isinstance(event, Warned)]
+
+
+def track(
+    project: Project, videos: Sequence[Video] | None = None, animals: int | None = None, listen: Listener | None = None
+) -> tuple[list[Linked], list[str]]:
+    """Link the shown predictions of these videos, or of all that have some. `animals` is as for `prepare_linking`.
+
+    Returns what came of each video that was linked, and a message for each problem.
+    """
+    job = prepare_linking(project, project.videos() if videos is None else videos, animals)
+    if videos is None and not job.videos:
+        raise TleapError(f"{project.folder}: no video has predictions to link. Predict, or import predictions, first.")
+    problems = [problem for video in videos or () if (problem := why_not_linkable(project, video))]
+    events = _run(job, listen, lambda: False)
+    done, titles = {event.video for event in events if isinstance(event, LinksReady)}, video_titles(project.videos())
+    linked = []
+    for wanted in (wanted for wanted in job.videos if wanted.video.id in done):
+        identities = VideoIdentities(project, wanted.video, wanted.model)
+        assert identities.links is not None
+        doubtful, left = sum(not own.checked for own in identities.crossings), int((identities.links.track < 0).sum())
+        linked.append(Linked(titles[wanted.video.id], len(identities.spans), doubtful, left))
+    return linked, problems + [event.message for event in events if isinstance(event, Warned)]
 
 
 def predictable(project: Project) -> list[Video]:
@@ -181,13 +226,15 @@ def _run(
     kept: list[Event] = []
 
     def emit(event: Event) -> None:
-        if isinstance(event, ModelReady | ReportReady | Warned | FramesDescribed):
+        if isinstance(event, ModelReady | ReportReady | LinksReady | Warned | FramesDescribed):
             kept.append(event)
         if listen:
             listen(event)
 
     if scheduler and isinstance(job, PredictJob):
         predict_on_cluster(job, scheduler, emit)
+    elif isinstance(job, LinkJob):
+        link_videos(job, emit, should_stop)
     else:
         from core.jobs.run import Runner
 

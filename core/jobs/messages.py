@@ -8,6 +8,7 @@ from core.evaluation.trials import Trial
 from core.experiments.results import Experiment
 from core.media.opening import Media
 from core.pose.bars import Bar
+from core.pose.labels import FrameLabels
 from core.pose.models import ModelCard, TrainSettings
 from core.pose.predictions import HeatMaps, Predictions
 from core.project.model_store import ModelStore
@@ -45,6 +46,29 @@ class ReadJob:
 
 
 @dataclass(frozen=True)
+class VideoToLink:
+    model: str
+    video: Video
+    media: Media | None
+    animals: int | None
+    """The user's number."""
+    labelled: int | None
+    """The number in every labelled frame, where that is always the same."""
+    labels: dict[int, FrameLabels]
+    """Frames whose labels have tracks."""
+
+
+@dataclass(frozen=True)
+class LinkJob:
+    """Link each video's stored detections into tracks, in place of any earlier linking."""
+
+    videos: tuple[VideoToLink, ...]
+    predictions: PredictionStore
+    only_untracked: bool = False
+    """Skip a video whose predictor has given its own tracks."""
+
+
+@dataclass(frozen=True)
 class PredictJob:
     """Predict whatever this model has not yet done of these videos, in this order."""
 
@@ -52,6 +76,12 @@ class PredictJob:
     weights: Path
     videos: tuple[tuple[Video, Media], ...]
     predictions: PredictionStore
+    to_link: tuple[VideoToLink, ...] = ()
+
+    @property
+    def linking(self) -> LinkJob:
+        """What follows the predicting."""
+        return LinkJob(self.to_link, self.predictions, only_untracked=True)
 
 
 @dataclass(frozen=True)
@@ -95,7 +125,7 @@ class DescribeJob:
     """With its weights."""
 
 
-Job = TrainJob | ReadJob | PredictJob | FrameJob | TrialJob | ExperimentJob | DescribeJob
+Job = TrainJob | ReadJob | PredictJob | LinkJob | FrameJob | TrialJob | ExperimentJob | DescribeJob
 
 
 @dataclass(frozen=True)
@@ -138,6 +168,19 @@ class PredictProgress:
 
 @dataclass(frozen=True)
 class PartReady:
+    model: str
+    video: str
+
+
+@dataclass(frozen=True)
+class LinkProgress:
+    video: str
+    """Its name."""
+    share: float
+
+
+@dataclass(frozen=True)
+class LinksReady:
     model: str
     video: str
 
@@ -189,6 +232,8 @@ Event = (
     | ModelReady
     | PredictProgress
     | PartReady
+    | LinkProgress
+    | LinksReady
     | FrameReady
     | FramesDescribed
     | RunBegan

@@ -10,6 +10,7 @@ from core.evaluation.splitting import frames_in, has_seen_test_set, make_split
 from core.experiments.planning import plan_experiment
 from core.experiments.protocol import ExperimentScale
 from core.jobs.messages import ExperimentJob, PredictJob, ReadJob, TrainJob, TrialJob
+from core.jobs.prepare_linking import awaits_linking, video_to_link
 from core.jobs.starting import begins_with_starter
 from core.pose.labels import Labels
 from core.pose.models import ModelCard, TrainSettings
@@ -106,10 +107,12 @@ def _snapshot(
 
 
 def prepare_prediction(project: Project, model: ModelCard, videos: Sequence[Video]) -> PredictJob:
-    """A job for those of the videos that have media and are not yet done."""
-    todo = [(video, project.media(video)) for video in videos if project.predictions.missing(model.id, video)]
-    found = tuple((video, media) for video, media in todo if media)
-    return PredictJob(model, project.models.weights(model.id), found, project.predictions)
+    """A job for those of the videos that have media and are not yet predicted and linked."""
+    store = project.predictions
+    todo = (video for video in videos if store.missing(model.id, video) or awaits_linking(project, model, video))
+    found = tuple((video, media) for video in todo if (media := project.media(video)))
+    to_link = tuple(video_to_link(project, model, video) for video, _ in found if video.info.consecutive)
+    return PredictJob(model, project.models.weights(model.id), found, store, to_link)
 
 
 def prepare_trials(project: Project, model: ModelCard, test: OcclusionTest) -> TrialJob:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator
 
 from core.errors import TleapError
 from core.jobs import messages
-from core.jobs.messages import Event, ExperimentJob, FrameJob, Job, PredictJob, ReadJob, TrainJob, TrialJob
+from core.jobs.linking import link_videos
+from core.jobs.messages import Event, ExperimentJob, FrameJob, Job, LinkJob, PredictJob, ReadJob, TrainJob, TrialJob
 from core.jobs.predicting import PredictionRunner
 from core.learning.backends.memory import is_out_of_memory
 from core.learning.data.samples import SampleCache
@@ -53,6 +54,9 @@ class Runner:
                 read_ahead(job.snapshot, job.models, job.parent, self._should_stop, self._sample_cache)
             case PredictJob():
                 self._predictor.videos(job)
+                link_videos(job.linking, self._emit, self._should_stop)
+            case LinkJob():
+                link_videos(job, self._emit, self._should_stop)
             case FrameJob():
                 self._predictor.frame(job)
             case TrialJob():

@@ -156,7 +156,7 @@ class TrackMap:
             elif removal.anchor in sightings:
                 removed[sightings[removal.anchor].linked].append(range(removal.start, removal.stop))
         pins = ((pin, sightings[pin.anchor]) for pin in edits.pins if pin.anchor in sightings)
-        return TrackMap(_namings(pins, spans, crossings), dict(removed), dict(singly), dict(singles))
+        return TrackMap(follow_pins(pins, spans, crossings), dict(removed), dict(singly), dict(singles))
 
 
 def _frames_among(wanted: Mapping[int, object], table: PoseTable) -> Iterator[tuple[int, slice]]:
@@ -165,7 +165,7 @@ def _frames_among(wanted: Mapping[int, object], table: PoseTable) -> Iterator[tu
         yield frame, slice(*np.searchsorted(table.frame, (frame, frame + 1)))
 
 
-def _namings(
+def follow_pins(
     pins: Iterable[tuple[Pin, Sighting]], spans: Mapping[int, range], crossings: Sequence[Crossing]
 ) -> dict[int, list[Naming]]:
     """Goes through the video. Where a pin disagrees with the names so far, its animal and the name's holder swap."""
@@ -186,7 +186,8 @@ def _namings(
             start = pin.start
             if start is None:
                 known = max((settled[own] for own in (linked, *displaced) if own in settled), default=None)
-                start = 0 if known is None else _likely_switch(linked, range(known + 1, pin.frame), spans, crossings)
+                unsure = range(0 if known is None else known + 1, pin.frame + 1)
+                start = 0 if known is None else _likely_switch(linked, displaced, unsure, spans[linked], crossings)
             changes = {other: old._replace(start=start) for other in displaced}
             for own, naming in (changes | {linked: Naming(start, pin.track, pin.joined)}).items():
                 now[own], settled[own] = naming, pin.frame
@@ -195,9 +196,11 @@ def _namings(
     return dict(namings)
 
 
-def _likely_switch(linked: int, frames: range, spans: Mapping[int, range], crossings: Sequence[Crossing]) -> int:
-    """Where among these frames a linking most likely went wrong."""
-    suspects = [crossing for crossing in crossings if linked in crossing.tracks and crossing.frame in frames]
+def _likely_switch(
+    linked: int, others: Sequence[int], frames: range, span: range, crossings: Sequence[Crossing]
+) -> int:
+    """Where among these frames a linking most likely confused a track, which covers `span`, with the others."""
+    suspects = [crossing for crossing in crossings if crossing.frame in frames and linked in crossing.tracks]
     if suspects:
-        return max(suspects, key=lambda crossing: crossing.doubt).frame
-    return spans[linked].start if spans[linked].start in frames else frames.stop
+        return max(suspects, key=lambda own: (not set(others).isdisjoint(own.tracks), own.doubt)).frame
+    return span.start if span.start in frames else frames.stop - 1

@@ -5,6 +5,9 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
+from core.pose.arrays import Ints
 from core.pose.colours import TRACK_COLOURS
 
 UNTRACKED = -1
@@ -66,6 +69,14 @@ def track_id(name: str) -> int:
 def specificity(track: int) -> int:
     """How much a track says about its animal: from 0 for none, through the main and a numbered one, to a named one."""
     return sum(track >= least for least in (MAIN_TRACK, MAIN_TRACK + 1, _NAMED_IDS))
+
+
+def track_spans(frame: Ints, track: Ints) -> dict[int, range]:
+    """By id, in order, the frames from a track's first row to its last."""
+    ids, first = np.unique(track, return_index=True)
+    last = len(track) - 1 - np.unique(track[::-1], return_index=True)[1]
+    spans = zip(ids.tolist(), frame[first].tolist(), frame[last].tolist(), strict=True)
+    return {id_: range(start, end + 1) for id_, start, end in spans if id_ != UNTRACKED}
 
 
 def in_name_order(tracks: Iterable[int], names: Mapping[int, str]) -> list[int]:

@@ -9,8 +9,7 @@ from functools import cached_property, lru_cache
 from core.pose.detections import Detections, overlap
 from core.pose.table import PoseTable
 from core.pose.track_edits import Anchor, Sighting, TrackEdits, TrackMap
-from core.pose.tracks import UNTRACKED, Crossing
-from core.project.links import track_spans
+from core.pose.tracks import UNTRACKED, Crossing, track_spans
 from core.project.project import Project
 from core.project.records import Video
 

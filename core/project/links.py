@@ -12,7 +12,7 @@ import numpy as np
 from core.pose.arrays import Ints
 from core.pose.detections import Detections
 from core.pose.table import PoseTable
-from core.pose.tracks import UNTRACKED, Crossing
+from core.pose.tracks import UNTRACKED, Crossing, track_spans
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,14 +68,6 @@ class Links:
     def read(file: Any) -> "Links":
         crossings = msgspec.json.decode(file["crossings"][:].tobytes(), type=tuple[Crossing, ...])
         return Links(file["parts"][:], file["ids"][:], file["track"][:], crossings, int(file.attrs["animals"]) or None)
-
-
-def track_spans(frame: Ints, track: Ints) -> dict[int, range]:
-    """By id, in order, the frames from a track's first row to its last."""
-    ids, first = np.unique(track, return_index=True)
-    last = len(track) - 1 - np.unique(track[::-1], return_index=True)[1]
-    spans = zip(ids.tolist(), frame[first].tolist(), frame[last].tolist(), strict=True)
-    return {id_: range(start, end + 1) for id_, start, end in spans if id_ != UNTRACKED}
 
 
 def _checksum(table: PoseTable) -> int:

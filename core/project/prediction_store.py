@@ -19,6 +19,7 @@ from core.errors import TleapError
 from core.pose.detections import Detections, overlap
 from core.pose.predictions import Predictions
 from core.pose.table import PoseTable
+from core.pose.tracks import UNTRACKED
 from core.project.atomic_write import atomic_write
 from core.project.links import Links
 from core.project.records import Video
@@ -89,6 +90,16 @@ class PredictionStore:
     def links(self, model: str, video: Video) -> Links | None:
         path = self._links_path(model, video)
         return _read_links(path, _stamp(path)) if path.exists() else None
+
+    def has_untracked(self, model: str, video: Video) -> bool:
+        """Whether the predictor left its detections without tracks. The first ones show that."""
+        for part in self.parts(model, video):
+            with _opened(self._path(model, video, part)) as file:
+                if file.attrs["version"] == 1:
+                    return False
+                if len(file["track"]):
+                    return bool((file["track"][:] == UNTRACKED).all())
+        return False
 
     def write_links(self, model: str, video: Video, links: Links) -> None:
         with _created(self._links_path(model, video)) as file:

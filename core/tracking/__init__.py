@@ -1,0 +1,1 @@
+"""Linking detections into identities. Arrays in, arrays out; `linking.link` is the entry point."""
