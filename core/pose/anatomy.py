@@ -3,6 +3,11 @@
 from core.pose.naming import name_words
 from core.pose.skeleton import Skeleton
 
+Limb = tuple[tuple[int, int], ...]
+"""The (left, right) positions in the skeleton of a left and a right limb's joints, each joined to the next."""
+_MOST_JOINTS = 4
+"""Decoding a limb costs eight times as much with each joint, so a longer one is taken in pieces."""
+
 HEAD = "Head"
 _STEMS = {
     HEAD: ("nos", "snout", "muzzle", "mouth", "beak", "poll", "forehead", "head", "crown", "ear", "eye"),
@@ -41,10 +46,31 @@ def _guesses(skeleton: Skeleton) -> list[str]:
 
 def limb_pairs(skeleton: Skeleton, point: int) -> list[tuple[int, int]]:
     """The left/right pairs of the limb that a point is on: those joined to its own by edges."""
-    pairs, edges = skeleton.columns(skeleton.pairs), {frozenset(edge) for edge in skeleton.columns(skeleton.edges)}
-    limb = [pair for pair in pairs if point in pair]
+    joined = _joined_pairs(skeleton)
+    limb = [pair for pair in joined if point in pair]
     for known in limb:  # the list grows as it is walked
-        limb += [
-            p for p in pairs if p not in limb and any(frozenset(ends) in edges for ends in zip(known, p, strict=True))
-        ]
+        limb += [pair for pair in joined[known] if pair not in limb]
     return limb
+
+
+def limb_chains(skeleton: Skeleton) -> tuple[Limb, ...]:
+    """Each left/right pair is in one of them. A limb that branches gives several."""
+    joined, chains = _joined_pairs(skeleton), []
+    free = list(joined)
+    while free:
+        chain = [min(free, key=lambda pair: sum(other in free for other in joined[pair]))]  # begin at an end
+        for pair in chain:
+            free.remove(pair)
+            if len(chain) < _MOST_JOINTS:
+                chain += [other for other in joined[pair] if other in free][:1]
+        chains.append(tuple(chain))
+    return tuple(chains)
+
+
+def _joined_pairs(skeleton: Skeleton) -> dict[tuple[int, int], list[tuple[int, int]]]:
+    """For each left/right pair, those to which an edge joins it on either side."""
+    pairs, edges = skeleton.columns(skeleton.pairs), {frozenset(edge) for edge in skeleton.columns(skeleton.edges)}
+    return {
+        pair: [other for other in pairs if any(frozenset(ends) in edges for ends in zip(pair, other, strict=True))]
+        for pair in pairs
+    }
