@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal
 
 from core.errors import TleapError, counted
+from core.pose.anatomy import Limb
 from core.pose.animal_count import AnimalCount
 from core.pose.networks import DEFAULT_NETWORK, NETWORKS, STARTER, CropKind, NetworkSpec, Size
 
@@ -123,6 +124,8 @@ class PreprocessConfig:
     starter: bool = False
     """The pictures are for the starter's encoder, which sees in patches and needs more of the surroundings."""
     animals: AnimalCount = field(default_factory=AnimalCount)
+    limbs: tuple[Limb, ...] = ()
+    """Those that are kept whole in its answers."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from core.pose.anatomy import limb_chains
 from core.pose.models import ModelCard
 from core.pose.networks import STARTER
 from core.pose.presets import QUADRUPED, load_skeleton
@@ -37,6 +38,7 @@ def starter_card(skeleton: Skeleton, videos: Collection[str]) -> ModelCard:
     return replace(
         card,
         id=f"{card.id}-{zlib.crc32(repr((skeleton.ids, outputs)).encode()):08x}",
+        framing=replace(card.framing, limbs=limb_chains(load_skeleton(QUADRUPED))),
         keypoints=skeleton.ids,
         outputs=outputs,
         network_keypoints=len(card.keypoints),

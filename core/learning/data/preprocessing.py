@@ -10,6 +10,7 @@ import numpy as np
 from core.learning.data.cropping import AffineCrop
 from core.learning.data.orientation import body_axis
 from core.media.planes import Picture
+from core.pose.anatomy import limb_chains
 from core.pose.animal_count import AnimalCount
 from core.pose.arrays import Floats
 from core.pose.geometry import PAPER_CROP_LENGTHS, Square, bounds, diameter, has_position, paper_crop
@@ -132,8 +133,9 @@ def choose_preprocessing(
 
 
 def with_sides(config: PreprocessConfig, skeleton: Skeleton, poses: Sequence[Floats]) -> PreprocessConfig:
-    """The config for the skeleton's left/right pairs, which the user may have changed since it was made."""
+    """The config for the skeleton's left/right pairs and edges, which the user may have changed since it was made."""
     order = mirror_order(skeleton) if config.cut == "animal" else None  # neither paper mirrors
+    config = replace(config, limbs=limb_chains(skeleton) if config.cut == "animal" else ())
     if order == config.mirror_order:
         return config
     axis = body_axis(poses, order, always=config.starter) if order and config.view == "side" else None

@@ -25,7 +25,9 @@ def filled_middles(middles: Complexes, doubtful: Mask, holds: Floats) -> Complex
     """
     frames, joints = middles.shape
     each, bones, speed = np.eye(joints), _squared_differences(joints, 1), _squared_differences(frames, 1)
-    return _solve([(speed, 0.4 * each + 0.5 * bones), (_squared_differences(frames, 2), each)], middles, doubtful, holds)
+    return _solve(
+        [(speed, 0.4 * each + 0.5 * bones), (_squared_differences(frames, 2), each)], middles, doubtful, holds
+    )
 
 
 def filled_in_stills(points: Complexes, doubtful: Mask, holds: Floats) -> Complexes:

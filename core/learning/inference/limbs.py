@@ -1,7 +1,7 @@
 """Keeping legs whole: a leg's joints stay together, and left and right keep their names through a crossing.
 
 A network answers for each keypoint on its own. So it may exchange a left and a right point, or put both on one leg.
-Below the two public functions, points are complex numbers in animal sizes, and a pair of limbs is (frames, side, joints).
+Inside this module, points are complex numbers in animal sizes, and a pair of limbs is (frames, side, joints).
 """
 
 from collections.abc import Callable, Sequence
@@ -14,7 +14,6 @@ from core.learning.inference.limb_filling import filled_in_stills, filled_in_vid
 from core.learning.inference.limb_sides import exchanged_in_stills, exchanged_in_video
 from core.pose.anatomy import Limb
 from core.pose.arrays import Complexes, Floats, Mask
-from core.pose.geometry import has_position
 
 GUESSED = 0.4
 """The most confidence of a point that is not where the network saw one. It is shown as doubtful."""
@@ -23,7 +22,7 @@ _NUDGE = 0.018
 """A point on its partner's spot may really be there, so it stays unless it would move further than this."""
 _UNSURE, _ASTRAY = 0.38, 0.08
 """Any other point is moved only if it has less than this confidence, and is this far from its path."""
-_CLEAR = 3
+_CLEAR = 4
 """In a still, the evidence by which one naming of whole legs must beat the opposite one."""
 _EVIDENCE = 0.3
 """Its weight on video. It is low since a network's mistakes run through several frames."""
@@ -45,26 +44,21 @@ def whole_in_video(xy: Floats, confidence: Floats, size: float, limbs: Sequence[
     """The same for one animal in consecutive frames."""
     if len(xy) < _FEWEST_FRAMES:
         return whole_in_stills(xy, confidence, np.full(len(xy), size), limbs)
-    known = has_position(xy).all(axis=0)
-    trunk = known.copy()
-    trunk[[point for limb in limbs for pair in limb for point in pair]] = False
+    trunk = np.delete(xy, [point for limb in limbs for pair in limb for point in pair], axis=1)
     # Legs are followed against the body, so that a shaking camera does not count as their motion.
-    steps = np.median(np.diff(xy[:, trunk if trunk.sum() >= 3 else known], axis=0, prepend=0), axis=1, keepdims=True)
+    steps = np.median(np.diff(trunk if trunk.shape[1] >= 3 else xy, axis=0, prepend=0), axis=1, keepdims=True)
     return _each_limb(xy, confidence, (xy - steps.cumsum(axis=0)) @ (1, 1j) / size, size, limbs, _mended_in_video)
 
 
 def _each_limb(
     xy: Floats, confidence: Floats, points: Complexes, size: Floats | float, limbs: Sequence[Limb], mend: _Mending
 ) -> tuple[Floats, Floats]:
-    """A joint that has no position is left out, and its neighbours count as joined."""
-    xy, confidence, known = xy.copy(), confidence.copy(), has_position(xy).all(axis=0)
-    for limb in limbs:
-        columns = np.array([(left, right) for left, right in limb if known[left] and known[right]], np.intp).T
-        if columns.size:
-            seen = points[:, columns]
-            mended, confidence[:, columns] = mend(seen, confidence[:, columns])
-            moved = (mended - seen) * size
-            xy[:, columns] += np.stack([moved.real, moved.imag], axis=-1)
+    xy, confidence = xy.copy(), confidence.copy()
+    for columns in map(np.transpose, limbs):
+        seen = points[:, columns]
+        mended, confidence[:, columns] = mend(seen, confidence[:, columns])
+        moved = (mended - seen) * size
+        xy[:, columns] += np.stack([moved.real, moved.imag], axis=-1)
     return xy, confidence
 
 

@@ -1,7 +1,7 @@
 """The one prediction pipeline: decode ahead, look at each frame once, and resolve it when its context is in."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -9,7 +9,8 @@ from core.errors import TleapError
 from core.evaluation.painting import paint_bars
 from core.learning.data.preprocessing import square_roi
 from core.learning.inference.instances import Instance
-from core.learning.inference.top_down import FrameResult, TopDownPredictor
+from core.learning.inference.top_down import ClipResults, FrameResult, TopDownPredictor
+from core.learning.inference.whole_animals import Found, needed_frames, whole_video
 from core.media.clips import ClipReader, neighbours
 from core.media.planes import Picture
 from core.media.source import MediaInfo, Reader
@@ -19,6 +20,8 @@ from core.pose.geometry import Square
 GROUP_FRAMES = 16
 """Frames are looked at in groups, which begin at multiples of this and know nothing of each other. So the answers
 do not depend on the number of threads, nor on where a job was resumed."""
+_LIMB_BLOCK_FRAMES = 64
+"""Legs are made whole in blocks. Longer ones cost less, but the starter would then show nothing for too long."""
 _GROUP_BYTES, _AHEAD_BYTES = 1 << 27, 3 << 27
 
 
@@ -29,10 +32,24 @@ class _Group(NamedTuple):
     """Why the frame after these cannot be read."""
 
 
-def detect_frames(
-    predictor: TopDownPredictor, reader: Reader, info: MediaInfo, frames: range
-) -> Iterator[list[Instance] | TleapError]:
+def detect_frames(predictor: TopDownPredictor, reader: Reader, info: MediaInfo, frames: range) -> Iterator[Found]:
     """An answer for each of `frames`, or why it cannot be read. A video ends at its first bad frame."""
+    if not (info.consecutive and predictor.limbs and frames):
+        yield from _resolved(predictor, reader, info, frames, predictor.resolve)
+        return
+    block = GROUP_FRAMES if predictor.is_starter else _LIMB_BLOCK_FRAMES
+    answers = _resolved(predictor, reader, info, needed_frames(info, frames, block), predictor.in_context)
+    for found in whole_video(answers, info, frames, block, predictor.limbs):
+        yield found if isinstance(found, TleapError) else predictor.as_stored([found])[0]
+
+
+def _resolved(
+    predictor: TopDownPredictor,
+    reader: Reader,
+    info: MediaInfo,
+    frames: range,
+    resolve: Callable[[Sequence[ClipResults]], list[list[Instance]]],
+) -> Iterator[Found]:
     offsets = predictor.offsets if info.consecutive else (0,)
     first = max(frames.start + offsets[0], 0)
     first -= first % GROUP_FRAMES if info.consecutive else 0
@@ -49,7 +66,7 @@ def detect_frames(
                 errors[last], reached, frames = error, wanted.stop, range(frames.start, min(frames.stop, last + 1))
         ready = frames[: max(reached - offsets[-1] - frames.start, 0)] if reached < wanted.stop else frames
         clips = (neighbours(info, frame, predictor.offsets) for frame in ready if frame not in errors)
-        answers = iter(predictor.resolve([[None if n is None else seen.get(n) for n in clip] for clip in clips]))
+        answers = iter(resolve([[None if n is None else seen.get(n) for n in clip] for clip in clips]))
         yield from (errors.pop(frame) if frame in errors else next(answers) for frame in ready)
         frames = frames[len(ready) :]
         seen = {number: result for number, result in seen.items() if number >= frames.start + offsets[0]}

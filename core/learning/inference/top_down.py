@@ -14,6 +14,7 @@ from core.learning.inference.centroids import ALONE, CROWDED, find_centroids
 from core.learning.inference.following import all_there, centre_of, follow_all, next_rois
 from core.learning.inference.instances import FAINT, Instance, distinct, track_of
 from core.learning.inference.test_time_augmentation import consensus, extra_views
+from core.learning.inference.whole_animals import whole_stills
 from core.media.planes import Picture
 from core.pose.arrays import Floats
 from core.pose.models import PreprocessConfig
@@ -49,6 +50,7 @@ class TopDownPredictor:
         """The last three are as in `ModelCard`."""
         self.backend = backend
         self._config, self.animals = config, config.animals
+        self.limbs, self.is_starter = config.limbs, config.starter
         self._label_offset, self._outputs = label_offset, outputs
         self.offsets, self.threads = backend.offsets, backend.threads
         self._stacks = len(self.offsets) > 1 and not backend.fuses
@@ -101,14 +103,18 @@ class TopDownPredictor:
 
     def resolve(self, clips: Sequence[ClipResults]) -> list[list[Instance]]:
         """For each clip, the possible animals in the frame at offset 0, surest first."""
-        found = self._in_context(clips)
+        return self.as_stored(whole_stills(self.in_context(clips), self.limbs))
+
+    def as_stored(self, found: list[list[Instance]]) -> list[list[Instance]]:
+        """From the network's keypoints to the model's, where its labels would have them."""
         if self._outputs is not None:
             found = [[animal.with_keypoints(self._outputs) for animal in animals] for animals in found]
         if not any(self._label_offset):
             return found
         return [[replace(animal, xy=animal.xy + self._label_offset) for animal in animals] for animals in found]
 
-    def _in_context(self, clips: Sequence[ClipResults]) -> list[list[Instance]]:
+    def in_context(self, clips: Sequence[ClipResults]) -> list[list[Instance]]:
+        """The first step of `resolve`: the networks' own answers."""
         targets = [target for clip in clips if (target := clip[self.offsets.index(0)])]
         if not self._stacks:
             return self._fuse(clips, targets) if self.backend.fuses else [target.animals for target in targets]
