@@ -20,8 +20,6 @@ from core.pose.geometry import Square
 GROUP_FRAMES = 16
 """Frames are looked at in groups, which begin at multiples of this and know nothing of each other. So the answers
 do not depend on the number of threads, nor on where a job was resumed."""
-_LIMB_BLOCK_FRAMES = 64
-"""Legs are made whole in blocks. Longer ones cost less, but the starter would then show nothing for too long."""
 _GROUP_BYTES, _AHEAD_BYTES = 1 << 27, 3 << 27
 
 
@@ -37,10 +35,20 @@ def detect_frames(predictor: TopDownPredictor, reader: Reader, info: MediaInfo, 
     if not (info.consecutive and predictor.limbs and frames):
         yield from _resolved(predictor, reader, info, frames, predictor.resolve)
         return
-    block = GROUP_FRAMES if predictor.is_starter else _LIMB_BLOCK_FRAMES
-    answers = _resolved(predictor, reader, info, needed_frames(info, frames, block), predictor.in_context)
+    block = limb_block(predictor)
+    answers = network_answers(predictor, reader, info, needed_frames(info, frames, block))
     for found in whole_video(answers, info, frames, block, predictor.limbs):
         yield found if isinstance(found, TleapError) else predictor.as_stored([found])[0]
+
+
+def network_answers(predictor: TopDownPredictor, reader: Reader, info: MediaInfo, frames: range) -> Iterator[Found]:
+    """`detect_frames` before legs are made whole, with the network's own keypoints."""
+    return _resolved(predictor, reader, info, frames, predictor.in_context)
+
+
+def limb_block(predictor: TopDownPredictor) -> int:
+    """The frames whose legs are made whole at once. More cost less, but the starter would then long show nothing."""
+    return GROUP_FRAMES if predictor.is_starter else 4 * GROUP_FRAMES
 
 
 def _resolved(

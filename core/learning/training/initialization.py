@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from core.learning.backends.weights import backbones_in, load_encoders, load_model, load_pretrained, with_outputs
 from core.learning.data.preprocessing import choose_preprocessing, poses_by_video, with_sides
 from core.nets.model import Model
@@ -61,7 +63,19 @@ def initial_model(
             load_pretrained(model, settings.weights, warn)
     for pyramid in model.pyramids() if settings.pretrained else ():
         pyramid.freeze_stem()
-    return model, config
+    # The answer for a keypoint that was never labelled is noise, which must not pull at the rest of its limb.
+    taught = taught_outputs(snapshot, parent.card if parent else None)
+    limbs = (tuple(pair for pair in limb if set(pair) <= set(taught)) for limb in config.limbs)
+    return model, replace(config, limbs=tuple(filter(None, limbs)))
+
+
+def taught_outputs(snapshot: Snapshot, parent: ModelCard | None) -> tuple[int | None, ...]:
+    """None for each keypoint of which neither the model nor an ancestor has seen an example."""
+    poses = (pose for frames in snapshot.train.values() for found in frames.values() for pose in found.poses)
+    taught = np.any([pose.trained for pose in poses], axis=0)
+    if parent:
+        taught[: len(parent.keypoints)] |= [output is not None for output in parent.output_rows]
+    return tuple(number if known else None for number, known in enumerate(taught))
 
 
 def new_config(

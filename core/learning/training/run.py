@@ -10,7 +10,6 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from core.errors import TleapError, counted
@@ -19,7 +18,7 @@ from core.learning.backends.weights import save_model
 from core.learning.data.samples import SampleCache, Samples
 from core.learning.inference.tracker import DEFAULT_PRESENCE
 from core.learning.training.checkpoint import Checkpoint
-from core.learning.training.initialization import StoredModel
+from core.learning.training.initialization import StoredModel, taught_outputs
 from core.learning.training.int8 import Int8Preparation
 from core.learning.training.loop import FitResult
 from core.learning.training.trainer import Callbacks, Trainer
@@ -92,7 +91,7 @@ def train_model(
     result = trainer.fit(samples, resumable)
     if resumable and not result.diverged and result.steps < trainer.plan.steps:
         return None
-    outputs = _taught_outputs(snapshot, parent)
+    outputs = taught_outputs(snapshot, parent)
     created = datetime.now().astimezone()
     card = ModelCard(
         id=f"{created:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}",
@@ -131,15 +130,6 @@ def train_model(
         card = replace(card, ranges=ranges, seconds=round(time.monotonic() - started, 1))
         store.update(card)
     return card
-
-
-def _taught_outputs(snapshot: Snapshot, parent: ModelCard | None) -> tuple[int | None, ...]:
-    """None for each keypoint of which neither the model nor an ancestor has seen an example."""
-    poses = (pose for frames in snapshot.train.values() for found in frames.values() for pose in found.poses)
-    taught = np.any([pose.trained for pose in poses], axis=0)
-    if parent:
-        taught[: len(parent.keypoints)] |= [output is not None for output in parent.output_rows]
-    return tuple(number if known else None for number, known in enumerate(taught))
 
 
 def _compared(trainer: Trainer, samples: Samples, result: FitResult, current: StoredModel) -> Comparison | None:
