@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from core.pose.arrays import Complexes, Floats, Mask
+from core.pose.arrays import Floats, Mask, Points
 
 _Term = tuple[Floats, Floats]
 """A sum of squares, as its matrix over the frames and its matrix over a frame's points."""
@@ -18,7 +18,7 @@ _TOGETHER, _APART = np.array([[1, 1], [1, 1]]), np.array([[1, -1], [-1, 1]])
 """The squares of left plus right, and of left minus right."""
 
 
-def filled_middles(middles: Complexes, doubtful: Mask, holds: Floats) -> Complexes:
+def filled_middles(middles: Points, doubtful: Mask, holds: Floats) -> Points:
     """Of the points halfway between left and right, (frames, joints), which no exchange of the two can move.
 
     `holds` is how firmly each doubtful one keeps its place.
@@ -30,13 +30,13 @@ def filled_middles(middles: Complexes, doubtful: Mask, holds: Floats) -> Complex
     )
 
 
-def filled_in_stills(points: Complexes, doubtful: Mask, holds: Floats) -> Complexes:
+def filled_in_stills(points: Points, doubtful: Mask, holds: Floats) -> Points:
     """Of (frames, side, joints), once left and right are settled. A lost bone is laid parallel to its partner."""
     frames, _, joints = points.shape
     return _solve([(np.eye(frames), np.kron(_APART, _squared_differences(joints, 1)))], points, doubtful, holds)
 
 
-def filled_in_video(points: Complexes, doubtful: Mask, holds: Floats) -> Complexes:
+def filled_in_video(points: Points, doubtful: Mask, holds: Floats) -> Points:
     """The same, for consecutive frames."""
     frames, _, joints = points.shape
     terms = [(_squared_differences(frames, order), part) for order, part in enumerate(_point_terms(joints))]
@@ -60,7 +60,7 @@ def _squared_differences(length: int, order: int) -> Floats:
     return differences.T @ differences
 
 
-def _solve(terms: Sequence[_Term], points: Complexes, doubtful: Mask, holds: Floats) -> Complexes:
+def _solve(terms: Sequence[_Term], points: Points, doubtful: Mask, holds: Floats) -> Points:
     """Only the doubtful points are unknowns, and they are few."""
     if not doubtful.any():
         return points

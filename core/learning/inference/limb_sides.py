@@ -9,7 +9,7 @@ from itertools import product
 
 import numpy as np
 
-from core.pose.arrays import Complexes, Floats, Ints, Mask
+from core.pose.arrays import Floats, Ints, Mask, Points
 
 _LENGTH_COST, _UNEQUAL_COST = 5.0, 2.0
 """For each bone length by which the two bones are longer than they could be, and by which they differ."""
@@ -19,7 +19,7 @@ _ACCELERATION = 0.075
 _SPEED_COST = 2.5
 
 
-def exchanged_in_stills(points: Complexes, costs: Floats) -> Mask:
+def exchanged_in_stills(points: Points, costs: Floats) -> Mask:
     """(frames, joints): where left and right must change places for whole legs, each frame on its own.
 
     `costs` are those of overruling the network there.
@@ -29,7 +29,7 @@ def exchanged_in_stills(points: Complexes, costs: Floats) -> Mask:
     return np.asarray(choices[alone.argmin(axis=1)], np.bool_)
 
 
-def exchanged_in_video(points: Complexes, costs: Floats, trust: Floats) -> Mask:
+def exchanged_in_video(points: Points, costs: Floats, trust: Floats) -> Mask:
     """The same for legs that also move smoothly, in three frames or more. `trust` is how far positions count."""
     frames, _, joints = points.shape
     choices, parts = _choices(joints)
@@ -58,7 +58,7 @@ def _choices(joints: int) -> tuple[Ints, Floats]:
     return choices, np.eye(8)[cases].reshape(len(cases), -1).T.copy()
 
 
-def _bone_costs(points: Complexes, trust: Floats, choices: Ints) -> Floats:
+def _bone_costs(points: Points, trust: Floats, choices: Ints) -> Floats:
     """(frames, ways). Bones that form an X are longer than the true ones, and seldom of one length."""
     ends, starts = points[..., 1:], points[..., :-1]
     lengths = np.abs(np.stack([ends - starts, ends[:, ::-1] - starts]))

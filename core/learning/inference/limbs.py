@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from core.learning.inference.limb_filling import filled_in_stills, filled_in_video, filled_middles
 from core.learning.inference.limb_sides import exchanged_in_stills, exchanged_in_video
 from core.pose.anatomy import Limb
-from core.pose.arrays import Complexes, Floats, Mask
+from core.pose.arrays import Floats, Mask, Points
 
 GUESSED = 0.4
 """The most confidence of a point that is not where the network saw one. It is shown as doubtful."""
@@ -32,7 +32,7 @@ _FEWEST_FRAMES, _JERKY = 5, 0.5
 """Motion would mislead with fewer frames, or if the acceleration of left against right is over this share of their
 usual distance. That is so where a stride takes fewer than about seven frames."""
 
-_Mending = Callable[[Complexes, Floats], tuple[Complexes, Floats]]
+_Mending = Callable[[Points, Floats], tuple[Points, Floats]]
 
 
 def whole_in_stills(xy: Floats, confidence: Floats, sizes: Floats, limbs: Sequence[Limb]) -> tuple[Floats, Floats]:
@@ -51,7 +51,7 @@ def whole_in_video(xy: Floats, confidence: Floats, size: float, limbs: Sequence[
 
 
 def _each_limb(
-    xy: Floats, confidence: Floats, points: Complexes, size: Floats | float, limbs: Sequence[Limb], mend: _Mending
+    xy: Floats, confidence: Floats, points: Points, size: Floats | float, limbs: Sequence[Limb], mend: _Mending
 ) -> tuple[Floats, Floats]:
     xy, confidence = xy.copy(), confidence.copy()
     for columns in map(np.transpose, limbs):
@@ -62,7 +62,7 @@ def _each_limb(
     return xy, confidence
 
 
-def _mended_in_stills(points: Complexes, confidence: Floats) -> tuple[Complexes, Floats]:
+def _mended_in_stills(points: Points, confidence: Floats) -> tuple[Points, Floats]:
     lost = _lost(points, confidence)
     evidence = _evidence(confidence, lost)
     exchanged = exchanged_in_stills(points, evidence)
@@ -77,7 +77,7 @@ def _mended_in_stills(points: Complexes, confidence: Floats) -> tuple[Complexes,
     return np.where(clear, mended, points), np.where(clear, sure, doubted)
 
 
-def _mended_in_video(points: Complexes, confidence: Floats) -> tuple[Complexes, Floats]:
+def _mended_in_video(points: Points, confidence: Floats) -> tuple[Points, Floats]:
     between = points[:, 0] - points[:, 1]
     if np.median(np.abs(np.diff(between, 2, axis=0))) > _JERKY * np.percentile(np.abs(between), 75):
         return _mended_in_stills(points, confidence)
@@ -93,7 +93,7 @@ def _mended_in_video(points: Complexes, confidence: Floats) -> tuple[Complexes, 
     return _moved(points, confidence, filled, np.where(lost, _NUDGE, _ASTRAY))
 
 
-def _lost(points: Complexes, confidence: Floats) -> Mask:
+def _lost(points: Points, confidence: Floats) -> Mask:
     """Of a left and a right point on one spot, the less sure."""
     left_is_weaker = confidence[:, 0] < confidence[:, 1]
     return np.stack([left_is_weaker, ~left_is_weaker], axis=1) & (np.abs(points - points[:, ::-1]) < _ONE_SPOT)
@@ -114,7 +114,7 @@ def _firmness(confidence: Floats) -> Floats:
     return (confidence / (1.02 - confidence) + 0.01) ** 1.3
 
 
-def _moved(points: Complexes, confidence: Floats, filled: Complexes, least: Floats | float) -> tuple[Complexes, Floats]:
+def _moved(points: Points, confidence: Floats, filled: Points, least: Floats | float) -> tuple[Points, Floats]:
     """Only what would move by more than `least`. The further it goes, the more confidence it loses."""
     distance = np.abs(filled - points)
     moves = distance > least
