@@ -56,8 +56,6 @@ def measure_social(
     figures, reasons = withhold(pair.figures(time.span, whole=True), lost | unmet)
     if lost:  # that is reason enough for what a missing nose would take away
         reasons = [own for own in reasons if own not in (unmet.get(Need.NOSES), unmet.get(Need.NOSE_AND_TAIL))]
-    if not figures:
-        raise UnmeasurableError(" ".join(reasons))
     bins = [[*ends, *withhold(pair.figures(frames), unmet | pair.lost(frames))[0]] for frames, ends in time.bins()]
     sound = (name for name, needs in _NEEDS.items() if not any(need & needs for need in unmet))
     events = {name: ranges(pair.episodes[name]) for name in sound}
@@ -139,11 +137,11 @@ class _Pair:
             return
         closest = int(rows[self.distances["px"][rows].argmin()])
         for unit, apart in self.distances.items():
-            needs = Need.NO_JUMPS | (self._by_arena if unit == "cm" else Need.NOTHING)
+            needs = self._by_arena if unit == "cm" else Need.NOTHING
             yield Metric("Mean distance", unit, float(apart[rows] @ seconds) / total, frames, needs)
             yield Metric("Least distance", unit, float(apart[rows].min()), range(closest, closest + 1), needs)
         for name, holds in self._holds.items():
-            own, needs = beginning_in(self.episodes[name], frames), _NEEDS[name] | Need.WHOLE_PATH | Need.NO_JUMPS
+            own, needs = beginning_in(self.episodes[name], frames), _NEEDS[name] | Need.WHOLE_PATH
             time = Metric(
                 f"{name} time", "s", float(seconds[holds[rows]].sum()), max(own, key=len, default=None), needs
             )
@@ -152,7 +150,7 @@ class _Pair:
             yield Metric(f"{name} episodes", "", len(own), own[0] if own else None, needs | Need.FRAME_RATE)
             if whole and own and name == CONTACT:
                 yield Metric(f"{name} latency", "s", float(self.time.times[own[0].start]), own[0], needs)
-        yield Metric("Tracked time", "s", total, frames, Need.NO_JUMPS)
+        yield Metric("Tracked time", "s", total, frames)
 
     def _joined(self, holds: Mask) -> Ints:
         spans, times = runs(holds), self.time.times
@@ -173,7 +171,7 @@ def outline_gap(first: Floats, second: Floats) -> Floats:
 def _identity_faults(
     animal: Body, partner: Body, swaps: Mapping[Body, Mapping[Body, Ints]], span: range
 ) -> dict[Need, str]:
-    """A swap between the two leaves their distance right. One with a third animal, or a jump, leaves nothing."""
+    """A swap between the two leaves their distance right. One with a third animal, or a jump, raises."""
     first, unmet = animal.track.raw.first, {}
 
     def measured(frames: Ints) -> Ints:
@@ -187,7 +185,7 @@ def _identity_faults(
         )
     for body in (partner, animal):
         if len(own := measured(np.setdiff1d(np.concatenate([body.jumps, *swaps.get(body, {}).values()]), between))):
-            unmet[Need.NO_JUMPS] = (
+            raise UnmeasurableError(
                 f"The track of {body.name} jumps {counted(len(own), 'time')}, first at frame {own[0]:,}. Review it."
             )
     return unmet

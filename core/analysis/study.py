@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 NOT_PREDICTED = "It is not predicted yet."
+NOT_LINKED = "It has several animals, and nothing says which is which from frame to frame. Link them first."
 
 
 class Study:
@@ -132,7 +133,7 @@ class Study:
             raise UnmeasurableError("No animal was found in it." if model else "It has neither predictions nor labels.")
         if not poses.tracks:
             if poses.most_untracked > 1:
-                raise UnmeasurableError("It has several animals, and nothing says which is which from frame to frame.")
+                raise UnmeasurableError(NOT_LINKED)
             poses = poses.on_tracks({UNTRACKED: MAIN_TRACK})
         return poses, [source.track(id_) for id_ in poses.tracks]
 

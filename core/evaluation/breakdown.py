@@ -1,7 +1,8 @@
-"""A score taken apart: by keypoint, group, video, tag, and whether the model knew the animal."""
+"""A score taken apart: by keypoint, group, video, animal, tag, and whether the model knew the animal."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import count
 from math import nan
 
 import numpy as np
@@ -11,9 +12,11 @@ from core.evaluation.pck import PointErrors
 from core.evaluation.scoring import HeldOut, Score
 from core.evaluation.statistics import interval
 from core.pose.arrays import Ints, Mask
+from core.pose.tracks import MAIN_TRACK, Track
 from core.project.records import Video
 
 KEYPOINT, GROUP, VIDEO, SUBJECT, STATE = "keypoint", "group", "video", "known or unknown subject", "visible or occluded"
+ANIMAL = "animal"
 _FEWEST_UNITS = 3
 _BLOCKS = 10
 
@@ -37,7 +40,8 @@ class SubsetScore:
 def ways(held: HeldOut) -> list[str]:
     """What a score can be broken down by. Tags are given as 'tag NAME'."""
     tags = sorted({name for video in held.videos for name in video.tags})
-    return [KEYPOINT, GROUP, VIDEO, SUBJECT, STATE, *(f"tag {name}" for name in tags)]
+    named = any(pose.track > MAIN_TRACK for found in held.labels.values() for pose in found.poses)
+    return [KEYPOINT, GROUP, VIDEO, *([ANIMAL] if named else []), SUBJECT, STATE, *(f"tag {name}" for name in tags)]
 
 
 def way_named(held: HeldOut, typed: str) -> str:
@@ -70,6 +74,8 @@ class Breakdown:
             return {"Visible": ~errors.occluded, "Occluded": errors.occluded}
         if way == VIDEO:
             return self._by_video(lambda video: held.titles[video.id])
+        if way == ANIMAL:
+            return self._by_animal()
         if way == SUBJECT:
             trained = self._score.model.trained_on
             known = {held.subjects.get(id_) for id_ in trained} - {"", None}
@@ -81,6 +87,20 @@ class Breakdown:
 
             return self._by_video(standing)
         return self._by_video(lambda video: video.tags.get(way.removeprefix("tag "), "not given"))
+
+    def _by_animal(self) -> dict[str, Mask]:
+        """Animals of different videos stay apart: 'animal1' is seldom the same one in two of them."""
+        from natsort import natsorted
+
+        held, names, points = self._held, [], []
+        for (video, _), found in held.labels.items():  # in the order of the score's rows
+            for pose in found.poses:
+                name = (held.tracks[video].get(pose.track) or Track.default(pose.track)).name or "no track"
+                names.append(f"{held.titles[video]}: {name}" if len(held.videos) > 1 else name)
+                points.append(int(pose.scored.sum()))
+        every, animal = np.unique(names, return_inverse=True)
+        rows = animal.repeat(points)
+        return {name: rows == number for name, number in natsorted(zip(every.tolist(), count()))}
 
     def _by_video(self, name: Callable[[Video], str]) -> dict[str, Mask]:
         from natsort import natsorted

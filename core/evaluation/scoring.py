@@ -65,6 +65,7 @@ class HeldOut:
             raise TleapError(f"{project.folder}: PCK needs a length, and no pose has two separate points.")
         used = {video for video, _ in self.labels}
         self.videos = [video for video in videos if video.id in used]
+        self.tracks = {video: project.tracks(video) for video in used}
 
     @property
     def description(self) -> str:

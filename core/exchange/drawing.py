@@ -17,7 +17,7 @@ from core.pose.tracks import MAIN_TRACK, UNTRACKED, Track, default_name
 _INK = (10, 10, 12)
 _SHIFT = 4
 """OpenCV takes this many bits of each coordinate as its fraction."""
-_FONT, _NAME_LETTERS = cv2.FontFace("sans"), 30
+_FONT, _BOLD, _NAME_LETTERS = cv2.FontFace("sans"), 600, 30
 _CORNERS = np.array([(1, 0), (0, 1), (-1, 0), (0, -1)])
 
 
@@ -82,13 +82,13 @@ def _paint_name(image: Image, xy: Floats, track: Track) -> None:
         return
     unit, name = _unit(image), track.name[:_NAME_LETTERS]
     size, pad = round(15 * unit), round(4 * unit)
-    _, _, width, _ = cv2.getTextSize(image.shape[1::-1], name, (0, size), _FONT, size)
+    _, _, width, _ = cv2.getTextSize(image.shape[1::-1], name, (0, size), _FONT, size, _BOLD)
     (left, top), (right, _) = bounds(xy)
     plate = np.array([width + 2 * pad, size + 2 * pad])
     room = np.maximum(image.shape[1::-1] - plate, 0)
     x, y = np.clip([(left + right - plate[0]) / 2, top - plate[1] - 2 * pad], 0, room).astype(int).tolist()
     image[y : y + plate[1], x : x + plate[0]] = _INK
-    cv2.putText(image, name, (x + pad, y + size), _rgb(track.colour), _FONT, size)
+    cv2.putText(image, name, (x + pad, y + size), _rgb(track.colour), _FONT, size, _BOLD)
 
 
 def _fixed(xy: Floats) -> list[list[int]]:

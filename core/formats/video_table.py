@@ -24,7 +24,7 @@ def read_video_table(path: Path) -> dict[str, dict[str, str]]:
     table, spellings = Table(path, ["video"]), defaultdict[str, Spellings](Spellings)
     headings = [" ".join(from_text(heading).casefold().split()) for heading in table.header]
     if {"frame", "keypoint"} <= set(headings):
-        raise TleapError(f"{path}: this table of points cannot be imported. Export them in another format.")
+        raise TleapError(f"{path}: a table of points needs the columns video, frame, animal, keypoint, x, y and state.")
     if "frame" in headings and any(heading.endswith("_x") for heading in headings):
         raise TleapError(f"{path}: a T-LEAP table needs a column NAME_likelihood for each keypoint.")
     columns = {heading: table.column(heading) for heading in headings if heading and heading != "video"}

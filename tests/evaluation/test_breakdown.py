@@ -3,10 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from core.evaluation.breakdown import SUBJECT, VIDEO, Breakdown, ways
+from core.evaluation.breakdown import ANIMAL, SUBJECT, VIDEO, Breakdown, ways
 from core.evaluation.scoring import HeldOut
 from core.evaluation.splitting import assign_videos
 from core.evaluation.statistics import interval
+from core.pose.labels import FrameLabels
 from core.pose.predictions import Predictions
 from core.pose.presets import load_skeleton
 from core.pose.splits import Split
@@ -42,3 +43,17 @@ def test_a_score_is_broken_down_by_video_tag_and_subject(project):
     assert scores(ways(held)[-1]) == {"black": 50, "not given": 100}
     whole = breakdown.whole()
     assert whole.pixels == pytest.approx(53 / 3) and whole.low < 20 and whole.high > 90
+
+
+def test_a_score_is_broken_down_by_animal(project):
+    project.set_skeleton(load_skeleton("mouse"))
+    project.put_videos("Add", [video := video_record("a", 2)])
+    found, missed = replace(pose(), track=2), replace(pose(shift=200), track=1)
+    project.put_labels("Label", "a", {0: FrameLabels((found, missed)), 1: FrameLabels((missed, found))})
+    model = add_model(project)
+    predicted = Predictions(np.tile(found.xy, (2, 1, 1, 1)), np.ones((2, 1, 4)), np.zeros(2, bool))
+    project.predictions.write(model.id, video, 0, predicted)
+    assign_videos(project, "a", Split.TEST)
+    held = HeldOut(project)
+    parts = Breakdown(held, held.score(model), 0.4).by(ANIMAL)
+    assert ANIMAL in ways(held) and {name: own.pck for name, own in parts.items()} == {"animal1": 0, "animal2": 100}

@@ -170,6 +170,6 @@ def test_the_overlay_shows_each_animal_in_its_tracks_colour(project, tmp_path):
         np.zeros((500, 500, 3), np.uint8), poses.frame(0), poses.track, 20, 60
     )
     for track, (left, right) in zip(poses.tracks, ((90, 200), (330, 440)), strict=True):
-        rows, columns = np.nonzero((np.abs(image - np.array([*bytes.fromhex(track.colour[1:])])) < 50).all(axis=2))
+        rows, columns = np.nonzero((np.abs(image - np.array([*bytes.fromhex(track.colour[1:])])) < 30).all(axis=2))
         assert left < columns.min() < columns.max() < right
         assert rows.min() < 78 and rows.max() > 150  # its name above the nose, and the lines of its body

@@ -13,11 +13,12 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from core.analysis.quadruped import quadruped
 from core.analysis.rows import StudyDetail, StudyRow
 from core.analysis.settings import GAIT, OPEN_FIELD, load_settings, save_settings
-from core.analysis.study import Study
+from core.analysis.study import NOT_LINKED, Study
 from core.errors import TleapError, counted
 from core.pose.scene import Scene
 from core.project.project import Project
 from core.project.records import Video
+from tleap_gui.state.jobs import Jobs
 from tleap_gui.state.player import Player
 from tleap_gui.state.prediction_cache import PredictionCache
 from tleap_gui.state.session import Session
@@ -33,7 +34,7 @@ class Analysis(QObject):
     progressed = Signal(str)
     export_failed = Signal(str)
 
-    def __init__(self, session: Session, player: Player, predicted: PredictionCache) -> None:
+    def __init__(self, session: Session, player: Player, predicted: PredictionCache, jobs: Jobs) -> None:
         super().__init__()
         self._session, self._player, self._predicted = session, player, predicted
         self.settings = load_settings(session.project)
@@ -52,7 +53,9 @@ class Analysis(QObject):
         self._timer = QTimer(self, singleShot=True, interval=_DEBOUNCE_MS)
         self._timer.timeout.connect(self._measure)
         session.video_opened.connect(self._video_opened)
-        session.frame_changed.connect(lambda: self._invalidate([session.video.id] if session.video else []))
+        for signal in (session.frame_changed, predicted.relinked):
+            signal.connect(lambda: self._invalidate([session.video.id] if session.video else []))
+        jobs.job_finished.connect(self._job_finished)
         session.project_changed.connect(self._invalidate)
         session.models_changed.connect(self._invalidate)
         predicted.progress_changed.connect(self._predictions_came)
@@ -147,6 +150,11 @@ class Analysis(QObject):
     def _video_opened(self) -> None:
         self.detail = None
         self._invalidate([])
+
+    def _job_finished(self) -> None:
+        """It may have linked the animals of a video that is not open."""
+        if stale := [id_ for id_, rows in self._rows.items() if rows[0].reason == NOT_LINKED]:
+            self._invalidate(stale)
 
     def _predictions_came(self) -> None:
         done, videos, before = self._predicted.done, self._session.videos, self._done

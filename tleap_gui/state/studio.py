@@ -45,7 +45,7 @@ class Studio:
         self.results = ModelScores(self.session, self.jobs)
         self.review = ReviewState(self.session, self.player, self.editor)
         self.occlusion = OcclusionScores(self.session, self.jobs, self.results)
-        self.analysis = Analysis(self.session, self.player, self.predicted)
+        self.analysis = Analysis(self.session, self.player, self.predicted, self.jobs)
         self.bars = BarEditor(self.session, self.player, self.editor)
         self.live = LivePrediction(self.session, self.player, self.predicted, self.bars, self.display)
         self.starter = StarterState(self.session, self.player, self.jobs, self.live, self.review)

@@ -7,7 +7,9 @@ from PySide6.QtWidgets import QDoubleSpinBox, QScrollArea, QStackedWidget, QWidg
 from core.errors import counted
 from core.evaluation.breakdown import Breakdown, SubsetScore, ways
 from core.evaluation.detection import DetectionScore
+from core.evaluation.pck import FrameKey, PointErrors
 from core.evaluation.scoring import HeldOut, Score
+from core.pose.identity import centres
 from core.review.queue import ReviewItem
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
@@ -160,10 +162,18 @@ class ResultsPage(QWidget):
     def _show_worst(self, number: int) -> None:
         part, held = self._parts[number], self._results.held
         if part and part.points and held and self._scores:
-            worst, names = self._scores[0].errors.worst(part.rows, _WORST_FRAMES), held.skeleton.names
+            errors = self._scores[0].errors
             self._review.visit_worst_frames(
-                [ReviewItem(*key, f"{names[point]} {_miss(error)}", point) for key, point, error in worst]
+                [_review_item(held, errors, *own) for own in errors.worst(part.rows, _WORST_FRAMES)]
             )
+
+
+def _review_item(held: HeldOut, errors: PointErrors, key: FrameKey, point: int, error: float) -> ReviewItem:
+    """It says which of the frame's animals has that error."""
+    rows = (errors.frame == errors.frames.index(key)) & (errors.keypoint == point) & (errors.relative == error)
+    pose = next(own for own in held.labels[key].poses if (own.xy[point] == errors.xy[rows][0]).all())
+    x, y = centres(pose.xy).tolist()
+    return ReviewItem(*key, f"{held.skeleton.names[point]} {_miss(error)}", point, track=pose.track, centre=(x, y))
 
 
 def _detection_text(score: DetectionScore) -> str:
