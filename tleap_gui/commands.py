@@ -9,6 +9,7 @@ from tleap_gui.actions import Command, Menus, commands_by_name
 from tleap_gui.views.dialogs import model_files
 from tleap_gui.views.dialogs.experiments import ExperimentDialog
 from tleap_gui.views.dialogs.keys import KeysDialog
+from tleap_gui.views.dialogs.linking import LinkDialog
 from tleap_gui.views.labelling import track_prompts
 from tleap_gui.views.workspace import PAGES
 from tleap_gui.window import MainWindow
@@ -65,6 +66,10 @@ def _two_tracks(window: MainWindow) -> bool:
 
 def _crossings(window: MainWindow) -> bool:
     return _video(window) and bool(window.studio.proofreading.crossings)
+
+
+def _linkable(window: MainWindow) -> bool:
+    return _video(window) and window.studio.predicted.first_found is not None and not window.studio.linking.status
 
 
 def _reviewing(window: MainWindow) -> bool:
@@ -158,6 +163,8 @@ MENUS: Menus[MainWindow] = {
         Command("join", "Join the track to another…", lambda w: track_prompts.join(w.canvas, w.studio), _two_tracks, ("Ctrl+Shift+K",)),
         Command("rename", "Rename the track…", lambda w: track_prompts.rename(w, w.studio), _tracked, ("F2",)),
         Command("delete_track", "Delete the track…", lambda w: track_prompts.delete(w, w.studio), _tracked, ("Ctrl+Shift+Del",)),
+        None,
+        Command("link", "Link the animals…", lambda w: LinkDialog(w, w.studio).open(), _linkable, ("Ctrl+Shift+L",), "link", "Link"),
     ],
     "&Repair": [
         Command("range_start", "Start a range here", lambda w: w.player.select_from_here(), _video, ("S",)),

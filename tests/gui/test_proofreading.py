@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QInputDialog, QMenu, QMessageBox
+from PySide6.QtWidgets import QInputDialog, QMenu, QMessageBox, QToolButton
 
 from core.pose.detections import Detections
 from core.pose.presets import load_skeleton
@@ -15,6 +15,7 @@ from core.project.project import Project
 from tests.helpers import add_model, imported, pose, write_numbered
 from tleap_gui.state.live import LivePrediction
 from tleap_gui.state.presence import Presence
+from tleap_gui.views.dialogs.linking import LinkDialog
 
 Key, SHIFT, CTRL = Qt.Key, Qt.KeyboardModifier.ShiftModifier, Qt.KeyboardModifier.ControlModifier
 FRAMES, SMALL = 200, pose().xy / 4
@@ -236,3 +237,17 @@ def test_runs_of_frames_give_the_share_of_any_stretch(seed):
     presence = Presence.joined(Presence.of(table.during(part)) for part in (range(0), range(40), range(40, 90)))
     for track in range(3):
         assert presence.shares(track, np.arange(0, 91, 6)) == pytest.approx(there[:, track].reshape(-1, 6).mean(axis=1))
+
+
+def test_linking_with_a_number_of_animals_mends_broken_tracks_and_keeps_the_number(window, hands, pen):
+    broken = right()
+    broken[100:] += 2
+    pen.open(broken)
+    hands.click(next(own for own in pen.page.animals.findChildren(QToolButton) if own.text() == "Link"))
+    hands.dialog(LinkDialog).animals.setValue(2)
+    hands.click(hands.dialog(LinkDialog).link_button)
+    hands.wait(lambda: len(window.studio.overview.tracks) == 2, 90)
+    pen.becomes(right())
+    hands.wait(window.commands["link"].isEnabled)
+    window.commands["link"].trigger()
+    assert hands.dialog(LinkDialog).animals.value() == 2

@@ -17,7 +17,8 @@ from tleap_gui.views.labelling.track_lanes import MOST_LANES
 from tleap_gui.widgets import STRETCH, column, label, menu_button, menu_of, panel, row, squeezable, table, tool_button
 
 _MOST_ROWS = 5
-_EDITS = "swap swap_to_crossing assign - split join rename delete_track"
+_BUTTONS = "link", "next_crossing", "swap", "confirm"
+_EDITS = "swap swap_to_crossing assign - split join rename delete_track - link"
 
 
 class _Row(NamedTuple):
@@ -51,9 +52,8 @@ class AnimalPanel(QWidget):
             "tracks", "Swap, split, join, rename, delete or link", menu_of(self, actions, _EDITS), "Tracks"
         )
         header = row((self.title, 1), edits, tool_button(actions["add_animal"]), tool_button(actions["remove_animal"]))
-        steps = row(
-            *(tool_button(actions[name], with_text=True) for name in ("next_crossing", "swap", "confirm")), STRETCH
-        )
+        self._buttons = {name: tool_button(actions[name], with_text=True) for name in _BUTTONS}
+        steps = row(*self._buttons.values(), STRETCH)
         for layout in (header, steps):
             layout.setSpacing(0)
         self._proofreading = panel(lines := column(self.progress, steps))
@@ -65,6 +65,7 @@ class AnimalPanel(QWidget):
         self.list.itemDoubleClicked.connect(lambda: actions["rename"].trigger())
         studio.session.video_opened.connect(self._video_opened)
         studio.overview.tracks_changed.connect(self._update)
+        studio.jobs.changed.connect(self._show_progress)
         follow_editor(self, studio, self._update)
         self._update()
 
@@ -100,8 +101,17 @@ class AnimalPanel(QWidget):
         self.list.setVisible(self._room > 1)
         if rows:
             self.list.setFixedHeight(self._room * self.list.sizeHintForRow(0) + 2 * self.list.frameWidth())
-        self._proofreading.setVisible(len(self._studio.overview.tracks) > 1)
+        self._show_progress()
+
+    def _show_progress(self) -> None:
+        studio, video = self._studio, self._studio.session.video
+        linkable = (
+            self._room > 1 and video is not None and video.info.consecutive and studio.predicted.first_found is not None
+        )
+        self._proofreading.setVisible(bool(linkable or studio.linking.status) or len(studio.overview.tracks) > 1)
         self.progress.setText(self._progress())
+        for name, button in self._buttons.items():
+            button.setVisible(name == "swap" or (name == "link") != bool(studio.proofreading.crossings))
 
     def _listed(self) -> list[_Row]:
         """The video's tracks, or if they are many those of this frame; then the animals without a track."""
@@ -126,8 +136,10 @@ class AnimalPanel(QWidget):
 
     def _progress(self) -> str:
         crossings = self._studio.proofreading.crossings
+        if linking := self._studio.linking.status:
+            return linking
         if left := sum(not own.checked for own in crossings):
             return f"{counted(left, 'doubtful crossing')} left to check"
         if crossings:
             return "Every doubtful crossing is checked"
-        return "No doubtful crossing" if self._studio.predicted.linked else "Tracks > Link finds doubtful crossings"
+        return "No doubtful crossing" if self._studio.predicted.linked else "Link to find doubtful crossings"
