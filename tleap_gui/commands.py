@@ -181,7 +181,7 @@ MENUS: Menus[MainWindow] = {
     ],
     "&Go": [
         Command("play", "Play or pause", lambda w: w.player.toggle(), _playable, ("Space",), "play"),
-        Command("loop", "Loop the range, or these frames, slowly", lambda w: w.player.toggle_loop(), _playable, ("L",), "loop", "", lambda w: w.has_project and w.player.loop is not None),
+        Command("loop", "Loop the range, or these frames, slowly", lambda w: w.studio.proofreading.toggle_loop(), _playable, ("L",), "loop", "", lambda w: w.has_project and w.player.loop is not None),
         Command("slower", "Play slower", lambda w: w.player.change_speed(-1), _playable, ("[",)),
         Command("faster", "Play faster", lambda w: w.player.change_speed(1), _playable, ("]",)),
         None,

@@ -128,6 +128,10 @@ def test_a_swap_reaches_to_the_next_crossing_and_means_the_crossing_that_is_loop
     hands.at_frame(50)
     hands.key(Key.Key_L)
     hands.wait(lambda: window.player.frame < 48)
+    hands.key(Key.Key_L)
+    hands.at_frame(50)
+    hands.key(Key.Key_L)
+    hands.wait(lambda: window.player.frame < 48)
     hands.key(Key.Key_U, SHIFT)
     pen.becomes(right())
 

@@ -81,12 +81,14 @@ class Player(QObject):
             self._request(0 if self.target >= self.frames - 1 else self.target)
             self._began = time.monotonic(), self.target
 
-    def toggle_loop(self) -> None:
+    def toggle_loop(self, around: range | None = None) -> None:
+        """Loop the selection, or else a little more than these frames or the one on screen."""
         if self.loop:
             self.pause()
         elif self._session.media:
             reach = max(round(_LOOP_SECONDS * self._session.media.info.fps), 3)
-            self.loop = self.selection or range(max(self.frame - reach, 0), min(self.frame + reach + 1, self.frames))
+            around = around or range(self.frame, self.frame + 1)
+            self.loop = self.selection or range(max(around.start - reach, 0), min(around.stop + reach, self.frames))
             self._timer.start()
             self._request(self.loop.start)
             self._began = time.monotonic(), self.target

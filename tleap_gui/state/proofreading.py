@@ -43,7 +43,8 @@ class Proofreading(QObject):
         """Among `crossings`, that of the one on screen."""
         frame, crossings, visited = self._player.frame, self.crossings, self._visited
         for own in () if visited is None else crossings[visited : visited + 1]:
-            if own.start - _LOOK_AROUND_FRAMES <= frame < own.stop + _LOOK_AROUND_FRAMES:
+            looping = own.frame in (self._player.loop or ())
+            if looping or own.start - _LOOK_AROUND_FRAMES <= frame < own.stop + _LOOK_AROUND_FRAMES:
                 return visited
         return next((n for n, own in enumerate(crossings) if own.start <= frame <= own.stop), None)
 
@@ -86,6 +87,14 @@ class Proofreading(QObject):
         self._player.seek(frame)
         self._editor.select_track(crossings[self._visited].tracks[0])
         self.went.emit()
+
+    def toggle_loop(self) -> None:
+        """At a crossing, loop all of it, and stop on the frame from which a swap would hold."""
+        if (crossing := self.crossing) and self._player.loop:
+            self._player.seek(crossing.frame)
+        else:
+            self._visited = self.position
+            self._player.toggle_loop(crossing and range(crossing.start, crossing.stop))
 
     # Edits
 

@@ -54,13 +54,12 @@ class Overlay:
         self._marks(screen[known & ~pose.positioned] @ _UNTURN, colour, Qt.PenCapStyle.SquareCap, 4.5)
         painter.restore()
 
-    def path(self, xy: Floats, now: int, colour: str) -> None:
-        """Where an animal has been, solid, and where it goes, dotted. `xy` is (frames, 2)."""
-        for part, style in ((xy[: now + 1], Qt.PenStyle.SolidLine), (xy[now:], Qt.PenStyle.DotLine)):
-            for pen in (QPen(QColor(0, 0, 0, 140), 4.5), QPen(QColor(colour), 2.5, style)):
-                pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
-                self._painter.setPen(pen)
-                self._painter.drawPolyline(self._points(part[has_position(part)]))
+    def path(self, xy: Floats, colour: str) -> None:
+        """The way that an animal has come: a broad, faint band, unlike any limb. `xy` is (frames, 2)."""
+        ink = QColor(colour)
+        ink.setAlpha(120)
+        self._painter.setPen(QPen(ink, 11, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin))
+        self._painter.drawPolyline(self._points(xy[has_position(xy)]))
 
     def overruled(self, pose: Pose, predicted: Floats, confidence: Floats) -> None:
         """Where the model disagrees with a label, show its answer, tied to the label by a thin line."""

@@ -26,7 +26,7 @@ from tleap_gui.views.occlusion.bar_tool import BarTool
 
 _TRAIL_FRAMES = 12
 _PATH_FRAMES = 15
-"""At a crossing, its animals' paths are drawn this far to each side."""
+"""At a crossing, its animals' paths are drawn this far back."""
 _STEADYING_FRAMES = 5
 """A following view looks at the animal's mean place over this many frames to each side."""
 _POINTER_ZOOM = 3
@@ -135,10 +135,10 @@ class Canvas(PictureView):
             for xy in table.spread(table.xy, frames, table.tracks).swapaxes(0, 1):
                 overlay.trails(xy)
         if crossing := studio.proofreading.crossing:
-            table = self._editor.around(frames := range(frame - _PATH_FRAMES, frame + _PATH_FRAMES + 1))
+            table = self._editor.around(frames := range(frame - _PATH_FRAMES, frame + 1))
             paths = table.spread(median(table.xy, axis=1), frames, crossing.tracks).swapaxes(0, 1)
             for track, xy in zip(crossing.tracks, paths, strict=True):
-                overlay.path(xy, _PATH_FRAMES, studio.session.track(track).colour)
+                overlay.path(xy, studio.session.track(track).colour)
         if "ghosts" in self._display.on:
             table = self._editor.around(overlap(range(frame - 1, frame + 2), shot))
             for other, xy in zip(table.frame.tolist(), table.xy, strict=True):
