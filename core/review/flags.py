@@ -23,6 +23,8 @@ from core.review.shape import ShapeModel
 
 CHUNK_FRAMES = 20 * SWAP_FRAMES
 """A long video is checked this many frames at a time."""
+_LONG_ABSENCE = 15
+"""An animal that is missing for this many frames counts as wrong in every point. A flicker counts for less."""
 _SURE, _FAR = 0.9, 4
 """A label is doubted where the model is this sure, and this many PCK thresholds away."""
 _ONE_SPOT = 0.002
@@ -101,8 +103,10 @@ class PoseChecker:
             for series in _series(table, ~keyed & (table.track != UNTRACKED)):
                 rows = headcount.last_seen(series.table.frame)
                 after = series.table.frame[rows] + 1 - start
-                gone = series.table.rows(rows[series.open[rows] & open_[after] & (counts[after] > 0)])
-                findings.add(replace(gone, frame=gone.frame + 1), Cause.MISSING, np.full((len(gone), 1), whole))
+                rows = rows[series.open[rows] & open_[after] & (counts[after] > 0)]
+                gone, away = series.table.rows(rows), np.diff(series.table.frame)[rows, None] - 1
+                weights = np.interp(away, (1, _LONG_ABSENCE), (2, max(whole, 2)))
+                findings.add(replace(gone, frame=gone.frame + 1), Cause.MISSING, weights)
         else:
             frames.append((Cause.TOO_FEW, whole, headcount.short_frames(counts, consecutive)))
         for cause, weight, holds in frames:

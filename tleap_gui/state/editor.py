@@ -118,7 +118,8 @@ class Editor(QObject):
         if self.away:
             return None
         # Among several animals a click is for selecting, and must not place a point that the model left out.
-        if len(self.poses) > 1 and self.predicted(self.animal) and not pose.labelled.any():
+        several = len(self.poses) > 1 or pose.track > MAIN_TRACK
+        if several and self.predicted(self.animal) and not pose.labelled.any():
             return None
         waiting = np.flatnonzero(~pose.labelled & ~has_position(pose.xy)).tolist()
         after = -1 if self.selected is None else self.selected

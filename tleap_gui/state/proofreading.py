@@ -132,7 +132,7 @@ class Proofreading(QObject):
 
     def rename(self, track: Track, name: str) -> None:
         if name.strip() != track.name:
-            self._edit(lambda tracks: tracks.rename(track.id, name), lambda new: f"{track.name} is now {new.name}.")
+            self._edit(lambda tracks: tracks.rename(track.id, name), lambda new: f"Renamed {track.name} to {new.name}.")
 
     def delete(self, track: Track, frames: range) -> None:
         self._editor.release_track()
