@@ -243,6 +243,16 @@ def test_runs_of_frames_give_the_share_of_any_stretch(seed):
         assert presence.shares(track, np.arange(0, 91, 6)) == pytest.approx(there[:, track].reshape(-1, 6).mean(axis=1))
 
 
+def test_links_that_a_command_writes_are_shown(window, hands, pen):
+    pen.open(swapped(right(), 90))
+    store = window.session.project.predictions
+    part = store.read_frames(pen.model, pen.video)
+    store.write_links(pen.model, pen.video, Links.of([part], right().ravel(), CROSSINGS))
+    pen.go(100)
+    pen.becomes(right())
+    assert len(window.studio.proofreading.crossings) == 3
+
+
 def test_linking_with_a_number_of_animals_mends_broken_tracks_and_keeps_the_number(window, hands, pen):
     broken = right()
     broken[100:] += 2

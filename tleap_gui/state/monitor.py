@@ -16,6 +16,8 @@ _POLL_MS, _FIRST_BACKUP_MS, _BACKUP_MS = 1500, 3000, 60_000
 
 class ProjectMonitor(QObject):
     damaged = Signal(DamagedProjectError)
+    linking_seen = Signal(object)
+    """Now and then, with the open video's `VideoIdentities.linking`. Linking is no edit, so the revision misses it."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -42,6 +44,10 @@ class ProjectMonitor(QObject):
         """Look for changes on a background thread, since another writer may have the database locked."""
         known = self._revision, self._session.predictors
         self._tasks.run(_revision_and_models, partial(self._polled, known), self._unreachable)
+        if (model := self._session.shown_model) and (video := self._session.video):
+            self._tasks.run(
+                lambda project: project.predictions.linking(model.id, video), self.linking_seen.emit, lambda _: None
+            )
 
     def _polled(self, known: tuple[object, Predictors], found: tuple[object, Predictors]) -> None:
         self._poll_timer.start()

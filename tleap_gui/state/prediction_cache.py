@@ -112,6 +112,10 @@ class PredictionCache(QObject):
             if session.video and session.video.id == video:
                 self.refresh()
 
+    def note_linking(self, linking: Hashable) -> None:
+        if self._parts and not self._reading and linking != self._naming.linking:
+            self.refresh()
+
     def _edited(self, found: Detections) -> Detections:
         return replace(found, table=self._naming.map.apply(found.table))
 

@@ -59,6 +59,7 @@ class Studio:
         self.predicted.loaded.connect(self._seek_first_pose)
         self.predicted.relinked.connect(self.session.reload)  # the measures are by track
         self.jobs.job_finished.connect(self.predicted.refresh)
+        self.monitor.linking_seen.connect(self.predicted.note_linking)
 
     def resume(self) -> None:
         view = self._view_state

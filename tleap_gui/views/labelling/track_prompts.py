@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QInputDialog, QMenu, QWidget
+from PySide6.QtWidgets import QInputDialog, QMenu, QWidget, QWidgetAction
 
 from core.pose.tracks import Track
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.labelling.canvas import Canvas
-from tleap_gui.widgets import ask
+from tleap_gui.widgets import ask, label, panel, row
 
 
 def swap(canvas: Canvas, studio: Studio, up_to_crossing: bool) -> None:
@@ -72,16 +72,13 @@ def _choose_track(
     studio.player.pause()
     menu = QMenu(canvas)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    menu.addAction(_literal(question)).setEnabled(False)
+    heading = QWidgetAction(menu, text=question)
+    heading.setDefaultWidget(panel(row(label(question, "heading"), margin=6)))
+    menu.addAction(heading)
     for track in tracks:
-        action = menu.addAction(theme.icon("labels", track.colour), _literal(track.name))
+        action = menu.addAction(theme.icon("labels", track.colour), track.name.replace("&", "&&"))  # & marks a key
         action.triggered.connect(lambda _=False, own=track: chosen(own))
     menu.popup(canvas.mapToGlobal(canvas.beside_animal()))
     if tracks:
         menu.setActiveAction(menu.actions()[1])
     return menu
-
-
-def _literal(text: str) -> str:
-    """A menu takes & for the mark of a key."""
-    return text.replace("&", "&&")
