@@ -226,6 +226,8 @@ class Jobs(QObject):
                 if done >= total and self.running.most_frames:
                     self._interrupt()
                 self._show(f"{self._run}Testing" if self._run else self.running.title, done / total)
+            case messages.LinkProgress(name, share):
+                self._show(f"Linking {name}", share)
             case messages.PartReady(model, video):
                 self._predicted.part_finished(model, video)
             case messages.ReportReady(experiment, page):

@@ -3,10 +3,9 @@
 from collections.abc import Hashable
 from functools import partial
 
-from core.jobs.prepare_linking import prepare_linking, why_not_linkable
-
 from core.errors import TleapError
 from core.jobs.messages import LinkJob
+from core.jobs.prepare_linking import prepare_linking, why_not_linkable
 from core.project.project import Project
 from core.project.records import Video
 from tleap_gui.state.jobs import Jobs, QueuedJob
