@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QInputDialog, QMenu, QMessageBox, QToolButton
+from PySide6.QtWidgets import QInputDialog, QLabel, QMenu, QMessageBox, QToolButton
 
 from core.pose.detections import Detections
 from core.pose.presets import load_skeleton
@@ -142,7 +142,8 @@ def test_among_several_the_partner_is_asked_for_and_a_range_limits_the_swap(wind
     window.player.select(20, 30)
     pen.click_body(2)
     hands.key(Key.Key_U)
-    assert [action.text() for action in hands.dialog(QMenu).actions()] == ["Swap animal1 with", "animal2", "animal3"]
+    menu = hands.dialog(QMenu)
+    assert menu.findChild(QLabel).text() == "Swap animal1 with" and menu.activeAction().text() == "animal2"
     pen.choose("animal3")
     pen.becomes(right(3))
 

@@ -72,7 +72,7 @@ def _choose_track(
     studio.player.pause()
     menu = QMenu(canvas)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    heading = QWidgetAction(menu, text=question)
+    heading = QWidgetAction(menu)
     heading.setDefaultWidget(panel(row(label(question, "heading"), margin=6)))
     menu.addAction(heading)
     for track in tracks:
