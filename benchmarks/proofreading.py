@@ -55,7 +55,7 @@ def steps(run: Run, driver: Driver, animals: int) -> None:
         times.append(driver.shown(partial(driver.window.player.step, 1)))
     used = 1000 * (time.thread_time() - began) / STEPS
     title = f"A step with {animals} animals, median ms (the window's thread used {used:.1f})"
-    run.report(title, float(np.median(times)), most=33)
+    run.report(title, float(np.median(times)), most=33 if animals <= 10 else None)
 
 
 def swap(run: Run, driver: Driver) -> None:

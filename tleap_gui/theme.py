@@ -84,6 +84,11 @@ def icon(name: str, colour: str = "") -> QIcon:
     return _icon(name, colour or ui.text, ui.faint)
 
 
+def off_picture(colour: str) -> str:
+    """A colour that was made for the picture, darkened if it is to stand on a light panel."""
+    return QColor(colour).darker(100 if ui == DARK else 125).name()
+
+
 def series_colours(count: int) -> list[str]:
     return [ui.series[number % len(ui.series)] for number in range(count)]
 

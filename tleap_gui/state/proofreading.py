@@ -94,7 +94,7 @@ class Proofreading(QObject):
             self._player.seek(crossing.frame)
         else:
             self._visited = self.position
-            self._player.toggle_loop(crossing and range(crossing.start, crossing.stop))
+            self._player.toggle_loop(range(crossing.start, crossing.stop) if crossing else None)
 
     # Edits
 

@@ -86,8 +86,7 @@ def paint_flags(painter: QPainter, area: QRectF, scale: FrameAxis, frames: Ints)
 
 def paint_shares(painter: QPainter, area: QRectF, scale: FrameAxis, shares: Floats, colour: str) -> None:
     """A bar with a share from 0 to 1 for each column. Even a small lack dims its column, so that a gap shows."""
-    ink = QColor(colour).darker(100 if theme.ui == theme.DARK else 125).name()
-    blank, full = (_argb(own).view(np.uint8).astype(float) for own in (theme.ui.base, ink))
+    blank, full = (_argb(own).view(np.uint8).astype(float) for own in (theme.ui.base, theme.off_picture(colour)))
     strength = np.select([shares > 1 - 1e-6, shares > 0], [1, 0.2 + 0.35 * shares])[:, None]
     cells = (blank + strength * (full - blank)).astype(np.uint8).view(np.uint32)
     _paint_cells(painter, area, scale, cells.reshape(1, -1))

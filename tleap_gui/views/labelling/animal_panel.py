@@ -66,6 +66,7 @@ class AnimalPanel(QWidget):
         studio.session.video_opened.connect(self._video_opened)
         studio.overview.tracks_changed.connect(self._update)
         studio.jobs.changed.connect(self._show_progress)
+        theme.signals.changed.connect(self._theme_changed)
         follow_editor(self, studio, self._update)
         self._update()
 
@@ -80,6 +81,11 @@ class AnimalPanel(QWidget):
         self._room = 0
         self._update()
 
+    def _theme_changed(self) -> None:
+        self._rows = []
+        self.list.clear()
+        self._update()
+
     def _update(self) -> None:
         rows, editor = self._listed(), self._editor
         for _ in self._rows[len(rows) :]:
@@ -88,7 +94,7 @@ class AnimalPanel(QWidget):
             if [own] != self._rows[number : number + 1]:
                 item = self.list.topLevelItem(number) or QTreeWidgetItem(self.list)
                 item.setText(0, own.name)
-                item.setIcon(0, theme.icon("labels", own.colour))
+                item.setIcon(0, theme.icon("labels", theme.off_picture(own.colour)))
                 item.setText(1, own.status)
                 item.setForeground(1, QColor(theme.ui.warning if own.animal is None else theme.ui.muted))
         self._rows = rows

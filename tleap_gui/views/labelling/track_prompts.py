@@ -76,7 +76,9 @@ def _choose_track(
     heading.setDefaultWidget(panel(row(label(question, "heading"), margin=6)))
     menu.addAction(heading)
     for track in tracks:
-        action = menu.addAction(theme.icon("labels", track.colour), track.name.replace("&", "&&"))  # & marks a key
+        action = menu.addAction(
+            theme.icon("labels", theme.off_picture(track.colour)), track.name.replace("&", "&&")
+        )  # & marks a key
         action.triggered.connect(lambda _=False, own=track: chosen(own))
     menu.popup(canvas.mapToGlobal(canvas.beside_animal()))
     if tracks:
