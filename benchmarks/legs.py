@@ -16,10 +16,11 @@ import numpy as np
 from benchmarks.common import DATA, Run, add, benchmark, horses
 from core.evaluation.pck import ReferenceLengths
 from core.learning.inference.answers import answerer
-from core.learning.inference.instances import Instance
 from core.learning.inference.loading import load_predictor
-from core.learning.inference.pipeline import limb_block, network_answers
-from core.learning.inference.whole_animals import whole_stills, whole_video
+from core.learning.inference.pipeline import frame_results, limb_block
+from core.learning.inference.top_down import FrameResult
+from core.learning.inference.whole_animals import whole_video
+from core.media.clips import neighbours
 from core.pose.anatomy import limb_chains
 from core.pose.arrays import Floats, Mask
 from core.pose.geometry import diameter
@@ -69,17 +70,19 @@ def poses(project: Project, card: ModelCard, weights: Path, video: Video, frames
     predictor, media = load_predictor(card, weights), project.media(video)
     assert media is not None
     with media.open() as reader:
-        own = [found for found in network_answers(predictor, reader, video.info, frames) if isinstance(found, list)]
-    info, began = replace(video.info, frames=len(own), breaks=()), time.process_time()
-    whole = whole_video(iter(own), info, range(len(own)), limb_block(predictor), predictor.limbs)
-    mended = [found for found in whole if isinstance(found, list)]
+        own = [result for _, results, _ in frame_results(predictor, reader, video.info, frames) for result in results]
+    info, every, began = replace(video.info, frames=len(own), breaks=()), range(len(own)), time.process_time()
+    whole = whole_video((result.animals for result in own), info, every, limb_block(predictor), predictor.limbs)
+    mended = [FrameResult([], found, None) for found in whole if isinstance(found, list)]
     seconds = time.process_time() - began
 
-    def followed(answers: list[list[Instance]]) -> list[Floats]:
+    def followed(results: Sequence[FrameResult | None]) -> list[Floats]:
+        clips = [[None if n is None else results[n] for n in neighbours(info, frame, card.offsets)] for frame in every]
         choose, nowhere = answerer(card.animals, card.presence, True), np.full((len(card.keypoints), 2), np.nan)
-        return [next((a.xy for a in choose(found).animals), nowhere) for found in predictor.as_stored(answers)]
+        return [next((a.xy for a in choose(found).animals), nowhere) for found in predictor.answer(clips)]
 
-    return np.array([followed(way) for way in (own, whole_stills(own, predictor.limbs), mended)]), seconds
+    stills = [predictor.with_whole_limbs([result])[0] for result in own]
+    return np.array([followed(way) for way in (own, stills, mended)]), seconds
 
 
 def faults(wrong: Mask, judged: Mask) -> Counter[str]:

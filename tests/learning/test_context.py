@@ -19,7 +19,7 @@ from tests.helpers import number_in, numbered_frame, pose
 class Echo:
     """A detector whose answer is the numbers of the frames that it was given."""
 
-    threads = 2
+    threads, limbs = 2, ()
 
     def __init__(self, offsets):
         self.offsets, self.looked = offsets, []

@@ -123,7 +123,7 @@ def test_in_a_still_the_bones_decide_unless_the_name_is_a_toss_up():
 
 def test_any_answer_gives_numbers_and_no_more_confidence():
     rng = np.random.default_rng(0)
-    for frames in (1, 2, 5, 6, 40):
+    for frames in (5, 6, 40):
         for spread in (0, 1, 300):
             xy = rng.normal(0, spread, (frames, len(COW), 2)).astype(np.float32)
             confidence = rng.choice(np.float32([0, 0.3, 1]), xy.shape[:2])
@@ -133,11 +133,13 @@ def test_any_answer_gives_numbers_and_no_more_confidence():
 
 
 class Replay(TopDownPredictor):
-    """It answers with given poses. A picture holds its frame's number."""
+    """It answers with given poses. A picture holds its frame's number, and its context is a mean over three frames."""
 
-    def __init__(self, cows, starter=False):
+    def __init__(self, cows, starter=False, context=False):
         config = replace(choose_preprocessing(COW, {"v": list(cows[0][0])}, {"v": 960}, HEAD_PIXELS), starter=starter)
-        super().__init__(SimpleNamespace(offsets=(0,), threads=1, fuses=False, batched=True), config)
+        backend = SimpleNamespace(offsets=(-1, 0, 1) if context else (0,), threads=1, fuses=context, batched=True)
+        backend.fuse = lambda tracks: tracks[..., :2].mean(axis=1) * (tracks[:, :, :1, 3:].min(axis=1) > 0)
+        super().__init__(backend, config)
         self.cows = cows
 
     def predict_frames(self, frames, rois=(), stills=False):
@@ -168,14 +170,21 @@ def poses(answers):
     return np.array([sorted((animal.xy for animal in found), key=lambda xy: xy[0, 1]) for found in answers])
 
 
-@pytest.mark.parametrize("starter", [False, True])
-def test_each_animal_of_a_video_is_mended_and_resuming_changes_nothing(starter):
+@pytest.mark.parametrize(("starter", "context"), [(False, False), (False, True), (True, False)])
+def test_each_animal_of_a_video_is_mended_and_resuming_changes_nothing(starter, context):
     cows, true = faulty_cows(200)
-    predictor, info = Replay(cows, starter), MediaInfo("video", 200, 960, 540, breaks=(100, 102))
+    predictor, info = Replay(cows, starter, context), MediaInfo("video", 200, 960, 540, breaks=(100, 102))
     whole = poses(predictor.run(info, range(200)))
     assert (errors(whole, true).max(axis=(1, 2)) > TOLERANCE).sum() <= 2  # two frames stand between breaks
     for frames in (range(1, 2), range(50, 130), range(64, 128), range(101, 200), range(199, 200)):
         assert np.array_equal(poses(predictor.run(info, frames)), whole[frames.start : frames.stop])
+
+
+def test_a_short_clip_is_mended_as_in_validation():
+    cows, true = faulty_cows(20)
+    predictor = Replay(cows)
+    run = predictor.with_whole_limbs([None, *predictor.predict_frames(range(6, 14))])
+    assert run[0] is None and errors(poses(result.animals for result in run[1:]), true[6:14]).max() < TOLERANCE
 
 
 @pytest.mark.parametrize("bad", [0, 30, 63, 64, 70, 76, 99])

@@ -28,9 +28,11 @@ _EVIDENCE = 0.3
 """Its weight on video. It is low since a network's mistakes run through several frames."""
 _GUESS_TRUST = 0.5
 _MIDDLE_HOLD, _DOUBLED_HOLD, _UNSURE_HOLD, _STILL_HOLD = 0.075, 0.03, 0.3, 0.1
-_FEWEST_FRAMES, _JERKY = 5, 0.5
-"""Motion would mislead with fewer frames, or if the acceleration of left against right is over this share of their
-usual distance. That is so where a stride takes fewer than about seven frames."""
+FEWEST_FRAMES = 5
+"""In fewer, motion tells nothing."""
+_JERKY = 0.33
+"""Motion would mislead if the acceleration of left against right is over this share of their usual distance.
+That is so where a stride takes under about seven frames. Flips are jerky too, so the calmest third of frames tell."""
 
 _Mending = Callable[[Points, Floats], tuple[Points, Floats]]
 
@@ -41,9 +43,7 @@ def whole_in_stills(xy: Floats, confidence: Floats, sizes: Floats, limbs: Sequen
 
 
 def whole_in_video(xy: Floats, confidence: Floats, size: float, limbs: Sequence[Limb]) -> tuple[Floats, Floats]:
-    """The same for one animal in consecutive frames."""
-    if len(xy) < _FEWEST_FRAMES:
-        return whole_in_stills(xy, confidence, np.full(len(xy), size), limbs)
+    """The same for one animal in `FEWEST_FRAMES` or more in a row."""
     trunk = np.delete(xy, [point for limb in limbs for pair in limb for point in pair], axis=1)
     # Legs are followed against the body, so that a shaking camera does not count as their motion.
     steps = np.median(np.diff(trunk if trunk.shape[1] >= 3 else xy, axis=0, prepend=0), axis=1, keepdims=True)
@@ -79,7 +79,7 @@ def _mended_in_stills(points: Points, confidence: Floats) -> tuple[Points, Float
 
 def _mended_in_video(points: Points, confidence: Floats) -> tuple[Points, Floats]:
     between = points[:, 0] - points[:, 1]
-    if np.median(np.abs(np.diff(between, 2, axis=0))) > _JERKY * np.percentile(np.abs(between), 75):
+    if np.percentile(np.abs(np.diff(between, 2, axis=0)), 33) > _JERKY * np.percentile(np.abs(between), 75):
         return _mended_in_stills(points, confidence)
     lost = _lost(points, confidence)
     # Where both lie on one leg, the other leg is first taken to be opposite, across their usual middle.

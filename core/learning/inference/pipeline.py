@@ -1,7 +1,7 @@
 """The one prediction pipeline: decode ahead, look at each frame once, and resolve it when its context is in."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from core.errors import TleapError
 from core.evaluation.painting import paint_bars
 from core.learning.data.preprocessing import square_roi
 from core.learning.inference.instances import Instance
-from core.learning.inference.top_down import ClipResults, FrameResult, TopDownPredictor
+from core.learning.inference.top_down import FrameResult, TopDownPredictor
 from core.learning.inference.whole_animals import Found, needed_frames, whole_video
 from core.media.clips import ClipReader, neighbours
 from core.media.planes import Picture
@@ -22,6 +22,9 @@ GROUP_FRAMES = 16
 do not depend on the number of threads, nor on where a job was resumed."""
 _GROUP_BYTES, _AHEAD_BYTES = 1 << 27, 3 << 27
 
+_Results = tuple[range, list[FrameResult], TleapError | None]
+"""Frames, what was seen in each, and why the frame after them cannot be read."""
+
 
 class _Group(NamedTuple):
     frames: range
@@ -32,39 +35,15 @@ class _Group(NamedTuple):
 
 def detect_frames(predictor: TopDownPredictor, reader: Reader, info: MediaInfo, frames: range) -> Iterator[Found]:
     """An answer for each of `frames`, or why it cannot be read. A video ends at its first bad frame."""
-    if not (info.consecutive and predictor.limbs and frames):
-        yield from _resolved(predictor, reader, info, frames, predictor.resolve)
-        return
-    block = limb_block(predictor)
-    answers = network_answers(predictor, reader, info, needed_frames(info, frames, block))
-    for found in whole_video(answers, info, frames, block, predictor.limbs):
-        yield found if isinstance(found, TleapError) else predictor.as_stored([found])[0]
-
-
-def network_answers(predictor: TopDownPredictor, reader: Reader, info: MediaInfo, frames: range) -> Iterator[Found]:
-    """`detect_frames` before legs are made whole, with the network's own keypoints."""
-    return _resolved(predictor, reader, info, frames, predictor.in_context)
-
-
-def limb_block(predictor: TopDownPredictor) -> int:
-    """The frames whose legs are made whole at once. More cost less, but the starter would then long show nothing."""
-    return GROUP_FRAMES if predictor.is_starter else 4 * GROUP_FRAMES
-
-
-def _resolved(
-    predictor: TopDownPredictor,
-    reader: Reader,
-    info: MediaInfo,
-    frames: range,
-    resolve: Callable[[Sequence[ClipResults]], list[list[Instance]]],
-) -> Iterator[Found]:
     offsets = predictor.offsets if info.consecutive else (0,)
     first = max(frames.start + offsets[0], 0)
     first -= first % GROUP_FRAMES if info.consecutive else 0
     wanted = range(first, min(frames.stop + offsets[-1], info.frames))
     seen: dict[int, FrameResult] = {}
     errors: dict[int, TleapError] = {}
-    for numbers, results, error in _frame_results(predictor, info, _groups(reader, info, wanted)):
+    in_time = info.consecutive and predictor.limbs and wanted
+    source, resolve = (_whole_results, predictor.answer) if in_time else (frame_results, predictor.resolve)
+    for numbers, results, error in source(predictor, reader, info, wanted):
         seen.update(zip(numbers, results, strict=True))
         reached = numbers.stop + bool(error)
         if error:
@@ -91,9 +70,32 @@ def detect_alone(
     return predictor.resolve([[None if image is None else next(results) for image in clip]])[0]
 
 
-def _frame_results(
-    predictor: TopDownPredictor, info: MediaInfo, groups: Iterator[_Group]
-) -> Iterator[tuple[range, list[FrameResult], TleapError | None]]:
+def limb_block(predictor: TopDownPredictor) -> int:
+    """The frames whose legs are made whole at once. More cost less, but the starter would then long show nothing."""
+    return GROUP_FRAMES if predictor.is_starter else 4 * GROUP_FRAMES
+
+
+def _whole_results(predictor: TopDownPredictor, reader: Reader, info: MediaInfo, frames: range) -> Iterator[_Results]:
+    """`frame_results` of a video, with limbs made whole by the frames around them."""
+
+    def each_frame(needed: range) -> Iterator[Found]:
+        for _, results, error in frame_results(predictor, reader, info, needed):
+            yield from (result.animals for result in results)
+            yield from filter(None, [error])
+
+    block, start = limb_block(predictor), frames.start
+    answers = each_frame(needed_frames(info, frames, block))
+    ready: list[FrameResult] = []
+    for frame, found in enumerate(whole_video(answers, info, frames, block, predictor.limbs), start):
+        error = found if isinstance(found, TleapError) else None
+        if not isinstance(found, TleapError):
+            ready.append(FrameResult([], found, None))
+        if error or (frame + 1) % GROUP_FRAMES == 0 or frame == frames[-1]:
+            yield range(start, start + len(ready)), ready, error
+            start, ready = frame + 1, []
+
+
+def frame_results(predictor: TopDownPredictor, reader: Reader, info: MediaInfo, frames: range) -> Iterator[_Results]:
     """In order. Other threads look at the groups while this one decodes more."""
 
     def predict_frames(pictures: list[Picture]) -> list[FrameResult]:
@@ -101,7 +103,7 @@ def _frame_results(
 
     waiting: deque[tuple[range, Future[list[FrameResult]], TleapError | None]] = deque()
     with ThreadPoolExecutor(predictor.threads) as pool:
-        for numbers, pictures, error in groups:
+        for numbers, pictures, error in _groups(reader, info, frames):
             waiting.append((numbers, pool.submit(predict_frames, pictures), error))
             room = min(predictor.threads + 1, _AHEAD_BYTES // max(sum(picture.nbytes for picture in pictures), 1))
             del pictures

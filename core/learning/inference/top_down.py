@@ -14,7 +14,7 @@ from core.learning.inference.centroids import ALONE, CROWDED, find_centroids
 from core.learning.inference.following import all_there, centre_of, follow_all, next_rois
 from core.learning.inference.instances import FAINT, Instance, distinct, track_of
 from core.learning.inference.test_time_augmentation import consensus, extra_views
-from core.learning.inference.whole_animals import whole_stills
+from core.learning.inference.whole_animals import whole_run
 from core.media.planes import Picture
 from core.pose.arrays import Floats
 from core.pose.models import PreprocessConfig
@@ -103,18 +103,23 @@ class TopDownPredictor:
 
     def resolve(self, clips: Sequence[ClipResults]) -> list[list[Instance]]:
         """For each clip, the possible animals in the frame at offset 0, surest first."""
-        return self.as_stored(whole_stills(self.in_context(clips), self.limbs))
+        return self.answer([self.with_whole_limbs(clip) for clip in clips])
 
-    def as_stored(self, found: list[list[Instance]]) -> list[list[Instance]]:
-        """From the network's keypoints to the model's, where its labels would have them."""
+    def with_whole_limbs(self, run: ClipResults) -> list[FrameResult | None]:
+        """Of frames in a row. It comes before the context, which would blur a point between its two legs."""
+        mended = whole_run([result.animals if result else [] for result in run], self.limbs)
+        return [result and replace(result, animals=animals) for result, animals in zip(run, mended, strict=True)]
+
+    def answer(self, clips: Sequence[ClipResults]) -> list[list[Instance]]:
+        """`resolve`, for frames whose limbs are already whole."""
+        found = self._in_context(clips)
         if self._outputs is not None:
             found = [[animal.with_keypoints(self._outputs) for animal in animals] for animals in found]
         if not any(self._label_offset):
             return found
         return [[replace(animal, xy=animal.xy + self._label_offset) for animal in animals] for animals in found]
 
-    def in_context(self, clips: Sequence[ClipResults]) -> list[list[Instance]]:
-        """The first step of `resolve`: the networks' own answers."""
+    def _in_context(self, clips: Sequence[ClipResults]) -> list[list[Instance]]:
         targets = [target for clip in clips if (target := clip[self.offsets.index(0)])]
         if not self._stacks:
             return self._fuse(clips, targets) if self.backend.fuses else [target.animals for target in targets]

@@ -8,7 +8,7 @@ import numpy as np
 
 from core.errors import TleapError
 from core.learning.inference.instances import FAINT, Instance
-from core.learning.inference.limbs import whole_in_stills, whole_in_video
+from core.learning.inference.limbs import FEWEST_FRAMES, whole_in_stills, whole_in_video
 from core.media.source import MediaInfo
 from core.pose.anatomy import Limb
 from core.pose.arrays import Floats
@@ -21,10 +21,15 @@ Found = list[Instance] | TleapError
 """A frame's animals, or why it cannot be read."""
 
 
-def whole_stills(frames: Sequence[list[Instance]], limbs: Sequence[Limb]) -> list[list[Instance]]:
-    if not limbs or not (animals := [animal for found in frames for animal in found if animal.score >= FAINT]):
-        return list(frames)
-    mended = dict(_replaced(animals, *whole_in_stills(*_stacked(animals), limbs)))
+def whole_run(frames: Sequence[list[Instance]], limbs: Sequence[Limb]) -> list[list[Instance]]:
+    """The animals of some frames in a row, or of one still."""
+    mended: dict[Instance, Instance] = {}
+    tracks = _tracks(frames) if limbs else []
+    for animals in (track for track in tracks if len(track) >= FEWEST_FRAMES):
+        xy, confidence, sizes = _stacked(animals)
+        mended.update(_replaced(animals, *whole_in_video(xy, confidence, float(np.median(sizes)), limbs)))
+    if animals := [animal for track in tracks if len(track) < FEWEST_FRAMES for animal in track]:
+        mended.update(_replaced(animals, *whole_in_stills(*_stacked(animals), limbs)))
     return [[mended.get(animal, animal) for animal in found] for found in frames]
 
 
@@ -51,13 +56,10 @@ def whole_video(
                 yield seen[-1]  # the error, which lay before these frames
             return
         seen, first = seen[window.start - first :], window.start
-        mended: dict[Instance, Instance] = {}
-        for animals in _tracks([] if isinstance(found, TleapError) else found for found in seen):
-            xy, confidence, sizes = _stacked(animals)
-            mended.update(_replaced(animals, *whole_in_video(xy, confidence, float(np.median(sizes)), limbs)))
+        mended = whole_run([[] if isinstance(found, TleapError) else found for found in seen], limbs)
         ready = frames[: own.stop - frames.start]
-        for found in seen[ready.start - first : ready.stop - first]:
-            yield found if isinstance(found, TleapError) else [mended.get(animal, animal) for animal in found]
+        for found, animals in islice(zip(seen, mended, strict=True), ready.start - first, ready.stop - first):
+            yield found if isinstance(found, TleapError) else animals
         frames, begun = frames[len(ready) :], True
 
 

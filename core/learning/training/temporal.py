@@ -69,8 +69,8 @@ class RefinerExamples:
         seed = rng.integers(2**32)
         images = (paint_occluders(window.cut(frame.image), occluders, window) for frame in frames)
         lit = [change_intensity(image, how, np.random.default_rng(seed)) for image in images]
-        results = self.predictor.predict_frames(lit, self._rois(lit))
-        found = {frame.key[1]: result.animals for frame, result in zip(frames, results, strict=True)}
+        results = self.predictor.with_whole_limbs(self.predictor.predict_frames(lit, self._rois(lit)))
+        found = {frame.key[1]: result.animals for frame, result in zip(frames, results, strict=True) if result}
         return [
             example
             for number in found
