@@ -1,4 +1,4 @@
-"""A line above the video that says where its poses come from, and what to do next, while the model is not at home."""
+"""A line above the video that says what to do next, where its poses are the starter's or the video is unfamiliar."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -85,9 +85,9 @@ class NextStep(QFrame):
             text = "The starter cannot be fetched, so there are no proposals. You can label and train without it."
             return Advice(text, {"Try again": starter.try_again}, "problem", starter.problem)
         if session.skeleton is None:
-            presets = {"Cow's keypoints": "cow", "Any four-legged animal's": QUADRUPED}
+            presets = {"Cow (for gait)": "cow", "Any four-legged animal": QUADRUPED}
             return Advice(
-                "Import your labels now, or choose keypoints and the starter will propose poses.",
+                "If you have labels, import them now. Otherwise choose a set of keypoints, and poses will be proposed.",
                 {title: partial(self._adopt, preset) for title, preset in presets.items()},
                 "keypoints",
             )
@@ -106,7 +106,7 @@ class NextStep(QFrame):
         if studio.live.busy and not studio.live.answered:
             return advice("The starter is looking for the animal…")
         unknown = model.output_rows.count(None)
-        place = f" Click to place the {counted(unknown, 'keypoint')} that it does not know." if unknown else ""
+        place = f" On a few frames, click in the {counted(unknown, 'keypoint')} that it lacks." if unknown else ""
         choices = {} if studio.review.position is not None else self._find_frames()
         text = f"These are the starter's proposals. Drag what is wrong, and press Enter to accept.{place}"
         if labelled:
