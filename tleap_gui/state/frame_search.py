@@ -39,7 +39,8 @@ class FrameSearch:
 
     def _describe(self, report: Callable[[str], None], job: DescribeJob) -> Described:
         """If the worker fails, nothing is described, and thumbnails decide."""
-        worker, found = Worker(lambda _, event: self._events.put(event), background=True), Described()
+        # On one thread: beside other work, torch's threads would spend most of their time waiting for each other.
+        worker, found = Worker(lambda _, event: self._events.put(event), background=False), Described()
         try:
             report("Loading the starter")
             worker.submit(job)
