@@ -12,7 +12,7 @@ from core.review.varied import spread, spread_frames, varied_frames
 
 MOST_FRAMES = 20
 """The encoder is slow, so it chooses no more than these. After so many labels it is time to train."""
-_CANDIDATES, _MOST_CANDIDATES, _MOST_LABELLED = 6, 80, 20
+_CANDIDATES, _MOST_CANDIDATES, _MOST_LABELLED = 5, 60, 10
 _LEAST_WEIGHT = 0.25
 """What a frame counts for when the starter has no doubt of it. Its doubt, up to 1, is added."""
 _UNSURE = 0.4

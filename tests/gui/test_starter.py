@@ -13,6 +13,7 @@ from core.jobs.worker import Worker
 from core.pose.predictions import Predictions
 from core.pose.presets import load_skeleton
 from core.project.project import Project
+from core.review.queue import ReviewItem
 from tests.helpers import add_model, imported, write_dlc_predictions, write_numbered
 from tleap_gui.state import jobs, starter
 from tleap_gui.views.dialogs.new_project import NewProjectDialog
@@ -24,6 +25,7 @@ COW = load_skeleton("cow")
 @pytest.fixture(autouse=True)
 def without_starter(monkeypatch):
     """Only its download is left out."""
+    monkeypatch.setattr(starter, "_REST_MS", 0)
     for module in (starter, starting):
         monkeypatch.setattr(module, "download", lambda *_: None)
 
@@ -78,6 +80,18 @@ def test_the_starter_predicts_only_the_beginning_of_the_open_video(window, hands
     assert not queue.busy
     window.commands["predict"].trigger()
     assert queue.running.most_frames is None and len(queue.queue) == 1
+
+
+def test_the_next_frame_of_the_queue_has_its_pose_before_it_is_opened(window, hands, clips, submitted):
+    open_with_proposal(window, hands, clips, submitted)
+    (first, second), review, live = clips.videos(), window.studio.review, window.studio.live
+    review.visit_worst_frames([ReviewItem(first.id, 0, ""), ReviewItem(second.id, 9, "")])
+    live._ask()
+    job = submitted[-1]
+    assert (job.video, job.frame) == (second.id, 9)
+    live._on_event(job, messages.FrameReady(job.model.id, job.video, 9, Predictions.none(1, len(COW))))
+    review.step(1)
+    hands.wait(lambda: window.studio.predicted.at(9) is not None)
 
 
 def test_one_label_trains_and_each_of_two_models_is_shown(window, hands, clips, submitted):

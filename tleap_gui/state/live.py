@@ -12,10 +12,14 @@ from tleap_gui.state.bars import BarEditor
 from tleap_gui.state.display import DisplayOptions
 from tleap_gui.state.player import Player
 from tleap_gui.state.prediction_cache import PredictionCache
+from tleap_gui.state.review import ReviewState
 from tleap_gui.state.session import Session
 
 _DEBOUNCE_MS = 60
 """How long a frame must stay on screen: stored predictions usually load within it."""
+_REMEMBERED = 50
+_Key = tuple[str, str, int]
+"""Model id, video id and frame."""
 
 
 class LivePrediction(QObject):
@@ -25,7 +29,13 @@ class LivePrediction(QObject):
     """The frame on screen needs nothing more."""
 
     def __init__(
-        self, session: Session, player: Player, predicted: PredictionCache, bars: BarEditor, display: DisplayOptions
+        self,
+        session: Session,
+        player: Player,
+        predicted: PredictionCache,
+        bars: BarEditor,
+        display: DisplayOptions,
+        review: ReviewState,
     ) -> None:
         super().__init__()
         self._session = session
@@ -33,11 +43,12 @@ class LivePrediction(QObject):
         self._predicted = predicted
         self._bars = bars
         self._display = display
+        self._review = review
+        self._answers: dict[_Key, FrameReady | None] = {}
+        """The last answers, which outlast a change of video. None for one that has been asked for."""
         self._heat: FrameReady | None = None
         self._worker = Worker(lambda *news: session.tasks.post(partial(self._on_event, *news)), background=False)
         self.busy = False
-        self.answered = False
-        """The first answer takes seconds, since the worker must load."""
         self._asked: dict[bool, FrameJob] = {}
         """The last job with bars, and the last without."""
         self._timer = QTimer(self, singleShot=True, interval=_DEBOUNCE_MS)
@@ -60,9 +71,12 @@ class LivePrediction(QObject):
 
     def _ask(self) -> None:
         session, picture = self._session, self._player.picture
-        if self.busy or not (session.model and session.video and picture and picture.image):
+        if not (session.model and session.video and picture and picture.image):
             return
-        if self._player.playing or session.video.trajectory_only:
+        known = self._answers.get((session.model.id, session.video.id, picture.frame))
+        if known and self._predicted.at(picture.frame) is None:
+            self._predicted.add_frame(known)
+        if self.busy or self._player.playing or session.video.trajectory_only:
             return
         weights = session.project.models.weights(session.model.id)
         job = FrameJob(
@@ -75,19 +89,37 @@ class LivePrediction(QObject):
         if bars.painted and bars.prediction is None:
             wanted.append(replace(job, bars=bars.painted, heat=False))
         if todo := next((job for job in wanted if job != self._asked.get(bool(job.bars))), None):
-            self.busy, self._asked[bool(todo.bars)] = True, todo
-            self._worker.submit(todo)
-            self.busy_changed.emit()
+            self._asked[bool(todo.bars)] = todo
+            self._submit(todo)
         else:
+            self._ask_ahead(job)
             self.settled.emit()
+
+    def _ask_ahead(self, shown: FrameJob) -> None:
+        """The queue's next frame, so that nobody waits for the slow starter, or clicks before its pose is there."""
+        entry = self._review.upcoming
+        if entry and shown.model.is_starter and (shown.model.id, *entry.key) not in self._answers:
+            self._remember((shown.model.id, *entry.key), None)
+            if media := self._session.project.media(self._session.videos[entry.video]):
+                self._submit(replace(shown, video=entry.video, media=media, frame=entry.frame, heat=False))
+
+    def _submit(self, job: FrameJob) -> None:
+        self.busy = True
+        self._worker.submit(job)
+        self.busy_changed.emit()
+
+    def _remember(self, key: _Key, answer: FrameReady | None) -> None:
+        self._answers = dict([*self._answers.items()][-_REMEMBERED:]) | {key: answer}
 
     def _on_event(self, _: Job, event: Event) -> None:
         if isinstance(event, FrameReady):
             (self._bars.add_answer if event.bars else self._predicted.add_frame)(event)
+            if not event.bars:
+                self._remember((event.model, event.video, event.frame), replace(event, heat=None))
             if event.heat:
                 self._heat = event
                 self.heat_changed.emit()
         elif isinstance(event, Finished):  # the queue's job for this video reports any error
-            self.busy, self.answered = False, True
+            self.busy = False
             self.busy_changed.emit()
             self._ask()

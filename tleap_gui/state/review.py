@@ -87,10 +87,19 @@ class ReviewState(QObject):
             self.queue = mark_done(self._session.project, self.queue[here].key).entries
             self._go_on(here)
 
-    def _go_on(self, after: int) -> None:
+    @property
+    def upcoming(self) -> ReviewItem | None:
+        """The entry that accepting this one would go to."""
+        position = None if self.position is None else self._next_waiting(self.position)
+        return None if position is None else self.entries[position]
+
+    def _next_waiting(self, after: int) -> int | None:
         numbers = ((after + step) % len(self.entries) for step in range(1, len(self.entries) + 1))
         waiting = (n for n in numbers if not self.entries[n].done and self.entries[n].video in self._session.videos)
-        if (position := next(waiting, None)) is not None:
+        return next(waiting, None)
+
+    def _go_on(self, after: int) -> None:
+        if (position := self._next_waiting(after)) is not None:
             self.go(position)
         else:
             self._session.notice.emit("That was the last frame of the queue. Train, then find more frames to review.")

@@ -16,6 +16,9 @@ from tleap_gui.state.player import Player
 from tleap_gui.state.review import ReviewState
 from tleap_gui.state.session import Session
 
+_REST_MS = 5000
+"""A prediction takes seconds to stop, so it begins only once the user stays with a video, or plays it."""
+
 
 class StarterState(QObject):
     changed = Signal()
@@ -34,7 +37,9 @@ class StarterState(QObject):
         self._timer.timeout.connect(self._start_if_wanted)
         session.project_changed.connect(self._timer.start)
         session.video_opened.connect(self._video_opened)
-        live.settled.connect(self._predict_ahead)
+        self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._rest.timeout.connect(self._predict_ahead)
+        live.settled.connect(self._rest.start)
         review.changed.connect(self._review_changed)
         player.changed.connect(self._player_changed)
 
@@ -48,6 +53,7 @@ class StarterState(QObject):
 
     def close(self) -> None:
         self._timer.stop()
+        self._rest.stop()
 
     def try_again(self) -> None:
         self.problem = ""
@@ -88,6 +94,7 @@ class StarterState(QObject):
 
     def _video_opened(self) -> None:
         self._predicting = None
+        self._rest.stop()
         self._timer.start()
 
     def _review_changed(self) -> None:

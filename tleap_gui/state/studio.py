@@ -49,7 +49,7 @@ class Studio:
         self.occlusion = OcclusionScores(self.session, self.jobs, self.results)
         self.analysis = Analysis(self.session, self.player, self.predicted, self.jobs)
         self.bars = BarEditor(self.session, self.player, self.editor)
-        self.live = LivePrediction(self.session, self.player, self.predicted, self.bars, self.display)
+        self.live = LivePrediction(self.session, self.player, self.predicted, self.bars, self.display, self.review)
         self.starter = StarterState(self.session, self.player, self.jobs, self.live, self.review)
         self.familiarity = Familiarity(self.session)
         self.monitor = ProjectMonitor(self.session)

@@ -42,7 +42,7 @@ class NextStep(QFrame):
         session = studio.session
         for signal in (session.labels_changed, session.models_changed, session.video_opened, studio.live.busy_changed):
             signal.connect(self._update)
-        for part in (studio.starter, studio.familiarity, studio.jobs, studio.review):
+        for part in (studio.starter, studio.familiarity, studio.jobs, studio.review, studio.predicted):
             part.changed.connect(self._update)
         self.hide()
 
@@ -103,7 +103,7 @@ class NextStep(QFrame):
             return advice("These are still the starter's proposals. It is learning from your labels.")
         if studio.review.searching:
             return advice(f"{studio.review.searching}…")
-        if studio.live.busy and not studio.live.answered:
+        if studio.live.busy and studio.predicted.at(studio.player.frame) is None:
             return advice("The starter is looking for the animal…")
         unknown = model.output_rows.count(None)
         place = f" On a few frames, click in the {counted(unknown, 'keypoint')} that it lacks." if unknown else ""
