@@ -4,14 +4,19 @@ import argparse
 from collections.abc import Sequence
 from dataclasses import replace
 
-from benchmarks.common import Run, add, benchmark, errors_of, horses
-from core.evaluation.pck import FrameKey
+from benchmarks.common import Run, add, benchmark, horses
+from core.evaluation.pck import FrameKey, measure_errors
+from core.evaluation.scoring import HeldOut
 from core.exchange.plan import apply_import
 from core.exchange.planning import plan_import
 from core.jobs import local, suggesting
-from core.pose.models import TrainSettings
+from core.learning.inference.loading import load_predictor
+from core.learning.inference.pipeline import detect_alone
+from core.media.clips import ClipReader
+from core.pose.models import ModelCard, TrainSettings
 from core.pose.networks import STARTER
 from core.pose.splits import Split
+from core.project.project import Project
 from core.review.varied import spread
 
 FRAMES = 10
@@ -37,11 +42,22 @@ def pck_from(run: Run, name: str, frames: Sequence[FrameKey], seed: int) -> floa
         apply_import(project, replace(plan, entries=entries), Split.TRAIN)
         add(project, horses(UNSEEN), Split.TEST)
         model = run.train(project, TrainSettings(STARTER, seed=seed, schedule=run.options.schedule))
-        return errors_of(project, model).pck(0.2)
+        return pck_on_test(project, model, run.options.every)
+
+
+def pck_on_test(project: Project, model: ModelCard, every: int) -> float:
+    held, predictor = HeldOut(project), load_predictor(model, project.models.weights(model.id))
+    labels, media, found = dict([*held.labels.items()][::every]), project.found_media(held.videos), {}
+    for video, frame in labels:
+        with media[video].open() as reader:
+            animals = detect_alone(predictor, ClipReader(reader, media[video].info), frame, ())
+        found[video, frame] = [animal.xy for animal in animals[:1] if animal.score >= model.presence]
+    return measure_errors(labels, found, held.lengths).pck(0.2)
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--draws", type=int, default=3, help="pairs of trainings, each with another seed")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="score every Nth test frame")
     parser.add_argument("--schedule", type=float, default=1, help="a share of the usual number of steps")
 
 

@@ -45,6 +45,7 @@ class TrainingPanel(QWidget):
         loss_plot.getAxis("left").setTicks([[]])  # only its fall matters, and the line above gives the value
         pck_plot.setYRange(0, 100, padding=0.22)
         pck_plot.getAxis("left").setTicks([[(0, "0"), (100, "100")]])
+        self._validation = self.pck_text, checks
         self._plots = loss_plot, pck_plot
         self._loss = loss_plot.plot(pen={"color": LEFT, "width": 1.5})
         self._pck = pck_plot.plot(
@@ -90,6 +91,8 @@ class TrainingPanel(QWidget):
         self._pck.setData([point.seconds for point in checks], [point.validation_pck for point in checks])
         self.loss_text.setText("Loss: " + (f"{losses[-1].loss:.2f}" if losses else "–"))
         self.pck_text.setText("Validation PCK: " + (f"{checks[-1].validation_pck:.1f}%" if checks else "–"))
+        for widget in self._validation:  # with few labels, none is held out
+            widget.setVisible(bool(checks) or not self._jobs.stage)
         for plot in self._plots if history else ():
             plot.setXRange(history[0].seconds, history[-1].seconds + history[-1].seconds_left)
 
