@@ -94,6 +94,7 @@ def test_the_next_frame_of_the_queue_has_its_pose_before_it_is_opened(window, ha
     hands.wait(lambda: window.studio.predicted.at(9) is not None)
 
 
+@pytest.mark.starter
 def test_one_label_trains_and_each_of_two_models_is_shown(window, hands, clips, submitted):
     advice = open_with_proposal(window, hands, clips, submitted)
     queue, panel, proposer = window.studio.jobs, window.workspace.training, window.session.model
