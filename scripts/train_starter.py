@@ -27,7 +27,7 @@ from core.project.project import Project, is_project
 from core.project.snapshot import Snapshot
 from core.project.starter import FOLDER as SHIPPED
 
-STEPS = (2800, 2600)
+STEPS = (2800, 2000)
 VALIDATION_INTERVAL = 40
 """One still in so many is kept for watching the training."""
 
