@@ -83,6 +83,8 @@ class RecipeInputs:
     fine_tuning: bool = False
     """The model has had most of its training already."""
     large_batches: bool = False
+    animals: int = 0
+    """How many are labelled."""
     full_precision: bool = False
     """The device works in float32, as most laptops do, where a sample costs about three times as much."""
 

@@ -27,7 +27,8 @@ def starter_for(snapshot: Snapshot) -> StoredModel:
         for number in unknown:
             outputs[number] = nearest[number]
     config = replace(config, body_axis=card.framing.body_axis if config.view == "side" else None)
-    return StoredModel(replace(card, framing=config, outputs=tuple(outputs), steps=0), starter.WEIGHTS)
+    steps = 0 if unknown else card.steps  # for new keypoints it counts as untrained, and so learns at a higher rate
+    return StoredModel(replace(card, framing=config, outputs=tuple(outputs), steps=steps), starter.WEIGHTS)
 
 
 def _nearest_outputs(snapshot: Snapshot, card: ModelCard) -> list[int]:

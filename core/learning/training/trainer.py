@@ -79,7 +79,7 @@ class Trainer:
             earlier = 0  # telling animals apart is new to it, and takes a whole training
         occluders = inputs.augmentation.occluded > 0
         self.plan = TrainingPlan(settings, started, animals, len(new), earlier, occluders, large)
-        self.recipe_inputs = replace(inputs, fine_tuning=self.plan.fine_tuning)
+        self.recipe_inputs = replace(inputs, fine_tuning=self.plan.fine_tuning, animals=animals)
 
         context = "context" in settings.spec.options and settings.context
         self._refiner, self.model.fusion = self.model.fusion if context else None, None
