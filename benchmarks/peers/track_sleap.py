@@ -1,10 +1,11 @@
-"""Runs sleap-nn's trackers on given detections: `track_sleap.py TASK.npz RESULT.npz [TRACKER...]`.
+"""Runs sleap-nn's trackers on given detections: `track_sleap.py FOLDER TRACKER...`.
 
-The task has `frame`, `xy`, `score`, `animals` and the path of a `video`. The result has each tracker's track for each
-detection, or -1.
+Each `NAME.npz` in the folder has `frame`, `xy`, `score` and `animals`, and its video is `NAME.mp4`.
+`NAME.TRACKER.npy` gets each detection's track, or -1. Results that are there already are kept.
 """
 
 import sys
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -36,25 +37,23 @@ def trackers(animals: int) -> dict[str, dict[str, Any]]:
     }
 
 
-def main(task_path: str, result_path: str, *wanted: str) -> None:
-    task, results = dict(np.load(task_path)), {}
-    video, skeleton = sio.load_video(str(task["video"])), sio.Skeleton([f"p{n}" for n in range(task["xy"].shape[1])])
-    for name, options in trackers(int(task["animals"])).items():
-        if wanted and name not in wanted:
-            continue
-        frames: dict[int, Any] = {}
-        for row, (frame, xy, score) in enumerate(zip(task["frame"].tolist(), task["xy"], task["score"], strict=True)):
-            # The tracker may copy its instances, so each carries its row in its points' scores.
-            instance = sio.PredictedInstance.from_numpy(xy, skeleton, np.full(len(xy), row), float(score))
-            frames.setdefault(frame, sio.LabeledFrame(video, frame, [])).instances.append(instance)
-        results[name], numbers = np.full(len(task["frame"]), -1), dict[str, int]()
-        for found in run_tracker(list(frames.values()), **options):
-            for instance in (own for own in found.instances if own.track):
-                results[name][int(instance.points["score"].max())] = numbers.setdefault(
-                    instance.track.name, len(numbers)
-                )
-    np.savez(result_path, allow_pickle=False, **results)
+def track(path: Path, tracker: str) -> Any:
+    task, frames = dict(np.load(path)), dict[int, Any]()
+    video = sio.load_video(str(path.with_suffix(".mp4")))
+    skeleton = sio.Skeleton([f"point{n}" for n in range(task["xy"].shape[1])])
+    for row, (frame, xy, score) in enumerate(zip(task["frame"].tolist(), task["xy"], task["score"], strict=True)):
+        # The tracker may copy its instances, so each carries its row in its points' scores.
+        instance = sio.PredictedInstance.from_numpy(xy, skeleton, np.full(len(xy), row), float(score))
+        frames.setdefault(frame, sio.LabeledFrame(video, frame, [])).instances.append(instance)
+    tracks, numbers = np.full(len(task["frame"]), -1), dict[str, int]()
+    for found in run_tracker(list(frames.values()), **trackers(int(task["animals"]))[tracker]):
+        for instance in (own for own in found.instances if own.track):
+            tracks[int(instance.points["score"].max())] = numbers.setdefault(instance.track.name, len(numbers))
+    return tracks
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    for name in sys.argv[2:]:
+        for task in sorted(Path(sys.argv[1]).glob("*.npz")):
+            if not (result := task.with_suffix(f".{name}.npy")).exists():
+                np.save(result, track(task, name))

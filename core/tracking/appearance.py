@@ -19,7 +19,7 @@ _ALIKE_FRAMES = 10
 _LASTING = 0.3
 """The share of a trait's variance within tracklets that does not average out, such as that from light or posture."""
 _SHRINKAGE = 0.1
-_MOST_EVIDENCE = 9.0
+_MOST_EVIDENCE = 12.0
 """One tracklet's looks never decide more than this, since it may be of a wet, shaded or half-hidden animal."""
 
 
@@ -60,7 +60,8 @@ class Appearance:
     def cost(self, known: Belief, seen: Belief) -> Floats:
         """The negative logarithm of the odds that what was seen is the known animal, and not just any."""
         odds = (_surprise(known, seen) - _surprise(self.anyone, seen)).sum(axis=-1)
-        return np.asarray(_MOST_EVIDENCE * np.tanh(odds / _MOST_EVIDENCE))
+        most = _MOST_EVIDENCE / (1 + seen.variance.min(axis=-1, initial=1e6))  # less from a glimpse
+        return np.asarray(most * np.tanh(odds / most))
 
 
 def _build(points: Points) -> Floats:

@@ -17,7 +17,7 @@ from core.tracking.census import Census, take_census
 from core.tracking.colours import Colours
 from core.tracking.doubt import find_crossings
 from core.tracking.motion import Motion, bridge_gaps
-from core.tracking.stitching import stitch
+from core.tracking.stitching import fill_gaps, stitch
 from core.tracking.tracklets import Bodies, safe_tracklets
 
 _CUT_FRAMES = 100_000
@@ -85,7 +85,7 @@ def link(
         return Linking(track, [])
 
     ids = _ids(animal[tracklets.of_row], None if hinted is None else hinted[rows])
-    track[rows] = np.append(ids, UNTRACKED)[animal[tracklets.of_row]]
+    track[rows] = np.append(ids, UNTRACKED)[fill_gaps(animal[tracklets.of_row], bodies, weights)]
     crossings = []
     for own in find_crossings(animal, motion, appearance, census):
         start, middle, last = frame[np.searchsorted(time, (own.start, own.frame, own.stop - 1))].tolist()

@@ -12,6 +12,7 @@ from core.pose.arrays import Floats, Ints
 from core.tracking.appearance import Appearance, Belief
 from core.tracking.census import Census
 from core.tracking.motion import Motion
+from core.tracking.tracklets import Bodies, pairs_between
 
 NEW_ANIMAL = 6.0
 """Costs are in the units of `Motion`."""
@@ -23,6 +24,7 @@ _HYPOTHESES = 48
 _SPARE_PLACES = 4
 _PASSING_DETOUR = 1.5
 """Body sizes. A passing animal goes on within this distance of its way, or else it is another."""
+_MISSED_FRAMES = 5
 _REPORT_TRACKLETS = 500
 
 
@@ -97,3 +99,27 @@ def _animals(history: Ints, places: int) -> Ints:
             holders[action - places], count = count, count + 1
         animals.append(holders[action % places] if action < 2 * places else -1)
     return np.array(animals, np.int64)
+
+
+def fill_gaps(animal: Ints, bodies: Bodies, weight: Floats) -> Ints:
+    """Each row's animal, after giving those that were left out to a nearby animal that is missed for a moment.
+
+    They are mostly poor poses of that animal, whose tracklet was bridged across them. A weak one must lie closer.
+    """
+    animal, frame, rows = animal.copy(), bodies.frame, np.flatnonzero(animal < 0)
+    span = int(frame[-1]) + 1 + _MISSED_FRAMES
+    keys = animal * span + frame
+    keys = np.append(np.sort(keys), np.iinfo(np.int64).max)
+    for own, other in pairs_between(frame[rows] - _MISSED_FRAMES, frame[rows], frame):
+        row = rows[own]
+        wanted = animal[other] * span + frame[row]
+        after = np.searchsorted(keys, wanted)
+        missed = (animal[other] >= 0) & (keys[after] > wanted) & (keys[after] <= wanted + _MISSED_FRAMES)
+        apart = np.abs(bodies.centre[row] - bodies.centre[other])
+        best = np.flatnonzero(missed & (apart < weight[row]))
+        for key in (row, wanted):  # the nearest animal for each row, and then the nearest row for each animal
+            best = best[np.argsort(apart[best], kind="stable")]
+            best = best[np.unique(key[best], return_index=True)[1]]
+        best = best[~np.isin(wanted[best], animal[rows] * span + frame[rows])]
+        animal[row[best]] = animal[other[best]]
+    return animal

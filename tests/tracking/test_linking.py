@@ -51,6 +51,11 @@ def test_an_animal_that_leaves_comes_back_under_its_name_and_false_ones_get_none
     assert tracks_by_animal(link(table).track, animal) == [[1], [2], [2], [UNTRACKED]]
 
 
+def test_a_poor_pose_that_a_tracklet_steps_over_still_gets_its_animals_track():
+    table, animal = scene((np.r_[0:60], np.where(np.r_[0:60] == 30, 25, 0), 0), (np.r_[0:60], 200, 0))
+    assert tracks_by_animal(link(table).track, animal) == [[1], [2]]
+
+
 def test_colours_tell_animals_apart_where_their_places_mislead():
     table, animal = two_that_hide()
     shades = animal[:, None] + np.random.default_rng(0).normal(0, 0.1, (len(table), 3))
