@@ -37,7 +37,8 @@ CLIPS = {
 }
 PENS, PEN_FRAMES = (2, 3, 5, 7, 10), 1200
 """Their seed is 0. Settings were chosen on seeds from 100."""
-TRACKERS = "wide oks", "wide oks, kalman", "default"
+TRACKERS = ("wide oks",)
+"""None of the others in `peers/track_sleap.py` did better on a pen with the seed 100."""
 
 
 class Case(NamedTuple):
@@ -82,7 +83,7 @@ def scores(cases: Sequence[Case], tracks: Sequence[Ints]) -> tuple[list[int], fl
         for rows in np.split(np.arange(len(track)), np.flatnonzero(np.diff(case.detections.frame)) + 1):
             true, found = rows[case.animal[rows] >= 0], rows[track[rows] >= 0]
             events[-1].update(case.animal[true], track[found], np.where(true[:, None] == found, 0, np.nan))
-    table = motmetrics.metrics.create().compute_many(events, ["num_switches", "idf1"], generate_overall=True)
+    table = motmetrics.metrics.create().compute_many(events, metrics=["num_switches", "idf1"], generate_overall=True)
     return table.num_switches.iloc[:-1].tolist(), 100 * table.idf1.iloc[-1]
 
 
