@@ -97,7 +97,7 @@ def share_flagged(cases: Sequence[Case], linkings: Sequence[Linking]) -> float:
                 frame, track = case.detections.frame[row], linking.track[row]
                 near = (own for own in linking.crossings if own.start - FPS / 2 <= frame < own.stop + FPS / 2)
                 flagged.append(any(track in own.tracks for own in near))
-    return 100 * float(np.mean(flagged or [1]))
+    return 100 * float(np.mean(flagged or [True]))
 
 
 def real(run: Run) -> None:
