@@ -14,6 +14,7 @@ from safetensors.torch import load_file, save_file
 
 from benchmarks.common import DATA, add
 from core.evaluation.splitting import make_split
+from core.learning.inference.tracker import DEFAULT_PRESENCE
 from core.learning.training.initialization import StoredModel
 from core.learning.training.run import train_model
 from core.learning.training.trainer import Callbacks
@@ -83,6 +84,7 @@ def ship(project: Project, card: ModelCard, folder: Path) -> None:
         id=f"{STARTER}-{card.id.rpartition('-')[2]}",
         settings=TrainSettings(STARTER),
         parent=None,
+        presence=DEFAULT_PRESENCE,  # its own is for the sites that it knows, where it is surer
         steps=card.earlier_steps + card.steps,
         earlier_steps=0,
         validation_pck=None,
