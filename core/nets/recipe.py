@@ -64,6 +64,8 @@ class Recipe:
     augmentation: Augmentation = Augmentation()
     averaged: bool = False
     """The model that is kept is a running average of the weights."""
+    retained: float = 0
+    """This share of the weights that it began with is mixed into that average, so that it forgets less."""
     learns_offset: bool = False
     """The labels' offset shows only where samples are turned every way."""
     frequency: float = 1

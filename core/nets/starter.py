@@ -20,9 +20,10 @@ _WIDTH, _FINE_WIDTH, _LOCATOR_WIDTH = 128, 48, 64
 _PRIOR_LOGIT = -4.0
 _DROPOUT = 0.1
 _RATE = 1.5e-3
-_ANIMALS_TO_REFINE, _ANIMALS_TO_LEARN = 25, 4
+_ANIMALS_TO_REFINE, _ANIMALS_TO_LEARN = 15, 4
 """With fewer labelled animals the rate is lower, or the head would learn them by heart and forget the rest. It is far
 lower where the head knows all the keypoints already."""
+_RETAINED, _FEW_ANIMALS = 0.4, 50
 _LOCATOR_FREQUENCY = 0.25
 _CPU_BATCH, _CPU_REUSE = 8, 8
 """On a CPU, encoding a sample costs as much as five steps of the head on it."""
@@ -73,9 +74,9 @@ def _recipe(inputs: RecipeInputs, augmentation: Augmentation) -> Recipe:
     """The encoder sees past most occluders as it is, so few are drawn."""
     augmentation = replace(augmentation, occluded=0.3 * augmentation.occluded)
     rate = _RATE * min(inputs.animals / (_ANIMALS_TO_REFINE if inputs.fine_tuning else _ANIMALS_TO_LEARN), 1)
-    if inputs.large_batches:
-        return adamw_recipe(rate, GPU_BATCH, augmentation)
-    return replace(adamw_recipe(rate, _CPU_BATCH, augmentation), reuse=_CPU_REUSE)
+    batch, reuse = (GPU_BATCH, 1) if inputs.large_batches else (_CPU_BATCH, _CPU_REUSE)
+    retained = _RETAINED if inputs.fine_tuning and inputs.animals <= _FEW_ANIMALS else 0
+    return replace(adamw_recipe(rate, batch, augmentation), reuse=reuse, retained=retained)
 
 
 class _Head(nn.Module):

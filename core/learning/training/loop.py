@@ -72,6 +72,7 @@ class _TaskState:
         network = model.get_submodule(task.part).train()
         pairs = zip(average.get_submodule(task.part).state_dict().values(), network.state_dict().values(), strict=True)
         self._kept, self._live = zip(*(pair for pair in pairs if pair[0].is_floating_point()), strict=True)
+        self._first = [value.clone() for value in self._live if task.recipe.retained]
         self.optimiser = task.recipe.optimiser([value for value in network.parameters() if value.requires_grad])
 
     def step(self, progress: float, main_steps: int) -> None:
@@ -88,7 +89,10 @@ class _TaskState:
             self.average(min(1, 80 / self.steps))  # spans about the last twentieth of the steps so far
 
     def average(self, weight: float) -> None:
-        get_ema_multi_avg_fn(1 - weight)(self._kept, self._live, None)
+        live, retained = self._live, self.task.recipe.retained
+        if retained:
+            live = tuple(now.lerp(first, retained) for now, first in zip(live, self._first, strict=True))
+        get_ema_multi_avg_fn(1 - weight)(self._kept, live, None)
 
     def read_losses(self) -> list[float]:
         losses, self.losses = self.losses, []
