@@ -19,7 +19,7 @@ from core.project.records import checksum
 from core.project.snapshot import Snapshot
 
 _CHUNK_FRAMES = 64
-_MOST_FRAMES = 20_000
+_MOST_ANIMALS = 20_000
 """Even the longest training sees each of so many only a few times, and they fill gigabytes."""
 _CONTEXT_RUN = 8
 _CONTEXT_BYTES = 1 << 30
@@ -61,7 +61,7 @@ def load_samples(
     chunks = _shuffled(_runs(unread[0], _CHUNK_FRAMES), rng)
     chunks.sort(key=first.isdisjoint)
     chunks = [*chunks[:1], *_runs(unread[1], _CHUNK_FRAMES), *chunks[1:]]
-    total = min(len(train), _MOST_FRAMES) + len(held)
+    total = min(len(train), _MOST_ANIMALS // config.animals.usual) + len(held)
     pool, done = ThreadPoolExecutor(min(cores(), 8)), len(known)
     try:
         cuts = pool.map(extractor.read, chunks, [clips] * len(chunks), rng.spawn(len(chunks)))

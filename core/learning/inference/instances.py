@@ -64,13 +64,14 @@ def track_of(animal: Instance, clip: Sequence[Sequence[Instance]], peers: Sequen
     track[..., 2] = animal.confidence
     others = [(n, other) for n, found in enumerate(clip) for other in found if other is animal or other.score >= FAINT]
     xy = np.array([other.xy for _, other in others])
-    claims = np.array([animal.xy, *(peer.xy for peer in peers if peer is not animal and peer.score >= FAINT)])
-    apart = _distances(xy, claims) / animal.size
-    for row in np.argsort(-apart[:, 0]).tolist():  # a frame's nearest animal is written last
-        if apart[row, 0] <= min(SAME_ANIMAL, apart[row].min()):
-            frame, other = others[row]
-            moved = (other.xy - animal.xy) / animal.size
-            track[frame, :, :2], track[frame, :, 2], track[frame, :, 3] = moved, other.confidence, 1
+    apart = _distances(xy, animal.xy[None])[:, 0]
+    rows = np.flatnonzero(apart <= SAME_ANIMAL * animal.size)
+    if rivals := [peer.xy for peer in peers if peer is not animal and peer.score >= FAINT]:
+        rows = rows[apart[rows] <= _distances(xy[rows], np.array(rivals)).min(axis=1)]
+    for row in rows[np.argsort(-apart[rows])].tolist():  # a frame's nearest animal is written last
+        frame, other = others[row]
+        moved = (other.xy - animal.xy) / animal.size
+        track[frame, :, :2], track[frame, :, 2], track[frame, :, 3] = moved, other.confidence, 1
     return track
 
 
