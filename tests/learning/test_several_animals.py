@@ -17,7 +17,7 @@ from core.learning.inference.answers import answerer
 from core.learning.inference.centroids import CROWDED, find_centroids
 from core.learning.inference.following import follow_all
 from core.learning.inference.instances import Instance, distinct, merged_heat, track_of
-from core.learning.inference.tracker import DEFAULT_PRESENCE, separating_presence
+from core.learning.inference.tracker import DEFAULT_CROWD_PRESENCE, separating_presence
 from core.nets.centroid import CentroidDetector
 from core.nets.interface import Targets
 from core.pose.animal_count import AnimalCount
@@ -98,7 +98,7 @@ def test_a_model_of_one_animal_answers_with_one_and_tells_of_the_other():
 
 def test_the_presence_lies_between_right_and_wrong_finds():
     assert 0.55 < separating_presence([0.8] * 100, [0.45] * 30) < 0.7
-    assert separating_presence([0.8] * 3, [0.45] * 3) == DEFAULT_PRESENCE
+    assert separating_presence([0.8] * 3, [0.45] * 3) == DEFAULT_CROWD_PRESENCE
 
 
 def test_the_context_never_takes_a_neighbour_for_a_missing_animal():

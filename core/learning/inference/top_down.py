@@ -74,6 +74,8 @@ class TopDownPredictor:
                 ]
                 for frame, found in zip(frames, animals, strict=True)
             ]
+            if self.animals.several:  # more looks can show that two finds are one animal
+                animals = [distinct(found) for found in animals]
         return [FrameResult(*found, None) for found in zip(rois, animals, strict=True)]
 
     def follow(self, frames: Sequence[Picture]) -> list[FrameResult]:
@@ -153,7 +155,7 @@ class TopDownPredictor:
         poses = self._run("pose", [stacks[number] for number, _ in every], crops, self.keeps_heat)
         animals: list[list[Instance]] = [[] for _ in stacks]
         for (number, roi), crop, (xy, confidence, in_view, *maps) in zip(every, crops, poses, strict=True):
-            sure, heat = float(np.sqrt(roi.score * in_view.mean())), None
+            sure, heat = _score(roi.score, confidence if self.animals.several else in_view), None
             order = keypoint_order(config, heading(xy, config, confidence) < 0)
             if maps:
                 peaks = maps[0].max(axis=(1, 2), keepdims=True).clip(min=1e-12)
@@ -175,7 +177,8 @@ class TopDownPredictor:
             points.append(crop.back(row[0][order]))
             sure.append(row[1][order])
         xy, confidence = consensus(np.array(points), np.array(sure), animal.size)
-        return replace(animal, xy=xy, confidence=confidence)
+        score = _score(animal.located, confidence) if self.animals.several else animal.score
+        return replace(animal, xy=xy, confidence=confidence, score=score)
 
     def _fuse(self, clips: Sequence[ClipResults], targets: Sequence[FrameResult]) -> list[list[Instance]]:
         tracks = [
@@ -201,3 +204,8 @@ class TopDownPredictor:
                 images = [np.concatenate([windows[n].cut(frame) for frame in stacks[n]], axis=2) for n in batch]
                 results.update(zip(batch, self.backend.run(part, images, heat), strict=True))
         return [results[number] for number in range(len(windows))]
+
+
+def _score(located: float, chances: Floats) -> float:
+    """`chances` are the points' of being in view. In a crowd one always is, so there they are of being right."""
+    return float(np.sqrt(located * chances.mean()))

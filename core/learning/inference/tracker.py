@@ -8,7 +8,7 @@ from core.learning.inference.instances import FAINT, Instance
 from core.pose.arrays import Floats
 from core.pose.geometry import pose_distance
 
-DEFAULT_PRESENCE = 0.45
+DEFAULT_PRESENCE, DEFAULT_CROWD_PRESENCE = 0.45, 0.35
 _PRESENCE_MARGIN = 0.65
 _LEAST_PRESENCE = 0.3
 _FEWEST_TO_CALIBRATE = 16
@@ -33,11 +33,11 @@ def calibrate_presence(scores: Sequence[float]) -> float:
 def separating_presence(right: Sequence[float], wrong: Sequence[float]) -> float:
     """For a model of several animals: the score that best parts its finds of held-out animals from its other finds."""
     if len(right) < _FEWEST_TO_CALIBRATE:
-        return DEFAULT_PRESENCE
-    choices = np.linspace(_LEAST_PRESENCE, _MOST_PRESENCE, 41)
+        return DEFAULT_CROWD_PRESENCE
+    choices = np.arange(FAINT, _MOST_PRESENCE, 0.01)
     # A soft step leaves a margin on both sides, so that no single find decides.
     missed, refused = (1 / (1 + np.exp((np.array(scores)[:, None] - choices) / _SOFTNESS)) for scores in (right, wrong))
-    cost = _MISS_COST * missed.sum(axis=0) + (1 - refused).sum(axis=0) + np.abs(choices - DEFAULT_PRESENCE)
+    cost = _MISS_COST * missed.sum(axis=0) + (1 - refused).sum(axis=0) + np.abs(choices - DEFAULT_CROWD_PRESENCE)
     return float(choices[cost.argmin()])
 
 
