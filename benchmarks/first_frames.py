@@ -41,7 +41,7 @@ def pck_from(run: Run, name: str, frames: Sequence[FrameKey], seed: int) -> floa
         ]
         apply_import(project, replace(plan, entries=entries), Split.TRAIN)
         add(project, horses(UNSEEN), Split.TEST)
-        model = run.train(project, TrainSettings(STARTER, seed=seed, schedule=run.options.schedule))
+        model = run.train(project, TrainSettings(STARTER, seed=seed))
         return pck_on_test(project, model, run.options.every)
 
 
@@ -58,7 +58,6 @@ def pck_on_test(project: Project, model: ModelCard, every: int) -> float:
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--draws", type=int, default=3, help="pairs of trainings, each with another seed")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="score every Nth test frame")
-    parser.add_argument("--schedule", type=float, default=1, help="a share of the usual number of steps")
 
 
 def main() -> None:
