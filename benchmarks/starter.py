@@ -1,6 +1,7 @@
 """The starter with no labels and with few: on cattle-chute, horse-walk and mouse-scales, with whole frames in."""
 
 import argparse
+import shutil
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -45,9 +46,9 @@ def trained_errors(run: Run, project: Project, labels: int) -> PointErrors:
     return errors_of(project, card)
 
 
-def chute(run: Run, labels: int | None) -> PointErrors:
+def chute(run: Run, labels: int | None, name: str = "chute") -> PointErrors:
     """On the passes that a project of it holds out, none of which the shipped starter has seen."""
-    with run.project(f"chute-{labels}-{run.options.seed}") as project:
+    with run.project(f"{name}-{labels}-{run.options.seed}") as project:
         if not project.videos():
             project.set_skeleton(load_skeleton(QUADRUPED))
             split = make_split(add(project, [DATA / "cattle-chute"]), project.labels())
@@ -75,7 +76,8 @@ def curve(run: Run) -> None:
 
 
 def cattle(run: Run) -> None:
-    run.report("cattle-chute, unseen passes: PCKh@0.2", chute(run, None).pck(0.2), least=92)
+    run.report("cattle-chute, unseen passes, as shipped: PCKh@0.2", chute(run, 0, "shipped").pck(0.2))
+    run.report("  After training on the other passes", chute(run, None).pck(0.2), least=92)
 
 
 def two_horses(run: Run) -> None:
@@ -87,12 +89,21 @@ def two_horses(run: Run) -> None:
         run.report("10 frames of two horses: PCKh@0.2", trained_errors(run, project, 10).pck(0.2), least=90)
 
 
+def mouse_test_images(run: Run) -> Path:
+    source, folder = DATA / "mouse-scales" / "test", run.folder / f"test-{run.options.every}"
+    for kind in ("images", "labels"):
+        (folder / kind).mkdir(parents=True, exist_ok=True)
+        for path in sorted((source / kind).iterdir())[:: run.options.every]:
+            shutil.copyfile(path, folder / kind / path.name)
+    return folder
+
+
 def mice(run: Run) -> None:
     for images, least in ((5, 90), (20, 97)):
         with run.project(f"mice-{images}-{run.options.seed}") as project:
             if not project.videos():
                 keep_labels(project, add(project, [DATA / "mouse-scales" / "train"]), images, run.options.seed)
-                add(project, [DATA / "mouse-scales" / "test"], Split.TEST)
+                add(project, [mouse_test_images(run)], Split.TEST)
             run.report(f"{images} mouse images: PCK@0.4", trained_errors(run, project, images).pck(0.4), least=least)
 
 
@@ -104,6 +115,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--heads", type=Path, metavar="FOLDER", help="for the curve, the starter's first stage")
     parser.add_argument("--labels", type=int, nargs="+", default=CURVE, help="the points of the curve")
     parser.add_argument("--model", default=TrainSettings().model, help="`starter` only adapts, and teaches nothing")
+    parser.add_argument("--every", type=int, default=1, help="score only one in so many mouse images")
     parser.add_argument("--seed", type=int, default=0)
 
 
