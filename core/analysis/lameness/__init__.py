@@ -1,0 +1,1 @@
+"""Screening a herd for lameness, from the passes of its gait study."""
