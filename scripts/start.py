@@ -19,6 +19,7 @@ ENVIRONMENT = ROOT / ".venv"
 UV_ENVIRONMENT = ROOT / ".uv"
 BIN = "Scripts" if sys.platform == "win32" else "bin"
 PROGRAMS = ENVIRONMENT / BIN
+TWO_WORKERS = ("--numprocesses=2", "--dist=worksteal")
 OLDEST_CAPABILITY = 7.5
 """From 2.15 on, PyTorch has no build for older NVIDIA cards, such as the GTX 10 series."""
 
@@ -34,7 +35,7 @@ def main() -> None:
         install_system_packages()
     install_environment()
     if options.action == "test":
-        run(PROGRAMS / "python", "-m", "pytest", *options.arguments, folder=ROOT)
+        run(PROGRAMS / "python", "-m", "pytest", *TWO_WORKERS, *options.arguments, folder=ROOT)
     elif options.action != "setup":
         run(PROGRAMS / "tleap-gui", *(["--demo"] if options.action == "demo" else []), *options.arguments)
 

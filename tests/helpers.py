@@ -1,6 +1,8 @@
 """Small inputs written for the tests."""
 
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 
 import av
 import cv2
@@ -11,6 +13,7 @@ from core.exchange.planning import plan_import
 from core.media.source import MediaInfo
 from core.pose.labels import FrameLabels, Origin, Pose, State
 from core.pose.models import ModelCard, PreprocessConfig, TrainSettings
+from core.project.model_store import ModelStore
 from core.project.records import Video
 
 SMALL = (480, 270)
@@ -100,6 +103,16 @@ def add_model(project):
     card = ModelCard("model", datetime.now(UTC), TrainSettings(), framing, *facts)
     project.models.add(card, lambda path: path.touch())
     return card
+
+
+@dataclass(frozen=True)
+class BorrowingStore(ModelStore):
+    """Lets a worker go on from a model of another project."""
+
+    borrowed: Path
+
+    def weights(self, model):
+        return self.borrowed if model == self.borrowed.parent.name else super().weights(model)
 
 
 def poses_of(project):

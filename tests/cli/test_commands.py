@@ -1,4 +1,4 @@
-"""The installed command, run as people run it."""
+"""The commands, as people type them."""
 
 import csv
 import json
@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from core.cli.main import main
 from core.project.project import DATABASE
 from tests.helpers import (
     MOUSE,
@@ -24,7 +25,26 @@ from tests.helpers import (
 
 
 @pytest.fixture
-def tleap(tmp_path):
+def tleap(tmp_path, monkeypatch, capfd):
+    """Runs a command in this process, which saves loading the libraries each time."""
+
+    def run(*arguments, status=0):
+        monkeypatch.setattr(sys, "argv", ["tleap", *map(str, arguments)])
+        capfd.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main()
+        said = capfd.readouterr()
+        assert ended.value.code == status, said.err
+        return said.err if status else said.out
+
+    monkeypatch.chdir(tmp_path)
+    return run
+
+
+@pytest.fixture
+def installed(tmp_path):
+    """Runs the installed command, for a test of its environment or of all that a terminal would show."""
+
     def run(*arguments, status=0, **environment):
         command = [shutil.which("tleap", path=Path(sys.executable).parent), *map(str, arguments)]
         done = subprocess.run(
@@ -76,7 +96,7 @@ def test_tagging_suggesting_and_relinking(tleap, tmp_path):
 def test_retrain_predict_evaluate_and_export(tleap, tmp_path, trained, cows):
     shutil.copytree(trained, tmp_path / "p")
     first = json.loads(tleap("info", "p", "--json"))["current_model"]
-    tleap("train", "p", "--minutes", "0.15")
+    tleap("train", "p", "--schedule", "0.002")
     assert "40 frames" in tleap("predict", "p", "cow0")
     assert "10 frames" in tleap("predict", "p", write_numbered(tmp_path / "new.mp4"))
     score = json.loads(tleap("evaluate", "p", "--json", "--by", "video"))
@@ -106,31 +126,31 @@ def test_retrain_predict_evaluate_and_export(tleap, tmp_path, trained, cows):
         (["new", "p"], "a project here already"),
     ],
 )
-def test_bad_input_is_one_line_and_changes_nothing(tleap, tmp_path, arguments, message):
+def test_bad_input_is_one_line_and_changes_nothing(tleap, installed, tmp_path, arguments, message):
     (tmp_path / "cut.mp4").write_bytes(write_numbered(tmp_path / "good.mp4").read_bytes()[:900])
     (tmp_path / "broken.xml").write_text("<annotations><image")
     write_xml(tmp_path / "good.xml", image_xml(1), "good.mp4")
     tleap("new", "p", "--skeleton", "cow")
     before = (tmp_path / "p" / DATABASE).read_bytes()
-    (line,) = tleap(*arguments, status=1).splitlines()
+    (line,) = installed(*arguments, status=1).splitlines()
     assert message in line
     assert (tmp_path / "p" / DATABASE).read_bytes() == before
 
 
-def test_with_no_model_and_no_starter_predicting_says_so_in_one_line(tleap, tmp_path):
+def test_with_no_model_and_no_starter_predicting_says_so_in_one_line(tleap, installed, tmp_path):
     offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "cache")}
     for skeleton, cause in (("mouse", "Train one first"), ("cow", "facebook/dinov2-small cannot be downloaded")):
         tleap("new", skeleton, "--skeleton", skeleton)
-        (line,) = tleap("predict", skeleton, status=1, **offline).splitlines()
+        (line,) = installed("predict", skeleton, status=1, **offline).splitlines()
         assert "no model yet" in line and cause in line and not list((tmp_path / skeleton).glob("models/*"))
 
 
-def test_without_weights_training_from_scratch_is_offered(tleap, tmp_path, cows):
+def test_without_weights_training_from_scratch_is_offered(tleap, installed, tmp_path, cows):
     offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "cache")}
     tleap("new", "p")
     tleap("import", "p", cows)
-    assert "--from-scratch" in tleap("train", "p", status=1, **offline)
-    assert "current model" in tleap("train", "p", "--from-scratch", "--minutes", "0.05", **offline)
+    assert "--from-scratch" in installed("train", "p", status=1, **offline)
+    assert "current model" in installed("train", "p", "--from-scratch", "--schedule", "0.001", **offline)
 
 
 def test_the_window_and_the_light_commands_do_not_load_torch():
@@ -177,12 +197,12 @@ def test_a_damaged_project_points_to_its_backups(tleap, tmp_path):
     assert json.loads(tleap("info", "p", "--json"))["videos"][0]["labelled_frames"] == 1
 
 
-def test_the_doctor_reports_and_names_a_cure(tleap, tmp_path):
+def test_the_doctor_reports_and_names_a_cure(tleap, installed, tmp_path):
     found = tleap("doctor")
-    assert tleap("--version").split()[-1] in found and "H.264" in found and "Training device: " in found
+    assert installed("--version").split()[-1] in found and "H.264" in found and "Training device: " in found
     (tmp_path / "opencv_python-9.dist-info").mkdir()
     (tmp_path / "opencv_python-9.dist-info" / "METADATA").write_text("Name: opencv-python\nVersion: 9")
-    assert "Uninstall it" in tleap("doctor", status=1, PYTHONPATH=str(tmp_path))
+    assert "Uninstall it" in installed("doctor", status=1, PYTHONPATH=str(tmp_path))
 
 
 @pytest.mark.parametrize("command", [("export", "p", "--predictions"), ("analyze", "open-field", "p")])

@@ -2,15 +2,18 @@
 
 import multiprocessing
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 
 from core.jobs.messages import ReadJob
+from core.jobs.prepare import prepare_training
 from core.jobs.worker import Worker
 from core.pose.labels import Origin, State
 from core.project.project import Project
+from tests.helpers import BorrowingStore
 from tleap_gui.views.dialogs.importing import ImportDialog
 
 Key = Qt.Key
@@ -18,6 +21,24 @@ CTRL = Qt.KeyboardModifier.ControlModifier
 NOSE = 12
 
 
+@pytest.fixture
+def head_start(copy, monkeypatch):
+    """What a minute teaches depends on the machine. So the first training goes on from the tests' model for a few
+    steps, and the second lasts until it is stopped."""
+    lent = replace(copy.current_model(), trained_on={}, earlier_steps=10_000)
+
+    def prepare(project, settings, **options):
+        assert settings.minutes == 1
+        job = prepare_training(project, replace(settings, minutes=None, schedule=1), **options)
+        if job.parent:
+            return job
+        models = BorrowingStore(job.models.folder, copy.models.weights(lent.id))
+        return replace(job, settings=replace(job.settings, schedule=0.015), models=models, parent=lent)
+
+    monkeypatch.setattr("tleap_gui.state.jobs.prepare_training", prepare)
+
+
+@pytest.mark.usefixtures("head_start")
 def test_the_main_job(window, hands, project, cows):
     window.open_project(project.folder)
     import_and_play(window, hands, project, cows)

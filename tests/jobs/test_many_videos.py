@@ -115,7 +115,7 @@ def test_a_model_trained_on_a_server_comes_back_without_replacing_the_labels(tra
         return shutil.copytree(source, tmp_path / machine / trained.name)
 
     server, laptop = copy_to("server", trained), copy_to("laptop", trained)
-    subprocess.run([sys.executable, "-c", MAIN, "train", server, "--minutes", "0.05"], check=True)
+    subprocess.run([sys.executable, "-c", MAIN, "train", server, "--schedule", "0.002"], check=True)
     with Project(server) as remote, Project(laptop) as project:
         card, video = remote.current_model(), project.videos()[1]
         assert remote.locate(video).is_relative_to(tmp_path / "server")
@@ -148,7 +148,7 @@ def test_training_and_predicting_reach_for_no_network_and_leave_no_trace_of_tele
         "from core.jobs import local; from core.pose.models import TrainSettings\n"
         "from core.project.project import Project; from pathlib import Path\n"
         "project = Project(Path(sys.argv[1]))\n"
-        "local.train(project, TrainSettings(minutes=0.02, starter=False), fresh=True)\n"
+        "local.train(project, TrainSettings(schedule=0.001, starter=False), fresh=True)\n"
         "local.predict(project, project.videos()[:1])\n"
         "from core.learning.backends.graph_export import GraphSpec, export\n"
         "export(GraphSpec('fusion', 'forward', (1, 9, 2, 4), 2, 'resnet18'))\n"

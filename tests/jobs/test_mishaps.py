@@ -21,7 +21,7 @@ from core.nets.fast import FastNet
 from core.nets.model import Model
 from core.pose.models import TrainSettings
 
-QUICK, FEW_STEPS = TrainSettings(minutes=0.04), TrainSettings(schedule=0.004)
+FEW_STEPS = TrainSettings(schedule=0.004)
 
 
 def warnings_in(events):
@@ -50,7 +50,7 @@ def test_a_gpus_way_of_training_works_and_its_batch_shrinks_until_it_fits(copy, 
     run = Device.run  # float16 convolutions would crawl
     monkeypatch.setattr(Device, "run", lambda _, *given: run(Device("cpu", torch.float32, ""), *given))
     sizes, events = holds_at_most(monkeypatch, 10), []
-    card = local.train(copy, QUICK, listen=events.append)
+    card = local.train(copy, FEW_STEPS, listen=events.append)
     assert sizes[0] == 8 and card.steps > 0 and card.device == "a stand-in"
     assert any("batches of 8" in text for text in warnings_in(events))
     assert local.evaluate(copy, [card])[1][0].errors.pck(0.2) > 70
@@ -93,7 +93,7 @@ def test_a_folder_that_cannot_take_a_model_is_named_before_training(copy, monkey
 
 
 def test_a_failed_download_names_its_cause(monkeypatch):
-    def offline(*_):
+    def offline(*_, **__):
         raise FileNotFoundError("not in the cache") from ConnectionError("certificate has expired")
 
     monkeypatch.setattr("huggingface_hub.try_to_load_from_cache", lambda *_: None)
@@ -117,7 +117,7 @@ def test_no_memory_at_all_is_said_plainly_and_changes_nothing(copy, monkeypatch)
     before = copy.model_cards()
     holds_at_most(monkeypatch, 0)
     with pytest.raises(TleapError, match=r"Memory ran out.*try again"):
-        local.train(copy, QUICK)
+        local.train(copy, FEW_STEPS)
     assert copy.model_cards() == before
 
 
@@ -147,12 +147,12 @@ def test_a_loss_that_is_no_number_keeps_the_best_model_or_says_what_to_do(copy, 
     monkeypatch.setattr(FastNet, "loss", spoilt)
     monkeypatch.setattr(TrainingPlan, "validations", 1000)
     if validated:
-        card = local.train(copy, TrainSettings(minutes=1.5), listen=events.append)
+        card = local.train(copy, TrainSettings(schedule=0.05), listen=events.append)
         assert any("ended early" in text for text in warnings_in(events))
         assert local.evaluate(copy, [card])[1][0].errors.pck(0.2) > 70
     else:
         with pytest.raises(TleapError, match=r"stopped being a number.*new model"):
-            local.train(copy, QUICK)
+            local.train(copy, FEW_STEPS)
         assert copy.current_model() == before
 
 
@@ -165,7 +165,7 @@ def test_a_project_folder_that_vanishes_is_not_made_again(copy, tmp_path, trains
 
     if trains:
         with pytest.raises(TleapError, match="has gone"):
-            local.train(copy, QUICK, listen=unplug)
+            local.train(copy, FEW_STEPS, listen=unplug)
     else:
         assert "has gone" in local.predict(copy, copy.videos()[:1], listen=unplug)[0]
     assert not copy.folder.exists()
@@ -185,7 +185,7 @@ def test_a_pickle_in_place_of_weights_is_refused_unopened(copy, tmp_path, save):
     save(Trap(tmp_path / "ran"), tmp_path / "model.safetensors")
     for attempt in (
         lambda: local.predict(copy),
-        lambda: local.train(copy, QUICK),
+        lambda: local.train(copy, FEW_STEPS),
         lambda: local.train(copy, TrainSettings(weights=str(tmp_path)), fresh=True),
     ):
         with pytest.raises(TleapError, match="safetensors"):

@@ -159,7 +159,7 @@ def test_too_few_labels_change_nothing(project, tmp_path):
 def test_weights_come_from_a_folder_or_are_refused_by_name(copy, tmp_path):
     from huggingface_hub import hf_hub_download
 
-    settings = TrainSettings(minutes=0.02, weights=str(tmp_path))
+    settings = TrainSettings(schedule=0.001, weights=str(tmp_path))
     (tmp_path / "model.safetensors").write_bytes(b"not weights")
     with pytest.raises(WeightsUnavailableError, match=r"model\.safetensors"):
         local.train(copy, settings, fresh=True)

@@ -8,12 +8,12 @@ from core.jobs.run import Runner
 from core.jobs.worker import Worker
 from core.learning.data.extraction import SampleExtractor
 from core.pose.models import TrainSettings
-from core.project.project import DATABASE, Project
+from core.project.project import DATABASE
 from core.synthetic.clips import Walk, write_walk
 from tests.helpers import SMALL, imported
 
 
-def test_a_killed_worker_is_reported_and_replaced(trained):
+def test_a_killed_worker_is_reported_and_replaced(copy):
     events = queue.Queue()
 
     def outcome(job):
@@ -23,9 +23,8 @@ def test_a_killed_worker_is_reported_and_replaced(trained):
             heard.append(events.get(timeout=120))
         return heard
 
-    with Project(trained) as project:
-        card, video = project.current_model(), project.videos()[0]
-        job = messages.FrameJob(card, project.models.weights(card.id), video.id, project.media(video), 20)
+    card, video = copy.current_model(), copy.videos()[0]
+    job = messages.FrameJob(card, copy.models.weights(card.id), video.id, copy.media(video), 20)
     victims = [True]
 
     def listen(_, event):

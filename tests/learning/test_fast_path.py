@@ -19,7 +19,6 @@ from core.learning.inference.test_time_augmentation import consensus
 from core.learning.inference.top_down import FrameResult, TopDownPredictor
 from core.nets.model import Model
 from core.pose.models import TrainSettings
-from core.project.project import Project
 from core.synthetic.clips import Walk
 from tests.helpers import SMALL
 
@@ -29,11 +28,10 @@ graphs = importlib.import_module("core.learning.backends.graph_cache")
 CPU = Device("cpu", torch.float32, "")
 
 
-@pytest.fixture(scope="module")
-def model(trained):
-    with Project(trained) as project:
-        card = project.current_model()
-        return card, project.models.weights(card.id), project.media(project.videos()[0])
+@pytest.fixture
+def model(copy):
+    card = copy.current_model()
+    return card, copy.models.weights(card.id), copy.media(copy.videos()[0])
 
 
 def answers(predictor, media, frames=range(40)):

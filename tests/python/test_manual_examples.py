@@ -10,13 +10,12 @@ import pytest
 import sleap_io
 
 from core.jobs import local
-from core.project.project import Project
 
 HERE = Path(__file__).parent
 
 
 @pytest.fixture
-def run(cows, trained, tmp_path, monkeypatch):
+def run(cows, copy, tmp_path, monkeypatch):
     """Runs a page on three cows. To save minutes, it gets the tests' model, and trains only a few steps."""
     for folder, suffix in (("videos", ".mp4"), ("exports", ".xml")):
         (tmp_path / folder).mkdir()
@@ -28,8 +27,7 @@ def run(cows, trained, tmp_path, monkeypatch):
     train = local.train
 
     def train_briefly(project, settings, *rest):
-        with Project(trained) as source:
-            shutil.copytree(source.models.folder, project.models.folder, dirs_exist_ok=True)
+        shutil.copytree(copy.models.folder, project.models.folder, dirs_exist_ok=True)
         return train(project, replace(settings, minutes=None, schedule=0.002), *rest)
 
     def run(page):
