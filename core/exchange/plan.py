@@ -1,12 +1,13 @@
 """An import as it would turn out, and carrying it out."""
 
 import shutil
+import weakref
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import mkdtemp
 from typing import Literal
 
 from core.errors import counted, listing
@@ -24,6 +25,14 @@ from core.project.predictors import ImportedModel
 from core.project.project import Project, backdrop
 from core.project.provenance import CvatLink
 from core.project.records import Video
+
+
+class Staging:
+    """A temporary folder that goes with its last user. A `TemporaryDirectory` would warn of a leak then."""
+
+    def __init__(self) -> None:
+        self.folder = Path(mkdtemp(prefix="tleap-")).resolve()
+        weakref.finalize(self, shutil.rmtree, self.folder, ignore_errors=True)
 
 
 @dataclass(frozen=True)
@@ -82,7 +91,7 @@ class ImportPlan:
     skeleton: Skeleton | None
     entries: list[Entry]
     problems: list[Problem]
-    staging: TemporaryDirectory[str]
+    staging: Staging
     """Holds unpacked zips for as long as the plan lives."""
     formats: tuple[str, ...] = ()
     animals: dict[str, int] = field(default_factory=dict)

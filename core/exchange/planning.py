@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import cache
 from itertools import count
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from core.exchange.matching import namesakes_among, video_name
 from core.exchange.merging import merge_tables, stamped
 from core.exchange.outside import points_outside
 from core.exchange.placing import Placement, Placer
-from core.exchange.plan import Choices, Entry, ImportPlan, Problem, table_checksum
+from core.exchange.plan import Choices, Entry, ImportPlan, Problem, Staging, table_checksum
 from core.exchange.returned import ReturnedPredictions
 from core.exchange.skeletons import Matcher, skeleton_from
 from core.exchange.sources import UNKNOWN_KIND, LabelSource, Sources, find_sources
@@ -50,9 +49,9 @@ def plan_import(
 
     `report` gets progress. Without `labels`, only media are taken.
     """
-    staging = TemporaryDirectory(prefix="tleap-", ignore_cleanup_errors=True)
+    staging = Staging()
     report("Looking for labels and media")
-    sources = find_sources([Path(path) for path in paths], Path(staging.name).resolve())
+    sources = find_sources([Path(path) for path in paths], staging.folder)
     if not labels:
         sources.labels.clear()
     catalog = Catalog(project, sources)
@@ -79,7 +78,7 @@ class _Planner:
         self._warnings: dict[str, dict[Path, None]] = defaultdict(dict)
         """By what is said, the files that it is said of."""
 
-    def plan(self, staging: TemporaryDirectory[str]) -> ImportPlan:
+    def plan(self, staging: Staging) -> ImportPlan:
         files, animals = self._read_all(), Counter[str]()
         for kind in (kind for file in files.values() for kind in file.kinds):
             animals[kind.animal] += kind.points

@@ -1,3 +1,4 @@
+import gc
 import shutil
 import zipfile
 from pathlib import Path
@@ -226,3 +227,13 @@ def test_the_public_data_sets_import_whole(project, data, folder, points, occlud
     assert sum(pose.positioned.sum() for pose in poses) == points
     assert sum((pose.state == State.OCCLUDED).sum() for pose in poses) == occluded
     assert project.skeleton().reference_text == reference
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_folder_for_unpacking_goes_with_the_plan_and_without_a_warning(project, tmp_path):
+    plan = plan_import(project, [write_numbered(tmp_path / "a.mp4")])
+    folder = plan.staging.folder
+    assert folder.is_dir()
+    del plan
+    gc.collect()
+    assert not folder.exists()
