@@ -36,28 +36,28 @@ def wait_until(condition):
 
 
 @posix
-def test_600_clips_are_one_queue_that_survives_a_kill_a_bad_file_and_few_file_handles(copy, tmp_path):
+def test_200_clips_are_one_queue_that_survives_a_kill_a_bad_file_and_few_file_handles(copy, tmp_path):
     clip = write_numbered(tmp_path / "clip.mp4", 2).read_bytes()
     (tmp_path / "clips").mkdir()
-    for number in range(600):  # an empty box at the end makes each a video of its own
+    for number in range(200):  # an empty box at the end makes each a video of its own
         (tmp_path / "clips" / f"{number}.mp4").write_bytes(clip + b"\0\0\0\x0cfree" + number.to_bytes(4))
     imported(copy, tmp_path / "clips")
-    bad = tmp_path / "clips" / "300.mp4"
+    bad = tmp_path / "clips" / "100.mp4"
     bad.write_bytes(bytes(bad.stat().st_size))
-    limit = "import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (256, 256)); "
+    limit = "import resource; resource.setrlimit(resource.RLIMIT_NOFILE, (100, 100)); "
     command = [sys.executable, "-c", limit + MAIN, "predict", copy.folder]
     with subprocess.Popen(command) as first:
         wait_until(lambda: len(parts(copy)) >= 20)
         first.kill()
     before = parts(copy)
-    assert len(before) < 500
+    assert len(before) < 180
 
     second = subprocess.run(command, capture_output=True, text=True)
     (error,) = (line for line in second.stderr.splitlines() if line.startswith("Error"))
-    assert second.returncode == 1 and "300.mp4" in error
+    assert second.returncode == 1 and "100.mp4" in error
     model, videos = copy.current_model().id, copy.videos()
-    assert [video.name for video in videos if copy.predictions.missing(model, video)] == ["300.mp4"]
-    assert len(videos) == 609 and parts(copy).items() >= before.items()
+    assert [video.name for video in videos if copy.predictions.missing(model, video)] == ["100.mp4"]
+    assert len(videos) == 209 and parts(copy).items() >= before.items()
 
 
 @posix

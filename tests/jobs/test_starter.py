@@ -50,6 +50,17 @@ def test_the_encoder_gives_what_its_authors_published():
     assert features[:4].tolist() == pytest.approx([0.983, -0.022, -0.423, -0.595], abs=0.01)
 
 
+def test_its_encoder_tells_a_scene_from_another_better_than_from_its_own_next_frame(project, tmp_path):
+    first, second, *_ = (image for image, _ in Walk(1, frames=40, size=SMALL))
+    write_video(tmp_path / "a.mp4", [first, second, Walk(50, size=SMALL).scene], 25)
+    imported(project, tmp_path / "a.mp4")
+    (video,) = project.videos()
+    keys = tuple((video.id, frame) for frame in range(3))
+    described = local.describe(messages.DescribeJob(project.found_media([video]), keys, None))
+    own, following, other = (described[key].features for key in keys)
+    assert 0 < np.linalg.norm(own - following) < np.linalg.norm(own - other)
+
+
 def test_with_no_labels_it_finds_a_cow_that_it_never_saw_and_none_in_an_empty_pen(project, data, tmp_path):
     project.set_skeleton(load_skeleton("quadruped"))
     imported(project, data / "cattle-chute" / "seq40.xml")
