@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QHeaderView,
     QLabel,
     QLayout,
+    QLineEdit,
     QMenu,
     QMessageBox,
     QPushButton,
@@ -53,6 +54,13 @@ def button(text: str, on_click: Callable[[], object], role: str = "") -> QPushBu
     widget.setProperty("role", role)
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     widget.clicked.connect(lambda: on_click())
+    return widget
+
+
+def search_box(hint: str) -> QLineEdit:
+    widget = QLineEdit(placeholderText=hint, clearButtonEnabled=True)
+    widget.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+    widget.setFixedWidth(widget.fontMetrics().horizontalAdvance(hint) + 56)
     return widget
 
 

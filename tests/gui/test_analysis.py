@@ -33,13 +33,44 @@ def test_footfalls_and_figures_lead_to_their_frames_and_the_table_is_exported(
     hands.at_frame(analysis.detail.row.figures[0].frames.start)
 
     hands.click(page.scope, page.scope.tabRect(1).center())
-    hands.wait(lambda: page.herd.table.model().rowCount() == 2)
-    hands.click(page.herd.table.viewport(), page.herd.table.visualRect(page.herd.table.model().index(1, 5)).center())
-    assert window.session.video.name == "cow1" and window.player.selection == analysis.rows[1].figures[1].frames
+    table = page.herd.table
+    hands.wait(lambda: table.model.rowCount() == 2)
+    cell = table.model.index(1, table.model.columns.index("stride_length_hl"))
+    hands.click(table.view.viewport(), table.view.visualRect(cell).center())
+    assert window.session.video.name == "cow1" and window.player.selection == analysis.rows[1].figures[0].frames
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "t.csv"), ""))
     hands.click(page.export_button)
     hands.wait((tmp_path / "t.csv").exists)
     assert ",back_posture," in (tmp_path / "t.csv").read_text()
+
+
+def test_the_herd_table_opens_on_five_figures_and_is_searched_and_sorted(hands, window, project, tmp_path):
+    for seed, frames in ((10, 150), (2, 150), (3, 5)):
+        xy = trajectory(Gait.random(np.random.default_rng(seed)), np.arange(frames) / 30)
+        write_dlc_predictions(tmp_path / "in" / f"cow{seed}DLC_net.csv", xy, load_skeleton("cow").names)
+    imported(project, tmp_path / "in")
+    page, analysis = opened(hands, window, project)
+    page.scope.setCurrentIndex(1)
+    table, header = page.herd.table, page.herd.table.view.horizontalHeader()
+
+    def names():
+        return [row.video.name for row in table.model.rows]
+
+    hands.wait(lambda: names() == ["cow2", "cow3", "cow10"])
+    assert len(set(table.model.columns) & set(table.model.headings)) == 5
+    backs = {row.video.name: own.value for row in analysis.rows for own in row.figures if own.column == "back_posture"}
+    heading = QPoint(header.sectionViewportPosition(table.model.columns.index("back_posture")) + 20, 8)
+    for backwards in (False, True):
+        hands.click(header.viewport(), heading)
+        assert names() == [*sorted(backs, key=backs.get, reverse=backwards), "cow3"]
+    table.every.click()
+    assert set(table.model.headings) < set(table.model.columns) and table.model.sorted_by == "back_posture"
+    hands.qtbot.keyClicks(table.search, "COW1")
+    assert names() == ["cow10"] and table.count.text() == "1 of 3 rows"
+    hands.wait(table.view.horizontalScrollBar().maximum)
+    table.view.horizontalScrollBar().setValue(900)
+    hands.click_row(table.names, 0)
+    assert window.session.video.name == "cow10"
 
 
 def test_an_arena_and_a_zone_are_drawn_measured_copied_and_undone(hands, window, project, tmp_path):
