@@ -16,7 +16,7 @@ from core.pose.table import PoseTable
 from core.pose.tracks import MAIN_TRACK, UNTRACKED
 from core.project.links import Links
 from core.project.prediction_store import PredictionStore
-from core.tracking.colours import Colours, body_colours
+from core.tracking.colours import BodyColours, body_colours
 
 _FEWEST_DECODED, _DECODED_SHARE = 3000, 1 / 30
 """Colours come from this many frames, or this share of a longer video. Decoding is most of the time that it takes."""
@@ -90,7 +90,7 @@ def _link_video(
     emit(messages.LinksReady(model, video.id))
 
 
-def _colours(media: Media, table: PoseTable, report: Callable[[float], None]) -> Colours | None:
+def _colours(media: Media, table: PoseTable, report: Callable[[float], None]) -> BodyColours | None:
     rows, values = [], []
     with media.open() as reader:
         frames = frames_to_sample(reader.cheap_frames() or [0], media.info.frames)
@@ -100,7 +100,7 @@ def _colours(media: Media, table: PoseTable, report: Callable[[float], None]) ->
             if len(own := np.arange(*np.searchsorted(table.frame, (frame, frame + 1)))):
                 rows.append(own)
                 values.append(body_colours(reader.read(frame), table.xy[own]))
-    return Colours(np.concatenate(rows), np.concatenate(values)) if rows else None
+    return BodyColours(np.concatenate(rows), np.concatenate(values)) if rows else None
 
 
 def _names(wanted: VideoToLink, table: PoseTable) -> tuple[Ints, Ints]:

@@ -9,7 +9,7 @@ from scipy.linalg import eigh
 from scipy.sparse import csr_array
 
 from core.pose.arrays import Floats, Ints, Points
-from core.tracking.colours import Colours, some_keypoints
+from core.tracking.colours import BodyColours, some_keypoints
 from core.tracking.tracklets import Bodies, Tracklets
 
 _MOST_TRAITS = 5
@@ -45,7 +45,7 @@ class Appearance:
     """Of an animal that has not been seen yet."""
 
     @staticmethod
-    def learn(bodies: Bodies, tracklets: Tracklets, colours: Colours | None) -> "Appearance":
+    def learn(bodies: Bodies, tracklets: Tracklets, colours: BodyColours | None) -> "Appearance":
         # A pose that touches another may have some of that one's points, and its colours.
         lengths = np.diff(tracklets.bounds)
         rows = tracklets.rows[np.arange(len(bodies)) % np.repeat(lengths // _ROWS_A_TRACKLET + 1, lengths) == 0]

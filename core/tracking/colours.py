@@ -10,7 +10,7 @@ from core.pose.arrays import Floats, Image, Ints, known_mean
 _MOST_POINTS = 8
 
 
-class Colours(NamedTuple):
+class BodyColours(NamedTuple):
     """Of some of the detections."""
 
     rows: Ints

@@ -14,7 +14,7 @@ from core.pose.track_edits import Anchor, Pin, Sighting, TrackMap, follow_pins
 from core.pose.tracks import MAIN_TRACK, UNTRACKED, Crossing, track_spans
 from core.tracking.appearance import Appearance
 from core.tracking.census import Census, take_census
-from core.tracking.colours import Colours
+from core.tracking.colours import BodyColours
 from core.tracking.doubt import find_crossings
 from core.tracking.motion import Motion, bridge_gaps
 from core.tracking.stitching import fill_gaps, stitch
@@ -40,7 +40,7 @@ def link(
     labelled: int | None = None,
     named: Ints | None = None,
     hinted: Ints | None = None,
-    colours: Colours | None = None,
+    colours: BodyColours | None = None,
     breaks: Sequence[int] = (),
     report: Callable[[float], None] = lambda _: None,
 ) -> Linking:
@@ -70,7 +70,7 @@ def link(
         places = np.full(len(detections), -1)
         places[rows] = np.arange(len(rows))
         known = places[colours.rows] >= 0
-        colours = Colours(places[colours.rows][known], colours.values[known])
+        colours = BodyColours(places[colours.rows][known], colours.values[known])
 
     tracklets = safe_tracklets(bodies)
     tracklets = bridge_gaps(tracklets, Motion(bodies, tracklets))

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from core.pose.table import PoseTable
 from core.pose.tracks import MAIN_TRACK, UNTRACKED, track_id
 from core.synthetic.pen import Pen
-from core.tracking.colours import Colours
+from core.tracking.colours import BodyColours
 from core.tracking.linking import link
 from tests.helpers import pose
 
@@ -59,7 +59,7 @@ def test_a_poor_pose_that_a_tracklet_steps_over_still_gets_its_animals_track():
 def test_colours_tell_animals_apart_where_their_places_mislead():
     table, animal = two_that_hide()
     shades = animal[:, None] + np.random.default_rng(0).normal(0, 0.1, (len(table), 3))
-    linking = link(table, colours=Colours(np.arange(len(table)), shades))
+    linking = link(table, colours=BodyColours(np.arange(len(table)), shades))
     assert tracks_by_animal(linking.track, animal) == [[1], [2]]
 
 
@@ -126,7 +126,7 @@ def test_any_detections_give_a_track_at_most_once_a_frame_and_never_too_many(see
     xy[rng.random((rows, keypoints)) < 0.3] = np.nan
     table = table_of(np.sort(rng.integers(0, rng.integers(1, 100), rows)), xy)
     named = np.where(rng.random(rows) < 0.05, rng.integers(1, 8, rows), UNTRACKED)
-    linking = link(table, animals, named=named, colours=Colours(np.arange(rows), rng.random((rows, 3))))
+    linking = link(table, animals, named=named, colours=BodyColours(np.arange(rows), rng.random((rows, 3))))
     tracked = np.column_stack([table.frame, linking.track])[linking.track != UNTRACKED]
     assert len(np.unique(tracked, axis=0)) == len(tracked)
     assert len(np.unique(tracked[:, 1])) <= (animals or rows)

@@ -12,7 +12,7 @@ from tleap_gui.state.jobs import Jobs, QueuedJob
 from tleap_gui.state.session import Session
 
 
-class Linking:
+class LinkRequests:
     def __init__(self, session: Session, jobs: Jobs) -> None:
         self._session, self._jobs = session, jobs
 

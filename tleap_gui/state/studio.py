@@ -10,7 +10,7 @@ from tleap_gui.state.display import DisplayOptions
 from tleap_gui.state.editor import Editor
 from tleap_gui.state.familiarity import Familiarity
 from tleap_gui.state.jobs import Jobs
-from tleap_gui.state.linking import Linking
+from tleap_gui.state.linking import LinkRequests
 from tleap_gui.state.live import LivePrediction
 from tleap_gui.state.monitor import ProjectMonitor
 from tleap_gui.state.occlusion import OcclusionScores
@@ -43,7 +43,7 @@ class Studio:
         self.repairs = Repairs(self.session, self.player, self.editor)
         self.jobs = Jobs(self.session, self.predicted)
         self.proofreading = Proofreading(self.session, self.player, self.editor, self.predicted, self.overview)
-        self.linking = Linking(self.session, self.jobs)
+        self.linking = LinkRequests(self.session, self.jobs)
         self.results = ModelScores(self.session, self.jobs)
         self.review = ReviewState(self.session, self.player, self.editor)
         self.occlusion = OcclusionScores(self.session, self.jobs, self.results)
