@@ -12,6 +12,7 @@ A failure raises `TleapError`. Where work goes on without a part of its input, a
 Functions that take time show their progress, unless they are given `progress=False`.
 """
 
+from core.analysis.lameness.results import Accuracy
 from core.errors import TleapError
 from core.exchange.exporting import Exported
 from core.pose.labels import Origin, State
@@ -20,12 +21,14 @@ from core.pose.presets import load_skeleton
 from core.project.project import Project
 from tleap._arguments import TleapWarning
 from tleap._files import export, import_files, info, relink, tag
+from tleap._lameness import import_scores, screen_lameness, train_lameness
 from tleap._measures import analyze, poses
 from tleap._model_files import export_model, import_model
 from tleap._models import evaluate, predict, suggest, track, train
 from tleap._results import Evaluation, Imported, Poses
 
 __all__ = [
+    "Accuracy",
     "Evaluation",
     "Exported",
     "Imported",
@@ -42,13 +45,16 @@ __all__ = [
     "export_model",
     "import_files",
     "import_model",
+    "import_scores",
     "info",
     "load_skeleton",
     "poses",
     "predict",
     "relink",
+    "screen_lameness",
     "suggest",
     "tag",
     "track",
     "train",
+    "train_lameness",
 ]

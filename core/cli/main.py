@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from core.cli import analysis, care, exchange, models, predicting, review, tracking, training
+from core.cli import analysis, care, exchange, lameness, models, predicting, review, tracking, training
 from core.cli.common import Folder, Json, open_project
 from core.errors import DamagedProjectError, WeightsUnavailableError
 
@@ -138,6 +138,7 @@ def evaluate(
 
 app.command()(review.suggest)
 app.command()(analysis.analyze)
+app.add_typer(lameness.app, name="lameness")
 app.command()(training.experiment)
 app.command()(review.tag)
 app.command()(review.relink)

@@ -40,14 +40,33 @@ def suggest(
 
 def tag(
     folder: Folder,
-    pattern: Annotated[str, typer.Argument(help="Such as '{subject}_{date}_cam{camera}'; * skips text.")],
+    source: Annotated[
+        str,
+        typer.Argument(
+            metavar="PATTERN|TABLE.csv", help="Such as '{subject}_{date}_cam{camera}', where * skips text; or scores."
+        ),
+    ],
+    score: Annotated[str, typer.Option(metavar="COLUMN", help="The table's column of lameness scores.")] = "",
+    cow: Annotated[str, typer.Option(metavar="COLUMN", help="The one that names the cow.")] = "",
+    video: Annotated[str, typer.Option(metavar="COLUMN", help="The one that names the video.")] = "",
+    date: Annotated[str, typer.Option(metavar="COLUMN", help="The one with the date.")] = "",
 ) -> None:
-    """Take each video's subject, camera and other tags from its name. A CSV table of them can be imported."""
-    from core.exchange.tagging import tag_by_name
+    """Take each video's subject and other tags from its name, or its lameness score from a spreadsheet."""
+    from core.exchange.tagging import ScoreColumns, complete_columns, tag_by_name, tag_from_table
+    from core.jobs.console import say
 
+    given, path = ScoreColumns(score, cow, video, date), Path(source)
     with open_project(folder) as project:
-        tagged, videos = tag_by_name(project, pattern), project.videos()
-    print(f"Tagged {tagged:,} of {counted(len(videos), 'video')}.")
+        if score or cow or video or date or path.suffix.casefold() in (".csv", ".tsv", ".txt", ".xlsx"):
+            columns = complete_columns(path, given)
+            done = tag_from_table(project, path, columns)
+            say("Columns: " + ", ".join(f"the {role} is '{own}'" for role, own in vars(columns).items() if own) + ".")
+            for note in done.notes:
+                say(f"Warning: {note}")
+            tagged = done.videos
+        else:
+            tagged = tag_by_name(project, source)
+        print(f"Tagged {tagged:,} of {counted(len(project.videos()), 'video')}.")
 
 
 def relink(folder: Folder, media: Annotated[Path, typer.Argument(help="A folder to look in, and below.")]) -> None:

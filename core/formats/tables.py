@@ -21,6 +21,7 @@ MAX_BYTES = 4 * 10**9
 _HEAD_BYTES = 65536
 _TITLE_ROWS = 200
 _HEADER_LEVELS = 3
+_DELIMITERS = ",;\t|"
 _NO_NUMBER = ("", "na", "n/a", "#n/a", "null", "none", "-")
 _TOTALS = ("total", "sum", "mean", "average")
 _GROUPED = re.compile(r"-?\d{1,3}(?:([,. '])\d{3})(?:\1\d{3})*(?!\1)[.,]\d+|-?\d{1,3}(?:([ '])\d{3})+")
@@ -171,7 +172,7 @@ class Table:
     def _find_header(self, columns: Collection[str]) -> tuple[str, int, list[str]]:
         """The delimiter, how many rows there are up to the header, and the header."""
         wanted = set(map(spelling_key, columns))
-        for delimiter in ",;\t|":
+        for delimiter in _DELIMITERS:
             with closing(self._rows(delimiter)) as rows:
                 for count, row in enumerate(islice(rows, _TITLE_ROWS), 1):
                     if wanted <= set(map(spelling_key, row)):
@@ -202,6 +203,19 @@ class Table:
 def spelling_key(name: str) -> str:
     """The same for names that differ only in letter case or width, a space for an underscore, or a full stop after."""
     return unicodedata.normalize("NFKC", name).casefold().rstrip(".").replace(" ", "_")
+
+
+def likely_header(path: Path) -> list[str]:
+    """Of a table whose columns are not known: the first row with the most words, under any usual separator."""
+    if not first_lines(path).strip(" \r\n\ufffd" + _DELIMITERS):
+        raise TleapError(f"{path}: the table is empty.")
+    table, rows = Table(path, []), list[list[str]]()
+    for delimiter in _DELIMITERS:
+        with closing(table._rows(delimiter)) as own:
+            rows += islice(own, _TITLE_ROWS)
+    widest = max(sum(map(bool, row)) for row in rows)
+    full = (row for row in rows if 2 * sum(map(bool, row)) > widest)
+    return max(full, key=lambda row: sum(any(map(str.isalpha, cell)) for cell in row))
 
 
 def first_lines(path: Path) -> str:

@@ -51,9 +51,21 @@ class Accuracy:
     auc: Estimate
     brier: Estimate
     """The mean squared error of the probabilities."""
-    calibration_error: Estimate
-    """The mean gap between the probability and the share that is lame, over `calibration`."""
+    calibration_slope: Estimate
+    """Of the line through the share that is lame against the probability: 1 is right, and less is too sure."""
+    calibration_offset: Estimate
+    """The mean probability less the share that is lame: 0 is right."""
     calibration: tuple[CalibrationBin, ...]
+
+    def facts(self) -> dict[str, object]:
+        """For JSON. Each estimate is a number, with its interval under NAME_interval."""
+        facts: dict[str, object] = {}
+        for name, value in vars(self).items():
+            if isinstance(value, Estimate):
+                facts |= {name: value.value, f"{name}_interval": [value.low, value.high]}
+            else:
+                facts[name] = value
+        return facts | {"calibration": [own._asdict() for own in self.calibration]}
 
     @property
     def text(self) -> str:

@@ -1,0 +1,92 @@
+"""A pass cut into strides, in a form that is free of the picture's size, its frame rate and the way she walks."""
+
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from core.analysis.cleaning import CleanedTrajectory
+from core.analysis.metrics import UnmeasurableError
+from core.analysis.quadruped import Quadruped
+from core.pose.arrays import Floats
+
+SAMPLES = 32
+_USUAL_STRIDE = 1.35
+"""A stride that takes this many times more or less than the median holds a halt or a missed step."""
+_TOP_LINE = 0.75
+"""Where the skeleton has no spine, trunk points above this share of the highest stand in for it."""
+_FEWEST_STRIDES = 2
+_TOO_FEW = "Too few whole strides. Film at least three strides without a halt."
+_NO_TRUNK = "Her trunk is not seen, so nothing gives her size."
+
+
+class Strides:
+    """Each leg's strides, from one lifting of its hoof to the next; so those of different legs overlap.
+
+    `x` and `y` are (strides, SAMPLES, keypoints) in body heights: `x` forwards, and `y` up from the ground.
+    A point that is not seen is NaN.
+    """
+
+    def __init__(self, track: CleanedTrajectory, body: Quadruped, stances: Mapping[str, Sequence[range]]) -> None:
+        """`track` is in steady coordinates, and `stances` are by leg, in the video's frames."""
+        times, first = track.raw.times, track.raw.first
+        spans = [(a[-1] - first, b[-1] - first) for own in stances.values() for a, b in pairwise(own)]
+        ends = np.array(sorted(spans), int).reshape(-1, 2)
+        if len(ends) < _FEWEST_STRIDES:
+            raise UnmeasurableError(_TOO_FEW)
+        seconds = np.diff(times[ends], axis=1)[:, 0]
+        usual = np.abs(np.log(seconds / np.median(seconds))) < np.log(_USUAL_STRIDE)
+        # The track's end may cut a stance short, so every stride is read over the usual time.
+        period = float(np.median(seconds))
+        ends = ends[usual & (times[ends[:, 0]] + period <= times[-1])]
+        if len(ends) < _FEWEST_STRIDES:
+            raise UnmeasurableError(_TOO_FEW)
+        self.frames = [range(first + start, first + last + 1) for start, last in ends.tolist()]
+        rows = np.interp(times[ends[:, :1]] + period * np.arange(SAMPLES) / SAMPLES, times, np.arange(len(times)))
+        before, share = rows.astype(int), (rows % 1)[..., None, None]
+        xy = track.xy[before] * (1 - share) + track.xy[before + 1] * share
+        x, y = xy[..., 0], xy[..., 1]
+        travel = known_median(x[:, -1] - x[:, 0], axis=1)
+        y = _ground(x[..., body.feet], y[..., body.feet])(x) - y
+        x = x * np.sign(travel)[:, None, None]
+        self.lead: Floats = known_median((x - x[..., body.feet[:1]]).reshape(-1, x.shape[2]), axis=0)
+        """(keypoints,): orders them from tail to head."""
+        self.rear, self.front = self._ends_of_back(body, known_median(y.reshape(-1, y.shape[2]), axis=0))
+        self.height = float(known_median(y[..., [self.rear, self.front]].mean(axis=2).ravel(), axis=0))
+        """In pixels: that of the back's two ends."""
+        if not self.height > 0:
+            raise UnmeasurableError(_NO_TRUNK)
+        self.x, self.y = x / self.height, y / self.height
+
+    def _ends_of_back(self, body: Quadruped, heights: Floats) -> tuple[int, int]:
+        seen = np.isfinite(heights) & np.isfinite(self.lead)
+        line = [point for point in body.back if seen[point]]
+        if len(line) < 2:
+            limbs = {point for bone in (*body.bones, *body.hooves) for point in bone}
+            trunk = [point for point in np.flatnonzero(seen).tolist() if point not in {*limbs, *(body.head or ())}]
+            # What is well ahead of the fore hooves is neck or head, and goes up and down.
+            reach = np.nanmax(self.lead[body.feet]) + 0.1 * np.ptp(self.lead[seen])
+            trunk = [point for point in trunk if self.lead[point] < reach]
+            line = [point for point in trunk if heights[point] >= _TOP_LINE * heights[trunk].max()]
+        if not line:
+            raise UnmeasurableError(_NO_TRUNK)
+        return min(line, key=self.lead.__getitem__), max(line, key=self.lead.__getitem__)
+
+
+def known_median(values: Floats, axis: int) -> Floats:
+    """Of what is not NaN. Unlike NumPy's, it is quick on small arrays and does not warn where nothing is known."""
+    ordered, count = np.sort(values, axis=axis), np.isfinite(values).sum(axis=axis, keepdims=True)
+    middle = [np.take_along_axis(ordered, np.maximum(own, 0) // 2, axis) for own in (count - 1, count)]
+    return np.asarray((middle[0] + middle[1]).squeeze(axis) / 2)
+
+
+def _ground(x: Floats, y: Floats) -> np.polynomial.Polynomial:
+    """The line through the hooves' (strides, SAMPLES, hooves) usual places; a camera is seldom level.
+
+    A walking hoof stands for most of a stride, so its median height is the ground's.
+    """
+    x, y = known_median(x, axis=1).ravel(), known_median(y, axis=1).ravel()
+    known = np.isfinite(x + y)
+    if known.sum() < 2:
+        raise UnmeasurableError(_TOO_FEW)
+    return np.polynomial.Polynomial.fit(x[known], y[known], 1)

@@ -1,0 +1,162 @@
+"""The numbers by which a pass is judged. None tells left from right, so a mirrored pass has the same.
+
+A trait is left out where the skeleton lacks its keypoints, or they are not seen.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from core.analysis.cleaning import CleanedTrajectory
+from core.analysis.lameness.strides import SAMPLES, Strides, known_median
+from core.analysis.legs import back_line
+from core.analysis.metrics import Measurement
+from core.analysis.quadruped import Quadruped
+from core.pose.arrays import Floats
+
+VERSION = 1
+"""Raise it when a trait changes its meaning: stored traits and models are then worked out anew."""
+
+
+class Reading(NamedTuple):
+    value: float
+    first: int
+    last: int
+    """The video's frames of the stride that is nearest to the value."""
+
+
+Traits = Iterator[tuple[str, Reading]]
+
+
+def traits_of(track: CleanedTrajectory, body: Quadruped, measures: Measurement) -> dict[str, Reading]:
+    """`track` is in steady coordinates, and `measures` are the gait study's of it."""
+    strides = Strides(track, body, measures.events)
+    pairs = [pair for pair in body.hooves if set(pair) <= set(measures.points)]
+    every = [
+        *_back(strides, back_line(track, body)),
+        *(_head(strides, *body.head) if body.head else ()),
+        *_legs(strides, body, pairs),
+        *_footfalls(strides, measures),
+    ]
+    return {name: reading for name, reading in every if np.isfinite(reading.value)}
+
+
+def _usual(strides: Strides, values: Floats) -> Reading:
+    """The median of one value for each stride."""
+    value = float(known_median(values, axis=0))
+    frames = strides.frames[int(np.nan_to_num(np.abs(values - value), nan=np.inf).argmin())]
+    return Reading(value, frames[0], frames[-1])
+
+
+def _unevenness(strides: Strides, differences: Floats) -> Reading:
+    """The sign goes after the median, so that chance differences cancel and a limp does not."""
+    usual = _usual(strides, differences)
+    return usual._replace(value=abs(usual.value))
+
+
+def _waves(heights: Floats) -> Floats:
+    """(2, strides): the rise and fall, in percent, that comes once and twice a stride. A limp brings the first."""
+    phase = 2 * np.pi * np.arange(SAMPLES) / SAMPLES
+    terms = np.stack([phase**0, phase, np.cos(phase), np.cos(2 * phase), np.sin(phase), np.sin(2 * phase)], axis=1)
+    parts = np.linalg.pinv(terms) @ heights.T
+    return np.asarray(200 * np.hypot(parts[2:4], parts[4:]))
+
+
+def _direction(strides: Strides, start: int, end: int) -> np.ndarray:
+    """(strides, SAMPLES), as complex numbers."""
+    return strides.x[..., end] - strides.x[..., start] + 1j * (strides.y[..., end] - strides.y[..., start])
+
+
+def _bend(strides: Strides, first: int, middle: int, last: int) -> Floats:
+    """In degrees, clockwise for a cow that walks to the right."""
+    return np.angle(_direction(strides, first, middle) * _direction(strides, middle, last).conj(), deg=True)
+
+
+def _back(strides: Strides, line: tuple[int, int, int] | None) -> Traits:
+    if line:
+        arch = _bend(strides, *sorted(line, key=strides.lead.__getitem__))
+        yield "back_arch", _usual(strides, arch.mean(axis=1))
+        yield "back_least_arch", _usual(strides, arch.min(axis=1))
+        yield "back_movement", _usual(strides, arch.std(axis=1))
+    if strides.rear != strides.front:
+        along = _direction(strides, strides.rear, strides.front)
+        yield "back_slope", _usual(strides, np.angle(along, deg=True).mean(axis=1))
+        yield "back_length", _usual(strides, 100 * np.abs(along).mean(axis=1))
+    for name, point in (("withers", strides.front), ("pelvis", strides.rear)):
+        once, twice = _waves(strides.y[..., point])
+        yield f"{name}_bob", _usual(strides, once)
+        yield f"{name}_bounce", _usual(strides, twice)
+
+
+def _head(strides: Strides, nose: int, poll: int) -> Traits:
+    once, twice = _waves(strides.y[..., poll])
+    yield "head_bob", _usual(strides, once)
+    yield "head_bounce", _usual(strides, twice)
+    yield "head_height", _usual(strides, 100 * strides.y[..., poll].mean(axis=1))
+    yield "head_pitch", _usual(strides, np.angle(_direction(strides, poll, nose), deg=True).mean(axis=1))
+
+
+def _legs(strides: Strides, body: Quadruped, pairs: Sequence[tuple[int, int]]) -> Traits:
+    uneven: dict[str, list[Reading]] = {"step_length_unevenness": [], "step_time_unevenness": []}
+    middle = np.nanmean(strides.lead[body.feet])
+    for pair in pairs:
+        end, top = ("fore", strides.front) if strides.lead[list(pair)].mean() > middle else ("hind", strides.rear)
+        gap = strides.x[..., pair[0]] - strides.x[..., pair[1]]
+        left, right = gap.max(axis=1), -gap.min(axis=1)
+        following = np.roll(gap, -1, axis=1)
+        # The share of the stride in which the left hoof leads, with each crossing placed between its samples.
+        leads = ((gap.clip(0) + following.clip(0)) / (np.abs(gap) + np.abs(following) + 1e-9)).mean(axis=1)
+        differences = (200 * (left - right) / (left + right + 1e-9), 400 * (leads - 0.5))
+        for name, own in zip(uneven, differences, strict=True):
+            uneven[name].append(_unevenness(strides, own))
+            yield f"{end}_{name}", uneven[name][-1]
+        reach = 100 * (strides.x[..., list(pair)] - strides.x[..., [top]])
+        sides = {
+            "protraction": reach.max(axis=1),
+            "retraction": -reach.min(axis=1),
+            "lift": 100 * np.ptp(strides.y[..., list(pair)], axis=1),
+        }
+        joints = [_joints_above(body, hoof) for hoof in pair]
+        if all(len(own) > 2 for own in joints):
+            sides["fetlock_flexion"] = np.stack([_bend(strides, *own[:3]).std(axis=1) for own in joints], axis=1)
+        if all(len(own) > 1 for own in joints):
+            cannons = [np.angle(-1j * _direction(strides, *own[:3][-2:]), deg=True) for own in joints]
+            sides["cannon_swing"] = np.stack([np.ptp(own, axis=1) for own in cannons], axis=1)
+        for name, both in sides.items():
+            yield f"{end}_{name}", _usual(strides, both.mean(axis=1))
+            yield f"{end}_{name}_unevenness", _unevenness(strides, both[:, 0] - both[:, 1])
+    for name, readings in uneven.items():
+        if known := [own for own in readings if np.isfinite(own.value)]:
+            yield name, max(known)
+
+
+def _joints_above(body: Quadruped, hoof: int) -> list[int]:
+    """The hoof, and its leg's own points from there up."""
+    joints = [hoof]
+    while above := [a + b - joints[-1] for a, b in body.bones if joints[-1] in (a, b) and not {a, b} <= set(joints)]:
+        joints.append(above[0])
+    return joints
+
+
+def _footfalls(strides: Strides, measures: Measurement) -> Traits:
+    """From the gait study's own figures."""
+    figures, middle = {own.column: own for own in measures.figures}, strides.frames[len(strides.frames) // 2]
+
+    def reading(column: str, scale: float = 1.0) -> Reading:
+        own = figures.get(column)
+        frames = (own and own.frames) or middle
+        return Reading(own.value * scale if own else np.nan, frames[0], frames[-1])
+
+    head = reading("head_length_px").value / strides.height
+    yield "stride_length", reading("stride_length_hl", 100 * head)
+    yield "speed", reading("speed_hl_per_s", head)
+    yield "stance_time", reading("stance_time_s")
+    yield "swing_time", reading("swing_time_s")
+    yield "stance_share", reading("stance_time_s", 100 / reading("stride_time_s").value)
+    for end in ("fore", "hind"):
+        yield f"{end}_stance_unevenness", reading(f"stance_time_difference_{end}_s")
+    sides = [reading(f"tracking_distance_{side}_hl", 100 * head) for side in ("left", "right")]
+    if known := [own for own in sides if np.isfinite(own.value)]:
+        yield "tracking", max(known)
+    yield "tracking_unevenness", sides[0]._replace(value=abs(sides[0].value - sides[1].value))
