@@ -17,6 +17,7 @@ from core.exchange.planning import plan_import
 from core.exchange.tagging import tags_from_names
 from core.jobs import local
 from core.jobs.starting import can_propose
+from core.project.predictors import ImportedModel
 from core.project.project import Project
 from core.project.records import Video
 
@@ -108,8 +109,8 @@ def predict_passes(project: Project, videos: list[Video], listen: local.Listener
     if skeleton := project.skeleton():
         quadruped(skeleton)  # without hooves, predicting would be in vain
     models = project.predictors()
-    imported = {id_ for model in models.imported for id_ in model.videos}
-    wanted = [own for own in videos if own.info.consecutive and not own.trajectory_only and own.id not in imported]
+    filmed = (own for own in videos if own.info.consecutive and not own.trajectory_only)
+    wanted = [own for own in filmed if not isinstance(models.of(own), ImportedModel)]
     if not project.current_model():  # labels are enough
         wanted = [own for own in wanted if can_propose(project) and not project.marks(own.id)]
     return local.predict(project, wanted, None, listen) if wanted else []

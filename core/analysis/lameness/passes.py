@@ -106,7 +106,7 @@ def scores_of(passes: Sequence[Pass], tag: str) -> dict[Pass, float]:
     by_video: dict[str, list[Pass]] = {}
     for own in passes:
         by_video.setdefault(own.row.video.id, []).append(own)
-    scores = {}
+    scores: dict[Pass, float] = {}
     for every in by_video.values():
         video = every[0].row.video
         hers = [own for own in every if len(every) == 1 or (video.subject and own.row.subject == video.subject)]

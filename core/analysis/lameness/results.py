@@ -86,7 +86,7 @@ class Accuracy:
 
 
 @dataclass(frozen=True)
-class Reason:
+class Sign:
     """A sign of lameness in one pass."""
 
     sign: str
@@ -141,7 +141,7 @@ class ScreenedPass:
     """From 0 up, where no scores have been learnt. It ranks the herd, and is no probability."""
     problem: str = ""
     """Why it cannot be measured."""
-    reasons: Sequence[Reason] = ()
+    reasons: Sequence[Sign] = ()
     """Up to three, the weightiest first."""
 
     @property

@@ -84,10 +84,11 @@ def _lines(project: Project, screening: Screening) -> list[list[Cell]]:
     titles, lines = video_titles(project.videos()), list[list[Cell]]()
     for own in sorted(screening.passes, key=_worst_first):
         frames = (own.frames[0], own.frames[-1]) if own.frames else (None, None)
-        names = titles.get(own.video.id, own.video.name), own.subject, own.label, own.pass_number or 1, *frames
+        names = titles.get(own.video.id, own.video.name), own.subject, own.label, own.pass_number or 1
         values = [None if value is None else round(value, 4) for value in (own.probability, own.unusualness)]
         texts = [*(reason.text for reason in own.reasons), "", "", ""][:3]
-        lines.append([*names, own.date.isoformat() if own.date else "", own.score, *values, own.problem, *texts])
+        day = own.date.isoformat() if own.date else ""
+        lines.append([*names, *frames, day, own.score, *values, own.problem, *texts])
     return lines
 
 

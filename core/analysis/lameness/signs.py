@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.analysis.lameness.results import LIKELY_LAME, Reason
+from core.analysis.lameness.results import LIKELY_LAME, Sign
 from core.analysis.lameness.traits import Reading
 
 FEWEST_PASSES = 5
@@ -22,7 +22,7 @@ Normal = Mapping[str, tuple[float, float, float]]
 """By trait: the 10th, 50th and 90th percentile."""
 
 
-class Sign(NamedTuple):
+class SignRule(NamedTuple):
     trait: str
     words: str
     measure: str
@@ -33,14 +33,14 @@ class Sign(NamedTuple):
 
 _HEIGHT = "% of body height"
 SIGNS = (
-    Sign("back_arch", "Arched back", "bend of the back", "°", 1),
-    Sign("head_height", "Head held low", "height of the poll", _HEIGHT, -1),
-    Sign("head_bob", "Head bob", "rise and fall of the head", _HEIGHT, 1),
-    Sign("stride_length", "Short steps", "stride length", _HEIGHT, -1),
-    Sign("tracking", "Not tracking up", "gap from the hind to the fore print", _HEIGHT, 1),
-    Sign("step_length_unevenness", "Uneven steps", "left against right step length", "%", 1),
-    Sign("step_time_unevenness", "Uneven rhythm", "left against right step time", "%", 1),
-    Sign("speed", "Slow walk", "speed", "body heights a second", -1),
+    SignRule("back_arch", "Arched back", "bend of the back", "°", 1),
+    SignRule("head_height", "Head held low", "height of the poll", _HEIGHT, -1),
+    SignRule("head_bob", "Head bob", "rise and fall of the head", _HEIGHT, 1),
+    SignRule("stride_length", "Short steps", "stride length", _HEIGHT, -1),
+    SignRule("tracking", "Not tracking up", "gap from the hind to the fore print", _HEIGHT, 1),
+    SignRule("step_length_unevenness", "Uneven steps", "left against right step length", "%", 1),
+    SignRule("step_time_unevenness", "Uneven rhythm", "left against right step time", "%", 1),
+    SignRule("speed", "Slow walk", "speed", "body heights a second", -1),
 )
 
 
@@ -59,7 +59,7 @@ def unusualness(traits: Mapping[str, Reading], normal: Normal) -> float | None:
     return float(np.sqrt(np.mean(np.clip(excess, 0, _FURTHEST) ** 2))) if 2 * len(excess) > len(normal) else None
 
 
-def reasons(traits: Mapping[str, Reading], normal: Normal, probability: float | None) -> list[Reason]:
+def reasons(traits: Mapping[str, Reading], normal: Normal, probability: float | None) -> list[Sign]:
     """The signs beyond the normal range, the furthest first. A likely lame pass also gets some that lean that way."""
     excess = _excess(traits, normal)
     leaning = sorted((sign for sign in excess if excess[sign] > 0), key=lambda sign: -excess[sign])
@@ -69,11 +69,11 @@ def reasons(traits: Mapping[str, Reading], normal: Normal, probability: float | 
     found = []
     for sign in leaning[: min(count, _MOST_REASONS)]:
         (value, first, last), (low, _, high) = traits[sign.trait], normal[sign.trait]
-        found.append(Reason(sign.words, sign.measure, value, sign.unit, (low, high), range(first, last + 1)))
+        found.append(Sign(sign.words, sign.measure, value, sign.unit, (low, high), range(first, last + 1)))
     return found
 
 
-def _excess(traits: Mapping[str, Reading], normal: Normal) -> dict[Sign, float]:
+def _excess(traits: Mapping[str, Reading], normal: Normal) -> dict[SignRule, float]:
     """How far each sign is towards lameness: 0 at the median, and 1 at the end of the normal range."""
     found = {}
     for sign in (own for own in SIGNS if own.trait in traits and own.trait in normal):
