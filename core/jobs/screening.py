@@ -56,11 +56,16 @@ def import_day(
             changed.append(replace(entry, video=tagged))
     if changed:
         apply_import(project, replace(plan, entries=changed))
-    project.set_state(_PATTERN, pattern)
+    remember_pattern(project, pattern)
     ids, notes = {entry.video.id for entry in entries}, [problem.message for problem in plan.problems]
     if pattern and len(named) < len(ids):
         notes.append(f"{len(ids) - len(named):,} of the {len(ids):,} names do not fit '{pattern}'.")
     return Day([video for video in project.videos() if video.id in ids], len(ids - known.keys()), notes)
+
+
+def remember_pattern(project: Project, pattern: str) -> None:
+    """For the names of the days to come."""
+    project.set_state(_PATTERN, pattern)
 
 
 def train_on_scores(
@@ -105,7 +110,13 @@ def screen_folder(
 
 
 def predict_passes(project: Project, videos: list[Video], listen: local.Listener | None = None) -> list[str]:
-    """Predict what is left of those videos that show no imported predictions. With no model, the starter does it."""
+    """With no model, the starter does it. Returns a message for each video that could not be read."""
+    wanted = to_predict(project, videos)
+    return local.predict(project, wanted, None, listen) if wanted else []
+
+
+def to_predict(project: Project, videos: list[Video]) -> list[Video]:
+    """Those of the videos whose poses must come from the project's model or the starter, also if they are done."""
     if skeleton := project.skeleton():
         quadruped(skeleton)  # without hooves, predicting would be in vain
     models = project.predictors()
@@ -113,4 +124,4 @@ def predict_passes(project: Project, videos: list[Video], listen: local.Listener
     wanted = [own for own in filmed if not isinstance(models.of(own), ImportedModel)]
     if not project.current_model():  # labels are enough
         wanted = [own for own in wanted if can_propose(project) and not project.marks(own.id)]
-    return local.predict(project, wanted, None, listen) if wanted else []
+    return wanted
