@@ -1,4 +1,4 @@
-"""When a hoof is on the ground, from its position across the picture. The camera must be fixed."""
+"""When a hoof is on the ground, from its position across the picture. The ground must be steady."""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise

@@ -11,6 +11,7 @@ from core.analysis.legs import NOT_AN_ANIMAL, faulty_hooves, head_length
 from core.analysis.metrics import NO_FRAME_RATE, Measurement, Metric, Need, UnmeasurableError, median_metric, withhold
 from core.analysis.quadruped import Quadruped
 from core.analysis.settings import Settings
+from core.analysis.steadying import SteadyWalk
 from core.analysis.steps import Steps, back_posture
 from core.analysis.trajectory import Trajectory
 from core.errors import listing
@@ -21,10 +22,17 @@ _WALKING_STANCE = 0.5
 _FIRST_LOOK = 0.25
 """The time scale at which the rhythm is first sought: it keeps even a mouse's steps."""
 _LEAST_PHASE_FRAMES = 2.5
+_LEAST_FOLLOWED = 0.7
+"""With the ground followed on more of the frames, it is not to blame for a clip without a walk."""
 _LEAST_STEPS_IN_A_STRIDE = 1.4
 """There are two. Where left and right are mixed up, each hoof seems to make every step, which gives one."""
-_SIDES_MIXED_UP = "The left and right hooves do not take turns, so they are probably mixed up. Review them."
-_CAMERA_MOVES = "The camera moves, so steps cannot be placed on the ground. Film from a fixed camera."
+SIDES_MIXED_UP = "The left and right hooves do not take turns, so they are probably mixed up. Review them."
+GROUND_LOST = "The camera moves and the ground could not be followed, so steps cannot be placed on it."
+NOT_SIDE_ON = "The animal is not seen walking from the side for long enough."
+SLANTED = "The animal walks towards or away from the camera, so there are no lengths and no back posture."
+_SIZE_CHANGES = "The animal's size in the picture changes as the camera moves, so the marked length gives no cm."
+TOO_FEW_FRAMES = f"Steps cannot be timed at under {_LEAST_FPS} frames a second."
+FEW_CLEAR_STEPS = "Too few clear steps"
 
 
 def clean_for_gait(track: Trajectory, body: Quadruped, settings: Settings) -> CleanedTrajectory:
@@ -39,31 +47,34 @@ def measure_gait(
     settings: Settings,
     cm_per_pixel: float | None = None,
     camera_moves: bool = False,
+    view: Mapping[Need, str] | None = None,
 ) -> Measurement:
     """Lengths are across the picture, so a walk at a slant to the camera comes out short.
 
     Every figure needs plausible legs. All but the stride time and the back's posture also need steady ground.
+    `view` has what else the clip lacks, with the reasons.
     """
     if track.raw.period > 1 / _LEAST_FPS:
-        raise UnmeasurableError(f"Steps cannot be timed at under {_LEAST_FPS} frames a second.")
+        raise UnmeasurableError(TOO_FEW_FRAMES)
     if not track.raw.body_length:
         raise UnmeasurableError(NOT_AN_ANIMAL)
     by_hoof = leg_cycles(track, body)
     try:
         faults = faulty_hooves(track, body, by_hoof)
     except UnmeasurableError as error:
-        raise UnmeasurableError(f"{error} {_CAMERA_MOVES}" if camera_moves else str(error)) from None
+        raise UnmeasurableError(f"{error} {GROUND_LOST}" if camera_moves else str(error)) from None
     by_hoof = {hoof: own for hoof, own in by_hoof.items() if hoof not in faults}
     cycles, head = GaitCycles.joined(by_hoof.values()), head_length(track, body)
     reasons = [f"'{body.names[hoof]}' {fault}, so its leg is left out." for hoof, fault in faults.items()]
     unmet = {} if track.raw.timed else {Need.FRAME_RATE: NO_FRAME_RATE}
+    unmet |= view or {}
     if body.head and not head:
         unmet[Need.HEAD] = "The head is not seen whole, so there are no figures that need its length."
     if cycles.regular and _shorter_phase(cycles) < _LEAST_PHASE_FRAMES * track.raw.period:
         unmet[Need.ENOUGH_FRAMES] = "The steps are too quick to time stances and swings. Film at a higher frame rate."
     points, events = [*by_hoof], {}
     if camera_moves or hooves_slide([own.slip for own in cycles.stances]):
-        reasons.insert(0, _CAMERA_MOVES if camera_moves else HOOVES_SLIDE)
+        reasons.insert(0, GROUND_LOST if camera_moves else HOOVES_SLIDE)
         if not (cycles.regular and sum(bool(own.cycles) for own in by_hoof.values()) > 1):
             raise UnmeasurableError(reasons[0])
         every = list(_without_ground(track, body, by_hoof, head))
@@ -75,8 +86,10 @@ def measure_gait(
         events = {name.capitalize(): [stance.frames for stance in leg.stances] for name, leg in steps.legs.items()}
     stride_time = next(own.value for own in every if own.title == "Stride time")
     if stride_time < _LEAST_STEPS_IN_A_STRIDE * step_time(track, body):
-        raise UnmeasurableError(_SIDES_MIXED_UP)
+        raise UnmeasurableError(SIDES_MIXED_UP)
     scales = {"hl": 1 / (head or np.nan)} if body.head else {}
+    if not head:
+        scales["bl"] = 1 / track.raw.body_length
     figures, withheld = withhold(_in_units(every, scales | ({"cm": cm_per_pixel} if cm_per_pixel else {})), unmet)
     withheld += _too_few_steps([own for own in every if np.isnan(own.value)])
     if not figures:
@@ -86,12 +99,23 @@ def measure_gait(
     return Measurement(figures, events, points=(*points, *(body.head or ()), *body.back), reasons=reasons + withheld)
 
 
+def measure_steadied(
+    walk: SteadyWalk, track: CleanedTrajectory, body: Quadruped, settings: Settings, cm_per_pixel: float | None
+) -> Measurement:
+    """`track` is the walk's own, cleaned. The hooves check the steadying: they must stand still in it."""
+    if not walk.used.any():
+        raise UnmeasurableError(NOT_SIDE_ON if walk.followed.mean() > _LEAST_FOLLOWED else GROUND_LOST)
+    view = {Need.SIDE_VIEW: SLANTED} if walk.slanted else {}
+    view |= {} if walk.same_size else {Need.SAME_SIZE: _SIZE_CHANGES}
+    return measure_gait(track, body, settings, cm_per_pixel, view=view)
+
+
 def _too_few_steps(lacking: list[Metric]) -> list[str]:
     """A title with a comma is of one leg or side, or of a pair."""
     names = [own.title.lower() for own in lacking if "," not in own.title]
     if len(names) < len(lacking):
         names.append("some figures of single legs and of left against right")
-    return [f"Too few clear steps for {listing(names, 10)}."] if names else []
+    return [f"{FEW_CLEAR_STEPS} for {listing(names, 10)}."] if names else []
 
 
 def _shorter_phase(cycles: GaitCycles) -> float:
@@ -104,7 +128,7 @@ def _in_units(metrics: Iterable[Metric], scales: Mapping[str, float]) -> Iterato
             yield metric
             continue
         for unit, scale in scales.items():
-            needs = metric.needs | Need.HEAD if unit == "hl" else metric.needs
+            needs = metric.needs | Need.SIDE_VIEW | {"hl": Need.HEAD, "cm": Need.SAME_SIZE}.get(unit, Need.NOTHING)
             yield replace(metric, unit=unit + metric.unit[2:], value=metric.value * scale, needs=needs)
 
 

@@ -13,6 +13,8 @@ from core.analysis.series import distances, spread
 NOT_AN_ANIMAL = (
     "The points do not move like an animal that is seen from the side. Review them, or train a better model."
 )
+HOOVES_UNSEEN = "The hooves are seldom or never seen with enough confidence."
+HOOF_UNSEEN = "is seldom seen with enough confidence"
 _LEAST_SEEN = 0.25
 """Of the frames with the animal. A far hoof is often behind a near one."""
 # These are in body lengths. Real cows and horses stay within half of each limit.
@@ -30,9 +32,9 @@ _LEAST_IN_STEP = 0.4
 def faulty_hooves(track: CleanedTrajectory, body: Quadruped, cycles: Mapping[int, GaitCycles]) -> dict[int, str]:
     """By position in the skeleton, what is wrong with each. Raises where the poses as a whole are nonsense."""
     seen = track.kept[track.kept.any(axis=1)].mean(axis=0)
-    unseen = {hoof: "is seldom seen with enough confidence" for hoof in body.feet if seen[hoof] < _LEAST_SEEN}
+    unseen = {hoof: HOOF_UNSEEN for hoof in body.feet if seen[hoof] < _LEAST_SEEN}
     if len(body.feet) - len(unseen) < 2:
-        raise UnmeasurableError("The hooves are seldom or never seen with enough confidence.")
+        raise UnmeasurableError(HOOVES_UNSEEN)
     wrong = {hoof: "does not move like a hoof" for hoof in body.feet if not _plausible(track, body, hoof)}
     for pair in body.hooves:
         apart = distances(track.xy, *pair)

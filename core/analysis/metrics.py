@@ -30,6 +30,10 @@ class Need(Flag):
     """It does not pan, zoom or shake."""
     SAME_VIEW = auto()
     """It is never moved, so that what is drawn on the picture stays in place."""
+    SIDE_VIEW = auto()
+    """The animal walks square to the camera, or its slant can be corrected."""
+    SAME_SIZE = auto()
+    """A moving camera neither zooms nor changes its distance, so that a marked length holds."""
     ENOUGH_FRAMES = auto()
     """A stance and a swing each last several frames."""
     HEAD = auto()

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import permutations
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,15 +13,18 @@ from core.analysis import floor
 from core.analysis.body import Body
 from core.analysis.camera import camera_motion
 from core.analysis.cleaning import CleanedTrajectory, clean
-from core.analysis.gait import clean_for_gait, measure_gait
+from core.analysis.cycles import HOOVES_SLIDE
+from core.analysis.gait import GROUND_LOST, clean_for_gait, measure_gait, measure_steadied
 from core.analysis.metrics import Measurement, Metric, Need, UnmeasurableError
 from core.analysis.open_field import measure_open_field
 from core.analysis.passes import split_passes
 from core.analysis.quadruped import quadruped
 from core.analysis.rows import StudyDetail, StudyRow
 from core.analysis.settings import GAIT, OPEN_FIELD, Settings
+from core.analysis.shots import Shot, find_shots
 from core.analysis.social import FEWEST_SHARED_FRAMES, measure_social
-from core.analysis.trajectory import Trajectory, dense_trajectory
+from core.analysis.steadying import SteadyWalk, steady_walk
+from core.analysis.trajectory import Trajectory, dense_trajectory, usual_length
 from core.errors import TleapError, counted
 from core.media.opening import Media
 from core.pose.arrays import Floats, Ints
@@ -31,6 +36,8 @@ from core.pose.tracks import Track
 from core.project.records import Video
 
 _FEWEST_FRAMES = 10
+_LEAST_WALK = 0.5
+"""In body lengths."""
 _BODIES_IN_A_PICTURE = 5
 """Stands in for the size of an animal that is a single point."""
 
@@ -48,6 +55,8 @@ class Recording:
     scene: Scene
     skeleton: Skeleton
     settings: Settings
+    cache: Path
+    """A folder for what is read from the pictures."""
 
     def plan(self, kind: str, blank: StudyRow, tracks: list[Track]) -> tuple[list[StudyRow], Measurer]:
         """Its rows, made from `blank` and still without figures, and what measures one of them."""
@@ -89,13 +98,12 @@ class Recording:
         quality = [own.shifted(track.raw.first) for own in _quality(track, found.points)]
         return StudyDetail(replace(row, quality=quality), track, found)
 
-    def camera_faults(self, track: Trajectory, frames: range | None = None) -> Need:
-        """By default, over the time that is measured from above."""
+    def camera_faults(self, track: Trajectory) -> Need:
+        """Over the time that is measured from above."""
         if self.media is None:
             return Need.NOTHING
-        if frames is None:
-            seconds = self.settings.duration_s
-            frames = _span(self.poses)[: round(seconds / track.period) + 1 if seconds else None]
+        seconds = self.settings.duration_s
+        frames = _span(self.poses)[: round(seconds / track.period) + 1 if seconds else None]
         try:
             motion = camera_motion(self.media, self.poses, frames, track.period)
         except TleapError:  # pictures that cannot be read say no more than absent ones
@@ -112,22 +120,50 @@ class Recording:
             raise UnmeasurableError(f"The animal is found on only {counted(len(poses), 'frame')}.")
         return dense_trajectory(poses, frames, self.times, self.time_from)
 
-    def _passes(self, row: StudyRow) -> Iterator[tuple[StudyRow, PoseTable]]:
+    def _passes(self, row: StudyRow) -> Iterator[tuple[StudyRow, "_Pass"]]:
         poses = self._own(row.track)
-        passes = split_passes(poses, self.times, self.settings.cutoff)
-        for number, own in enumerate(map(poses.rows, passes), 1):
-            yield replace(row, pass_number=number if len(passes) > 1 else 0, frames=_span(own)), own
+        whole = map(poses.rows, split_passes(poses, self.times, self.settings.cutoff))
+        passes = [part for own in whole for part in self._between_cuts(own)]
+        for number, own in enumerate(passes, 1):
+            yield replace(row, pass_number=number if len(passes) > 1 else 0, frames=_span(own.poses)), own
 
-    def _gait(self, row: StudyRow, poses: PoseTable) -> StudyDetail:
-        body = quadruped(self.skeleton)
-        track = clean_for_gait(self._trajectory(poses, _span(poses)), body, self.settings)
+    def _between_cuts(self, poses: PoseTable) -> list["_Pass"]:
+        """A pass for each shot with a walk in it, which leaves out title cards and views from behind."""
+        if self.media is None or len(poses) < _FEWEST_FRAMES:
+            return [_Pass(poses)]
+        body, track = quadruped(self.skeleton), self._trajectory(poses, _span(poses))
+        shots = find_shots(self.media, track, body, self.poses, self.settings.cutoff, self.cache)
+        parts = [self._in_shot(poses.during(shot.frames), shot) for shot in shots]
+        if len(parts) == 1:
+            return parts
+        return [own for own in parts if own.walks] or [max(parts, key=lambda own: len(own.poses))]
 
-        def measure() -> Measurement:
-            square, scale = self.in_square_pixels(track), floor.cm_per_pixel(self.square_scene)
-            moves = Need.STEADY_CAMERA in self.camera_faults(track.raw, track.raw.frames)
-            return measure_gait(square, body, self.settings, scale, moves)
+    def _in_shot(self, poses: PoseTable, shot: Shot) -> "_Pass":
+        if len(poses) < _FEWEST_FRAMES:
+            return _Pass(poses, walks=False)
+        frames = _span(poses)
+        if shot.motion is None:
+            across = np.fmin.reduce(poses.xy[..., 0], axis=1)
+            return _Pass(poses, walks=bool(np.ptp(across) > _LEAST_WALK * usual_length(poses.xy)))
+        motion = shot.motion[frames.start - shot.frames.start : frames.stop - shot.frames.start]
+        track = clean(self._trajectory(poses, frames), self.settings)
+        walk = steady_walk(track, quadruped(self.skeleton), motion, self.video.info.pixel_aspect)
+        return _Pass(poses, walk, bool(walk and walk.used.any()))
 
-        return self.detail(row, track, measure)
+    def _gait(self, row: StudyRow, own: "_Pass") -> StudyDetail:
+        body, settings, scale = quadruped(self.skeleton), self.settings, floor.cm_per_pixel(self.square_scene)
+        track = clean_for_gait(self._trajectory(own.poses, _span(own.poses)), body, settings)
+
+        def in_picture() -> Measurement:
+            return measure_gait(self.in_square_pixels(track), body, settings, scale, own.walk is not None)
+
+        if (walk := own.walk) is None:
+            return replace(self.detail(row, track, in_picture), steady=track.stretched(self.video.info.pixel_aspect))
+        steady = walk.only_used(clean_for_gait(walk.track, body, settings)) if walk.used.any() else track
+        found = self.detail(row, track, partial(measure_steadied, walk, steady, body, settings, scale))
+        if any(reason in found.row.reason for reason in (GROUND_LOST, HOOVES_SLIDE)):
+            return self.detail(row, track, in_picture)
+        return replace(found, steady=steady if walk.used.any() else None)
 
     def _open_field(self, row: StudyRow) -> StudyDetail:
         track = clean(self._trajectory(self._own(row.track), range(len(self.times))), self.settings)
@@ -137,6 +173,13 @@ class Recording:
             return measure_open_field(square, self.skeleton, self.settings, self.square_scene, camera)
 
         return self.detail(row, track, measure)
+
+
+class _Pass(NamedTuple):
+    poses: PoseTable
+    walk: SteadyWalk | None = None
+    """None before a fixed camera."""
+    walks: bool = True
 
 
 class _Group:

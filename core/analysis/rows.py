@@ -28,6 +28,10 @@ class StudyRow:
     """From 1, where the track has several passes."""
     frames: range | None = None
     """From the animal's first to its last."""
+    verdict: str = ""
+    """For gait, the clip's quality: one of the three in `verdict`."""
+    advice: str = ""
+    """For gait, how to film a better clip, as sentences."""
 
     @property
     def animal(self) -> str:
@@ -64,3 +68,5 @@ class StudyDetail:
     labels: Sequence[str] = ()
     """Those of all the video's rows."""
     partner: CleanedTrajectory | None = None
+    steady: CleanedTrajectory | None = None
+    """For gait, `track` in square pixels and without the camera's motion. None where that could not be taken out."""

@@ -26,7 +26,9 @@ _AGREEMENT = 1.6
 _STANDING_SPEEDS = (0.7, 1.6)
 """As shares of the body's speed: the paper's limit is kept within these, for quick and for slow animals."""
 _STRIDES_TO_COMPARE = 2
-_TOO_FEW_STEPS = "Too few steps: two legs must each make a whole stride."
+TOO_FEW_STEPS = "Too few steps: two legs must each make a whole stride."
+NO_WALK = "The animal does not walk across the picture."
+STRIDES_DISAGREE = "The legs' strides disagree, so a step was missed or legs were mixed up. Review it."
 _PER_LEG = {"Stride length": "px", "Stance time": "s", "Swing time": "s"}
 
 
@@ -48,7 +50,9 @@ def back_posture(track: CleanedTrajectory, body: Quadruped, head: float, legs: l
         sides = np.prod([np.linalg.norm(side, axis=1) for side in (b - a, c - b, a - c)], axis=0)
         posture = head * 2 * twice_area / np.where(sides > 0, sides, np.nan)
     medians = (median_metric("Back posture", "", ((posture[n], range(n, n + 1)) for n in frames)) for frames in legs)
-    yield replace(max(medians, key=lambda metric: np.nan_to_num(metric.value, nan=-1)), needs=Need.HEAD)
+    yield replace(
+        max(medians, key=lambda metric: np.nan_to_num(metric.value, nan=-1)), needs=Need.HEAD | Need.SIDE_VIEW
+    )
 
 
 class Steps:
@@ -71,7 +75,7 @@ class Steps:
         self._x = bridged(track.xy[..., 0], self._times)
         self._middle = self._x[:, seen].mean(axis=1)
         if np.ptp(self._middle) < _LEAST_TRAVEL * self._scale:
-            raise UnmeasurableError("The animal does not walk across the picture.")
+            raise UnmeasurableError(NO_WALK)
         limits = StanceLimits(settings.shortest_stance_s)
         if cycles.regular:
             # A quick stance spans few frames, and loses more of itself at its ends, so its limit falls faster.
@@ -91,12 +95,10 @@ class Steps:
             raise UnmeasurableError(HOOVES_SLIDE)
         usual = [np.median([self._length(own) for own in leg.strides]) for leg in self.legs.values() if leg.strides]
         if len(usual) < 2:
-            raise UnmeasurableError(_TOO_FEW_STEPS)
+            raise UnmeasurableError(TOO_FEW_STEPS)
         missed = cycles.regular and np.median(usual) > _AGREEMENT * cycles.speed * cycles.period
         if missed or max(usual) > _AGREEMENT * min(usual):
-            raise UnmeasurableError(
-                "The legs' strides disagree, so a step was missed or legs were mixed up. Review it."
-            )
+            raise UnmeasurableError(STRIDES_DISAGREE)
 
     def strides(self) -> Iterator[Metric]:
         length, stance, swing = (self._of_all_legs(title) for title in _PER_LEG)

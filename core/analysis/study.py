@@ -12,6 +12,7 @@ from core.analysis.rows import StudyDetail, StudyRow
 from core.analysis.settings import GAIT, KINDS, OPEN_FIELD, SOCIAL, Settings, load_settings
 from core.analysis.table import Cell, StudyTable, study_table
 from core.analysis.trajectory import frame_times
+from core.analysis.verdict import judged
 from core.errors import TleapError, listing
 from core.exchange.destination import export_file
 from core.formats.tables import write_table
@@ -105,20 +106,25 @@ class Study:
             poses, tracks = self._final_poses(video, model)
             times, time_from = frame_times(self._project, video, model, self.settings)
             scene, media = scene or self._project.scene(video.id), self._project.media(video)
-            recording = Recording(video, media, poses, times, time_from, scene, self._skeleton, self.settings)
+            cache = self._project.folder / "cache" / "camera"
+            recording = Recording(video, media, poses, times, time_from, scene, self._skeleton, self.settings, cache)
             rows, measure = recording.plan(self.kind, StudyRow(video, title, time_from=time_from), tracks)
             chosen = self._chosen(rows, tracks)
         except TleapError as error:
-            return [StudyRow(video, title, self._reason(video, error))], StudyDetail
+            return [self._judged(StudyRow(video, title, self._reason(video, error)))], StudyDetail
         labels = [row.label for row in rows]
 
         def detail(row: StudyRow) -> StudyDetail:
             try:
-                return replace(measure(row), labels=labels)
+                found = measure(row)
             except TleapError as error:
-                return StudyDetail(replace(row, reason=self._reason(video, error)), labels=labels)
+                found = StudyDetail(replace(row, reason=self._reason(video, error)))
+            return replace(found, row=self._judged(found.row), labels=labels)
 
         return chosen, detail
+
+    def _judged(self, row: StudyRow) -> StudyRow:
+        return judged(row) if self.kind == GAIT else row
 
     def _final_poses(self, video: Video, model: Predictor | None) -> tuple[PoseTable, list[Track]]:
         info = video.info

@@ -10,7 +10,7 @@ from core.errors import counted
 
 Cell = float | str | None
 _NAMES = {
-    GAIT: ["video", "animal", "subject", "pass", "first_frame", "last_frame"],
+    GAIT: ["video", "animal", "subject", "pass", "first_frame", "last_frame", "verdict", "advice"],
     SOCIAL: ["video", "animal", "partner", "subject", "partner_subject"],
 }
 _USUAL_NAMES = ["video", "animal", "subject"]
@@ -43,7 +43,13 @@ def study_table(
 
 def _names(row: StudyRow, titles: Mapping[str, str]) -> dict[str, Cell]:
     names: dict[str, Cell] = {"video": titles.get(row.video.id, row.video.name), "animal": row.animal}
-    names |= {"subject": row.subject, "partner": "", "partner_subject": ""}
+    names |= {
+        "subject": row.subject,
+        "partner": "",
+        "partner_subject": "",
+        "verdict": row.verdict,
+        "advice": row.advice,
+    }
     if row.frames:
         names |= {"pass": row.pass_number or 1, "first_frame": row.frames[0], "last_frame": row.frames[-1]}
     if row.partner:

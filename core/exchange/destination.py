@@ -13,7 +13,7 @@ from core.errors import TleapError, listing
 from core.project.atomic_write import atomic_write, hidden_draft, make_durable, rename
 from core.project.project import BACKUPS, DATABASE, Project, is_project
 
-_PROJECT_FOLDERS = (BACKUPS, "experiments", "imports", "media", "models", "predictions")
+_PROJECT_FOLDERS = (BACKUPS, "cache", "experiments", "imports", "media", "models", "predictions")
 
 _Stamps = dict[str, tuple[int, int]]
 """By path within the destination, the size and time of each file that an export left there."""
