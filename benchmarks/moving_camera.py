@@ -21,7 +21,7 @@ from core.project.project import Project
 from core.project.records import Video
 from core.synthetic.filming import Take
 
-WALKS = range(1, 273, 34)
+WALKS = range(18, 273, 34)
 SHRINK, FIXED_SIZE, HAND_SIZE = 4, (480, 200), (320, 200)
 TARGETS = ("stride_time_s", "stride_length_hl")
 OTHERS = ("stance_time_s", "head_height_hl", "head_bobbing_hl", "back_posture", "tracking_distance_right_hl")
@@ -73,7 +73,8 @@ def real_clips(run: Run, project: Project) -> None:
         project.set_skeleton(load_skeleton("cow"))
         with run.project("whole") as whole:
             for video in add(whole, [DATA / "cow-clips" / name for name in STRETCHES]):
-                assert (media := whole.media(video))
+                media = whole.media(video)
+                assert media is not None
                 with media.open() as reader:
                     write_video(run.folder / video.name, map(reader.read, STRETCHES[video.name]), video.info.fps)
         local.predict(project, add(project, [run.folder / name for name in STRETCHES]))
@@ -91,7 +92,8 @@ def real_clips(run: Run, project: Project) -> None:
 
 def cost(project: Project, video: Video) -> float:
     """In processor time, the least of three tries: what a first run takes more than one that finds the motion kept."""
-    assert (media := project.media(video))
+    media = project.media(video)
+    assert media is not None
     tries = []
     for _ in range(3):
         shutil.rmtree(project.folder / "cache")

@@ -34,13 +34,13 @@ class GroundMotion:
 
     shift: Floats
     """(frames, 2) in the video's pixels, of the ground beneath the animal; NaN where it could not be followed."""
-    roll: Floats
-    """(frames,): radians, clockwise."""
+    turn: Floats
+    """(frames, 2): the share by which the ground grows, and the radians by which it rolls clockwise."""
     cut: Mask
     """(frames,): a new shot begins."""
 
     def __getitem__(self, rows: slice) -> "GroundMotion":
-        return GroundMotion(self.shift[rows], self.roll[rows], self.cut[rows])
+        return GroundMotion(self.shift[rows], self.turn[rows], self.cut[rows])
 
 
 def follow_ground(media: Media, frames: range, places: Floats, animals: PoseTable) -> GroundMotion:
@@ -65,7 +65,7 @@ def follow_ground(media: Media, frames: range, places: Floats, animals: PoseTabl
     fit = _fit_plane((points - places[:, None, :2]) / places[:, None, 2:], flow / shrink[:, None, None])
     fit *= shrink[:, None, None]
     sudden = change > np.maximum(_CUT_GREYS, _CUT_RATIO * median_filter(change, _CUT_FRAMES, mode="mirror"))
-    return GroundMotion(fit[:, 0], fit[:, 1, 1] / places[:, 2], sudden & np.isnan(fit[:, 0, 0]))
+    return GroundMotion(fit[:, 0], fit[:, 1] / places[:, 2:], sudden & np.isnan(fit[:, 0, 0]))
 
 
 def _grid(places: Floats, width: int) -> Floats:

@@ -63,18 +63,18 @@ def _look(media: Media, track: Trajectory, places: Floats, animals: PoseTable) -
         if moves := Need.STEADY_CAMERA in unmet:
             break
     if not unmet:
-        return False, GroundMotion(np.zeros((0, 2)), np.zeros(0), np.zeros(0, np.bool_))
+        return False, GroundMotion(np.zeros((0, 2)), np.zeros((0, 2)), np.zeros(0, np.bool_))
     return moves, follow_ground(media, track.frames, places, animals)
 
 
 def _kept(path: Path, places: Floats) -> tuple[bool, GroundMotion] | None:
     with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile), path.open("rb") as file, np.load(file) as kept:
         if (np.abs(kept["places"] - places) <= _SAME_PLACE * places[:, 2:]).all():
-            return bool(kept["moves"]), GroundMotion(kept["shift"], kept["roll"], kept["cut"])
+            return bool(kept["moves"]), GroundMotion(kept["shift"], kept["turn"], kept["cut"])
     return None
 
 
 def _keep(path: Path, places: Floats, moves: bool, motion: GroundMotion) -> None:
     """A project that cannot be written to is measured all the same."""
     with suppress(OSError, TleapError), atomic_write(path) as draft, draft.open("wb") as file:
-        np.savez(file, places=places, moves=moves, shift=motion.shift, roll=motion.roll, cut=motion.cut)
+        np.savez(file, places=places, moves=moves, shift=motion.shift, turn=motion.turn, cut=motion.cut)

@@ -18,8 +18,8 @@ _LONGEST_LOSS = 0.13
 _SHORTEST_SECONDS = 1.0
 _LEAST_SPAN = 0.3
 """From the side, fore and hind hooves are further apart than this share of the animal's size."""
-_SLANT_NOISE, _MOST_SLANT = 0.95, 0.75
-"""The animal's length over its height, as a share of the clip's largest: from here it is corrected, and to here."""
+_SLANT_NOISE, _MOST_SLANT = 0.97, 0.75
+"""The animal's length over its height, as a share of its upper quartile: it is corrected between these two."""
 _LEAST_PACE, _LEAST_SPEED = 0.25, 0.05
 """An animal walks at over this share of its brisker speed, and over this many of its sizes a second."""
 _MOST_GROWTH = 0.08
@@ -73,15 +73,15 @@ def steady_walk(track: CleanedTrajectory, body: Quadruped, motion: GroundMotion,
 
     lost = runs(np.isnan(motion.shift[:, 0]))
     followed = ~covered(lost[np.diff(lost)[:, 0] > max(_LONGEST_LOSS / raw.period, 1)], len(times))
-    steps = np.nan_to_num(bridged(np.column_stack([motion.shift * (aspect, 1), motion.roll]), times))
+    steps = np.nan_to_num(bridged(np.column_stack([motion.shift * (aspect, 1), motion.turn]), times))
     span, height = (trend(own).clip(1e-6) for own in _span_and_height(track, body, places[:, 2]))
     side_on = span > _LEAST_SPAN * places[:, 2]
     best = side_on if side_on.any() else ~side_on
-    squeeze = np.minimum(span / height / (_SLANT_NOISE * (span / height)[best].max()), 1)
+    squeeze = np.minimum(span / height / (_SLANT_NOISE * np.percentile((span / height)[best], 75)), 1)
     size = (height / np.median(height[best])).clip(0.1, 10)
     scale = size[:, None] * np.column_stack([squeeze.clip(_MOST_SLANT), np.ones(len(times))])
     travel = np.cumsum((np.diff(places[:, :2], axis=0, prepend=places[:1, :2]) - steps[:, :2]) / scale, axis=0)
-    roll = np.cumsum(steps[:, 2])
+    zoom, roll = np.cumsum(steps[:, 2:], axis=0).T
     # Summed turns drift, so only the quick ones are taken out. The measures allow for a camera that is not level.
     upright = ((raw.xy - places[:, None, :2]) @ (1, 1j)) * np.exp(-1j * (roll - trend(roll)))[:, None]
     xy = np.stack([upright.real, upright.imag], axis=-1) / scale[:, None] + (places[0, :2] + travel)[:, None]
@@ -91,7 +91,7 @@ def steady_walk(track: CleanedTrajectory, body: Quadruped, motion: GroundMotion,
     stretches = runs(followed & side_on & (squeeze >= _MOST_SLANT) & walking)
     used = covered(stretches[np.diff(stretches)[:, 0] * raw.period >= _SHORTEST_SECONDS], len(times))
     xy[~used] = np.nan
-    growth = np.abs(np.gradient(np.log(size), times))[used] / speed[used]
+    growth = np.abs(np.gradient(np.log(size) - trend(zoom), times))[used] / speed[used]
     slanted = bool(used.any() and np.percentile(growth, 25) > _MOST_GROWTH)
     same_size = bool(np.abs(size - 1).max() < _SAME_SIZE)
     return SteadyWalk(replace(raw, xy=xy), used, followed, slanted, same_size)
