@@ -112,8 +112,8 @@ def _span_and_height(track: CleanedTrajectory, body: Quadruped, size: Floats) ->
     def apart(first: list[int], second: list[int], axis: int) -> Floats:
         along = xy[..., axis]
         gaps = (along[:, first, None] - along[:, None, second]).reshape(len(xy), -1)
-        gaps = bridged(gaps[:, np.isfinite(gaps).any(axis=0)], times)
-        return np.abs(gaps.mean(axis=1)) if gaps.size else size
+        known = bridged(gaps[:, np.isfinite(gaps).any(axis=0)], times)
+        return np.abs(known.mean(axis=1)) if known.size else size
 
     feet = [hoof for pair in pairs for hoof in pair]
     return apart(pairs[0], pairs[-1], 0) if len(pairs) > 1 else size, apart(feet, upper, 1) if upper else size

@@ -96,7 +96,7 @@ def analyze(
         say(f"Note: {taken}; --fps sets another rate.")
     alike: dict[tuple[bool, str], list[str]] = {}
     for row in (row for row in rows if row.reason):
-        alike.setdefault((bool(row.figures), row.reason), []).append(row.title)
+        alike.setdefault((bool(row.figures), f"{row.reason} {row.advice}".strip()), []).append(row.title)
     for (partly, reason), titles in sorted(alike.items()):
         say(f"{'Measured in part' if partly else 'Not measured'}: {listing(titles, 3)}: {reason}")
     print(f"Measured {summary(rows)}, and wrote {out}")
