@@ -114,6 +114,7 @@ MENUS: Menus[MainWindow] = {
         Command("close", "Close the project", lambda w: w.close_project(), _project, ("Ctrl+W",)),
         None,
         Command("import", "Import…", lambda w: w.import_paths([]), _project, ("Ctrl+I",), "import", "Import"),
+        Command("screen", "Screen a folder of videos for lameness…", lambda w: w.workspace.screen_folder(), lambda w: _project(w) and (w.studio.analysis.has_gait or not _skeleton(w))),
         Command("relink", "Find missing videos…", lambda w: prompts.relink(w, w.session), _project),
         Command("backups", "Restore a backup…", lambda w: w.offer_backups(), _project),
         Command("export", "Export…", lambda w: w.export(), _skeleton, ("Ctrl+E",), "export", "Export"),

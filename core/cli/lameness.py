@@ -12,11 +12,14 @@ from core.errors import listing
 
 if TYPE_CHECKING:
     from core.analysis.lameness.results import Screening
+    from core.project.project import Project
 
 _SHOWN_COWS = 10
 
 app = typer.Typer(help="List the cows to check for lameness.", no_args_is_help=True, rich_markup_mode=None)
-Out = Annotated[Path, typer.Argument(help="The CSV file to write, with a row for each pass.")]
+Out = Annotated[
+    Path, typer.Argument(help="The CSV file to write, with a row for each pass; or a page to print, NAME.html.")
+]
 Predict = Annotated[bool, typer.Option(help="First predict what the model has not done yet.")]
 
 
@@ -49,7 +52,6 @@ def train(
 @app.command()
 def screen(folder: Folder, out: Out, predict: Predict = True, overwrite: Force = False) -> None:
     """Give each pass its probability of lameness; or, before any training, say how unusual its gait is."""
-    from core.analysis.lameness.screening import write_screening
     from core.exchange.destination import check_file
     from core.jobs.console import progress
     from core.jobs.screening import screen_project
@@ -57,7 +59,7 @@ def screen(folder: Folder, out: Out, predict: Predict = True, overwrite: Force =
     with open_project(folder) as project, progress(warnings=False) as show:
         check_file(project, out, overwrite)
         screening = screen_project(project, show.event, show.status, predict)
-        write_screening(project, screening, out, overwrite)
+        _write(project, screening, out, overwrite)
     _print(screening, out)
 
 
@@ -75,7 +77,6 @@ def day(
     overwrite: Force = False,
 ) -> None:
     """Import a folder's new videos, predict them and screen the herd."""
-    from core.analysis.lameness.screening import write_screening
     from core.exchange.destination import check_file
     from core.jobs.console import progress
     from core.jobs.screening import screen_folder
@@ -83,8 +84,16 @@ def day(
     with open_project(folder) as project, progress(warnings=False) as show:
         check_file(project, out, overwrite)
         screening = screen_folder(project, videos, names, date.date() if date else None, show.event, show.status)
-        write_screening(project, screening, out, overwrite)
+        _write(project, screening, out, overwrite)
     _print(screening, out)
+
+
+def _write(project: "Project", screening: "Screening", out: Path, overwrite: bool) -> None:
+    from core.analysis.lameness.page import write_page
+    from core.analysis.lameness.screening import write_screening
+
+    write = write_page if out.suffix.casefold() in (".html", ".htm") else write_screening
+    write(project, screening, out, overwrite)
 
 
 def _print(screening: "Screening", out: Path) -> None:

@@ -31,6 +31,8 @@ class Analysis(QObject):
     changed = Signal()
     """The kind, the settings, the scene or the open video's detail."""
     rows_changed = Signal()
+    settings_changed = Signal()
+    """Those that the figures depend on, a scene among them."""
     progressed = Signal(str)
     export_failed = Signal(str)
 
@@ -47,7 +49,7 @@ class Analysis(QObject):
         self._kind: str | None = None
         self._rows: dict[str, list[StudyRow]] = {}
         self._done: dict[str, int] = {}
-        self._watched = False
+        self._watched = self._every_video = False
         self._tasks = Tasks(session.project.folder)
         self._exports = Tasks(session.project.folder)
         self._timer = QTimer(self, singleShot=True, interval=_DEBOUNCE_MS)
@@ -66,14 +68,18 @@ class Analysis(QObject):
         self._tasks.close()
 
     @property
-    def kind(self) -> str:
-        """Until the user chooses, gait for a skeleton with hooves that is not seen from above."""
+    def has_gait(self) -> bool:
+        """The skeleton has hooves, and is not seen from above."""
         skeleton = self._session.skeleton
-        if self._kind is None and skeleton and skeleton.view != "top":
+        if skeleton and skeleton.view != "top":
             with suppress(TleapError):
                 quadruped(skeleton)
-                return GAIT
-        return self._kind or OPEN_FIELD
+                return True
+        return False
+
+    @property
+    def kind(self) -> str:
+        return self._kind or (GAIT if self.has_gait else OPEN_FIELD)
 
     @property
     def rows(self) -> list[StudyRow]:
@@ -84,8 +90,8 @@ class Analysis(QObject):
     def complete(self) -> bool:
         return bool(self._rows) and self._rows.keys() >= self._session.videos.keys()
 
-    def watch(self, watched: bool) -> None:
-        self._watched = watched
+    def watch(self, watched: bool, every_video: bool = True) -> None:
+        self._watched, self._every_video = watched, every_video
         self._invalidate([])
 
     def set_kind(self, kind: str) -> None:
@@ -104,6 +110,7 @@ class Analysis(QObject):
         self.settings = replace(self.settings, **changes)
         with suppress(TleapError):  # a project that cannot be written to can still be analysed
             save_settings(self._session.project, self.settings)
+        self.settings_changed.emit()
         self._invalidate()
 
     def set_scene(self, title: str, **changes: Any) -> None:
@@ -145,6 +152,7 @@ class Analysis(QObject):
     def _put_scenes(self, title: str, videos: Sequence[Video], scene: Scene) -> None:
         self._session.project.put_scenes(title, {video.id: scene for video in videos})
         self._session.labels_changed.emit()  # there is something to undo
+        self.settings_changed.emit()
         self._invalidate([video.id for video in videos])
 
     def _video_opened(self) -> None:
@@ -204,7 +212,8 @@ class Analysis(QObject):
 
         if video:
             tasks.run(measure_open, lambda _: None, self._failed)
-        tasks.run(measure_all, lambda _: self.rows_changed.emit(), self._failed)
+        if self._every_video:
+            tasks.run(measure_all, lambda _: self.rows_changed.emit(), self._failed)
 
     def _keep(self, rows: list[StudyRow]) -> None:
         self._rows[rows[0].video.id] = rows

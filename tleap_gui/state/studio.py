@@ -10,6 +10,7 @@ from tleap_gui.state.display import DisplayOptions
 from tleap_gui.state.editor import Editor
 from tleap_gui.state.familiarity import Familiarity
 from tleap_gui.state.jobs import Jobs
+from tleap_gui.state.lameness import Lameness
 from tleap_gui.state.linking import LinkRequests
 from tleap_gui.state.live import LivePrediction
 from tleap_gui.state.monitor import ProjectMonitor
@@ -48,6 +49,7 @@ class Studio:
         self.review = ReviewState(self.session, self.player, self.editor)
         self.occlusion = OcclusionScores(self.session, self.jobs, self.results)
         self.analysis = Analysis(self.session, self.player, self.predicted, self.jobs)
+        self.lameness = Lameness(self.session, self.predicted, self.jobs)
         self.bars = BarEditor(self.session, self.player, self.editor)
         self.live = LivePrediction(self.session, self.player, self.predicted, self.bars, self.display, self.review)
         self.starter = StarterState(self.session, self.player, self.jobs, self.live, self.review)
@@ -59,6 +61,7 @@ class Studio:
         self.predicted.loaded.connect(self._seek_first_pose)
         self.predicted.relinked.connect(self.session.reload)  # the measures are by track
         self.jobs.job_finished.connect(self.predicted.refresh)
+        self.analysis.settings_changed.connect(self.lameness.invalidate)
         self.monitor.linking_seen.connect(self.predicted.note_linking)
 
     def resume(self) -> None:
@@ -90,6 +93,7 @@ class Studio:
             self.jobs,
             self.live,
             self.analysis,
+            self.lameness,
             self.starter,
             self.familiarity,
             self.review,

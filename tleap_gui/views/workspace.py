@@ -5,10 +5,12 @@ from collections.abc import Callable, Mapping
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
+from core.analysis.settings import GAIT
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.analysis.analysis_page import AnalysisPage
 from tleap_gui.views.labelling.review_panel import ReviewPanel
 from tleap_gui.views.labelling.video_page import VideoPage
+from tleap_gui.views.lameness.lameness_page import LamenessPage
 from tleap_gui.views.occlusion.occlusion_page import OcclusionPage
 from tleap_gui.views.project.project_page import ProjectPage
 from tleap_gui.views.project.video_list import VideoList
@@ -25,6 +27,7 @@ PAGES: dict[str, Callable[[Studio, Mapping[str, QAction]], QWidget]] = {
     "Occlusion": lambda studio, _: OcclusionPage(studio),
     "Analysis": AnalysisPage,
     "Project": lambda studio, actions: ProjectPage(studio.session, actions),
+    "Lameness": LamenessPage,
 }
 """The main tabs, in order. A line here gives a new page its tab, its entry in the View menu and its key."""
 
@@ -40,7 +43,7 @@ class Workspace(QSplitter):
         self.tabs = tabs(self._pages)
         self.video_page, self.results_page = self.page(VideoPage), self.page(ResultsPage)
         self.occlusion_page, self.analysis_page = self.page(OcclusionPage), self.page(AnalysisPage)
-        self.project_page = self.page(ProjectPage)
+        self.project_page, self.lameness_page = self.page(ProjectPage), self.page(LamenessPage)
         corner = (tool_button(actions[name], with_text=True) for name in ("import", "export", "undo", "redo"))
         self.tabs.setCornerWidget(panel(row(*corner)))
 
@@ -60,6 +63,7 @@ class Workspace(QSplitter):
         self.setSizes([self.fontMetrics().horizontalAdvance("0") * 38, 1000])
         studio.session.project_changed.connect(self._update)
         studio.review.went.connect(self._show_review)
+        studio.lameness.status_changed.connect(self._show_screening)
         self.tabs.currentChanged.connect(self._tab_changed)
 
     def page[Page: QWidget](self, kind: type[Page]) -> Page:
@@ -74,12 +78,21 @@ class Workspace(QSplitter):
         return self.studio.session.video is not None and self.tabs.currentWidget() in (
             self.video_page,
             self.analysis_page,
+            self.lameness_page,
         )
 
     def show_progress(self, text: str) -> None:
         """Say what is filling an empty project."""
         self._empty_text.setText(text)
         self._import_button.hide()
+
+    def screen_folder(self) -> None:
+        self.tabs.setCurrentWidget(self.lameness_page)
+        self.lameness_page.choose_folder()
+
+    def _show_screening(self) -> None:
+        if self.studio.lameness.busy and not self.studio.session.videos:
+            self.show_progress(self.studio.lameness.status)
 
     def _show_review(self) -> None:
         self.tabs.setCurrentWidget(self.video_page)
@@ -89,10 +102,16 @@ class Workspace(QSplitter):
     def _tab_changed(self, tab: int) -> None:
         self.studio.tab = tab
         self.studio.player.pause()
-        self.studio.analysis.watch(self.tabs.currentWidget() is self.analysis_page)
+        analysing, screening = (self.tabs.currentWidget() is page for page in (self.analysis_page, self.lameness_page))
+        if screening and self.studio.analysis.kind != GAIT and self.studio.analysis.has_gait:
+            self.studio.analysis.set_kind(GAIT)
+        self.studio.analysis.watch(analysing or screening, every_video=analysing)
+        self.studio.lameness.watch(screening)
         self.studio.results.watch(self.tabs.currentWidget() in (self.results_page, self.occlusion_page))
 
     def _update(self) -> None:
         self._empty_text.setText(_EMPTY)
         self._import_button.show()
+        cows = self.studio.analysis.has_gait or self.studio.session.skeleton is None
+        self.tabs.setTabVisible(self.tabs.indexOf(self.lameness_page), cows)
         self._main.setCurrentIndex(bool(self.studio.session.videos))

@@ -1,0 +1,1 @@
+"""The Lameness tab: the cows to check."""
