@@ -57,6 +57,7 @@ def test_the_herd_table_opens_on_five_figures_and_is_searched_and_sorted(hands, 
         return [row.video.name for row in table.model.rows]
 
     hands.wait(lambda: names() == ["cow2", "cow3", "cow10"])
+    assert table.model.index(1, table.model.columns.index("Quality")).data() == "Not measurable"
     assert len(set(table.model.columns) & set(table.model.headings)) == 5
     backs = {row.video.name: own.value for row in analysis.rows for own in row.figures if own.column == "back_posture"}
     heading = QPoint(header.sectionViewportPosition(table.model.columns.index("back_posture")) + 20, 8)

@@ -154,7 +154,8 @@ class Lameness(QObject):
 
         def work(project: Project) -> tuple[Screening, str, float | None]:
             model = load_model(project)
-            return screen(project, report=report), *((model.score_tag, model.lame_from) if model else (SCORE, None))
+            tag, lame_from = (model.score_tag, model.lame_from) if model else (SCORE, None)
+            return screen(project, report=report), tag, lame_from
 
         def keep(found: tuple[Screening, str, float | None]) -> None:
             screening, self.score_tag, self.lame_from = found

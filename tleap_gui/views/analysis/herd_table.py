@@ -27,8 +27,8 @@ _NAME, _SUBJECT, _QUALITY, _NOTES = "Video", "Subject", "Quality", "Notes and ad
 _TEXTS: dict[str, Callable[[StudyRow], str]] = {
     _NAME: lambda own: own.title,
     _SUBJECT: lambda own: own.subject,
-    _QUALITY: lambda own: "Not measured" if not own.figures else "In part" if own.reason else "Good",
-    _NOTES: lambda own: own.reason,
+    _QUALITY: lambda own: own.verdict.capitalize(),
+    _NOTES: lambda own: f"{own.reason} {own.advice}".strip(),
 }
 _WIDEST_TEXT = 320
 

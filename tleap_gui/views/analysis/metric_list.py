@@ -20,8 +20,8 @@ class MetricList(QWidget):
         self.table, self.reason = table(["Figure", "Here", "All"]), label(role="warning", wrap=True)
         self.table.headerItem().setToolTip(2, "The median of all videos")
         self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self._units = label(role="muted")
-        self.setLayout(column(self.reason, (self.table, 1), self._units))
+        self.verdict, self._units = label(role="heading"), label(role="muted")
+        self.setLayout(column(self.verdict, self.reason, (self.table, 1), self._units))
         self.table.itemClicked.connect(
             lambda item: self._analysis.show(self._figures[self.table.indexOfTopLevelItem(item)].frames)
         )
@@ -39,7 +39,10 @@ class MetricList(QWidget):
     def _fill(self) -> None:
         detail, scrolled = self._analysis.detail, self.table.verticalScrollBar().value()
         self._figures = [*detail.row.figures, *detail.row.quality] if detail else []
-        self.reason.setText(self._analysis.problem or (detail.row.reason if detail else ""))
+        row = detail.row if detail else None
+        self.verdict.setText(f"Quality of this clip: {row.verdict}" if row and row.verdict else "")
+        self.verdict.setVisible(bool(self.verdict.text()))
+        self.reason.setText(self._analysis.problem or (f"{row.reason} {row.advice}".strip() if row else ""))
         self.reason.setVisible(bool(self.reason.text()))
         units = [f"{unit}: {text}." for unit, text in LENGTHS.items() if any(own.unit == unit for own in self._figures)]
         self._units.setText(" ".join([*units, "All: the median of all videos."] if self._medians else units))
