@@ -53,6 +53,10 @@ def test_scores_are_brought_and_learnt_and_a_sign_leads_to_its_stride(hands, win
     assert cows.cells(cows.cows[-1])[:2] == ("Video v12", "Not measured")
     assert "screening aid" in page.statement.text() and "had not learnt from" in page.statement.text()
 
+    for text, names in (("<B>1", {"<b>1", "<b>10", "<b>11"}), ("v7", {"<b>7"})):
+        page.cows.search.setText(text)
+        assert {cow.name for cow in cows.cows} == names
+    page.cows.search.clear()
     hands.click_row(page.cows.view, 1)
     shown = cows.cows[1].shown
     hands.click_row(page.cow.signs, len(shown.reasons) - 1)
@@ -86,4 +90,5 @@ def test_one_button_takes_a_folder_to_the_list(hands, window, copy, tmp_path, mo
     (cow,) = cows.cows
     assert not copy.predictions.missing(copy.current_model().id, cow.shown.video)
     assert cow.name == "empty lane.mp4" and cow.value is None and "not predicted" not in cow.shown.problem
-    assert window.workspace.lameness_page.cows.isVisible()
+    page = window.workspace.lameness_page
+    assert page.cows.isVisible() and page.cow.score.isEnabled() and "No cow can be ranked" in page.overview.text()

@@ -14,10 +14,14 @@ from core.formats import page
 from core.project.project import Project
 
 _STYLE = """<style>
-table { width: 100% } tr { break-inside: avoid } td { vertical-align: top; overflow-wrap: break-word }
+table { width: 100% } tr { break-inside: avoid } td { vertical-align: top; overflow-wrap: anywhere }
 small { color: #555; font-size: 90% } .likely { background: #fdeee6 } .likely td:nth-child(3) { font-weight: bold }
-h2 { break-after: avoid } td:nth-child(2) { font-weight: bold }
-@media print { body { font-size: 9pt; margin: 0; max-width: none } a { color: inherit; text-decoration: none } }
+h2 { break-after: avoid } td:nth-child(2) { font-weight: bold; min-width: 4em } td:nth-child(5) { min-width: 4em }
+small, a { white-space: nowrap } td small { font-weight: normal } @page { margin: 10mm }
+@media print {
+  body { font-size: 7.5pt; line-height: 1.3; margin: 0; max-width: none } th, td { padding: .25em .4em }
+  a { color: inherit; text-decoration: none } .likely { background: none }
+}
 </style>"""
 
 
@@ -39,7 +43,7 @@ def write_page(project: Project, screening: Screening, path: Path | str, overwri
 
 def _ranked(project: Project, screening: Screening, path: Path) -> Iterator[str]:
     trends = any(wording.trend_points(screening, cow) for cow in screening.cows)
-    header = ["Seen", "Cow", screening.heading, "Signs, and where they show", *(["Trend"] if trends else [])]
+    header = ["Seen", "Cow", screening.heading, "Signs, and where they show", "Video", *(["Trend"] if trends else [])]
     yield f"<table><thead><tr>{''.join(page.text('th', title) for title in header)}</tr></thead>"
     for cow in screening.cows:
         day = f"<br>{page.text('small', str(cow.shown.date))}" if cow.shown.date else ""
@@ -50,6 +54,7 @@ def _ranked(project: Project, screening: Screening, path: Path) -> Iterator[str]
             value + day,
             _lines(_signs(cow, _address(project, cow.shown, path))),
         ]
+        cells.append(escape(cow.shown.title))
         if trends:
             cells.append(_lines(f"<nobr>{day}: {value}</nobr>" for day, value in wording.trend_points(screening, cow)))
         start = '<tr class="likely">' if wording.likely_lame(screening, cow.value) else "<tr>"
@@ -61,7 +66,7 @@ def _signs(cow: Cow, address: str) -> Iterator[str]:
     own, fps = cow.shown, cow.shown.video.info.fps
     for reason in own.reasons:
         frames = reason.frames
-        place = escape(f"{own.title}, frames {frames.start} to {frames.stop - 1}")
+        place = f"frames {frames.start}–{frames.stop - 1}"
         if address and fps:
             place = f'<a href="{address}#t={frames.start / fps:.2f},{frames.stop / fps:.2f}">{place}</a>'
         yield f"{page.text('b', reason.title)}: {escape(reason.detail)} <small>({place})</small>"

@@ -41,11 +41,13 @@ def overview(screening: Screening) -> str:
     measured = [cow for cow in screening.cows if cow.value is not None]
     named = all(cow.shown.subject for cow in measured)
     every = counted(len(measured), "cow") + ("" if named else " (a pass without a name counts as one)")
-    if screening.trained:
+    if not measured:
+        text = "No cow can be ranked yet."
+    elif screening.trained:
         lame = sum(likely_lame(screening, cow.value) for cow in measured)
         text = f"Likely lame: {lame:,} of {every}."
     else:
-        text = f"The most unusual gait comes first, of {every}."
+        text = f"{every}, the most unusual gait first."
     if failed := sum(own.value is None for own in screening.passes):
         text += f" Not measured: {failed:,} of {len(screening.passes):,} passes."
     return text

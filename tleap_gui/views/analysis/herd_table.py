@@ -78,7 +78,8 @@ class _StudyModel(QAbstractTableModel):
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
         if role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal:
-            return self.headings.get(self.columns[section], self.columns[section]).replace(" (", "\n(")
+            heading = self.headings.get(self.columns[section], self.columns[section])
+            return heading.replace(", ", ",\n", 1) if ", " in heading else heading.replace(" (", "\n(")
         return None
 
     def data(self, index: _Index, role: int = 0) -> Any:
@@ -151,7 +152,8 @@ class HerdTable(QWidget):
         header.setSortIndicator(model.columns.index(model.sorted_by), model.order)
         header.setStretchLastSection(False)
         for number, name in enumerate(model.columns):
-            text = min(self.fontMetrics().horizontalAdvance(longest.get(name, "")) + 24, _WIDEST_TEXT)
+            text = self.fontMetrics().horizontalAdvance(longest.get(name, "")) + 24
+            text = min(text, _WIDEST_TEXT if name != _NOTES or self.every.isChecked() else 0)  # notes take what is left
             self.view.setColumnWidth(number, max(header.sectionSizeHint(number), text))
         header.setStretchLastSection(True)
         every = counted(len(model.figures), "row")

@@ -32,6 +32,8 @@ class _CowModel(QAbstractTableModel):
         signs = ", ".join(reason.title for reason in cow.shown.reasons).capitalize() or wording.no_signs(cow)
         if cow.value is not None and (failed := sum(own.value is None for own in cow.passes)):
             signs += f" ({failed:,} of her passes not measured)"
+        if cow.shown.date:
+            trend = f"{trend}\nlast on {cow.shown.date}".strip()
         return wording.name_text(cow), wording.value_text(self.screening, cow.value), trend, signs
 
     def rowCount(self, _: _Index | None = None) -> int:
@@ -99,10 +101,10 @@ class CowList(QWidget):
 
     def _refill(self) -> None:
         model, scrolled, width = self.model, self.view.verticalScrollBar().value(), self.fontMetrics().horizontalAdvance
-        model.fill(model.screening, list(filter(self._matches, model.screening.cows)))
+        model.fill(model.screening, self._found())
         cells = [model.cells(cow) for cow in model.cows]
         for number in (_NAME, _VALUE, _TREND):
-            longest = max((own[number] for own in cells), key=len, default="")
+            longest = max((line for own in cells for line in own[number].splitlines()), key=len, default="")
             least = self.view.horizontalHeader().sectionSizeHint(number)
             self.view.setColumnWidth(number, max(min(width(longest) + 20, _WIDEST_NAME), least))
         self.view.setColumnHidden(_TREND, not any(own[_TREND] for own in cells))
@@ -110,13 +112,15 @@ class CowList(QWidget):
         if self._cow:
             self.mark(self._cow)
 
-    def _matches(self, cow: Cow) -> bool:
-        text = " ".join([cow.name, *(own.title for own in cow.passes)]).casefold()
+    def _found(self) -> list[Cow]:
+        """Videos' names are searched only if no cow's fits, since both are often numbers."""
+        cows, text = self.model.screening.cows, self.search.text().strip().casefold()
         if self.which.value == wording.NOT_MEASURED:
-            wanted = any(own.value is None for own in cow.passes)
-        else:
-            wanted = self.which.value in (None, cow.shown.date)
-        return wanted and self.search.text().strip().casefold() in text
+            cows = [cow for cow in cows if any(own.value is None for own in cow.passes)]
+        elif self.which.value:
+            cows = [cow for cow in cows if cow.shown.date == self.which.value]
+        named = [cow for cow in cows if text in cow.name.casefold()]
+        return named or [cow for cow in cows if any(text in own.title.casefold() for own in cow.passes)]
 
     def _picked(self, index: QModelIndex) -> None:
         if index.isValid() and not self._marking:

@@ -50,6 +50,7 @@ class CowPanel(QWidget):
         if self.shown and self.shown.video.id != shown.video.id:
             self._store_typed()
         self._listed, self.shown = list(reversed(cow.passes)), shown
+        self.setEnabled(True)
         self.passes.clear()
         self.passes.headerItem().setText(2, "Probability" if screening.trained else "How unusual")
         self.passes.setColumnHidden(1, not any(own.date for own in self._listed))

@@ -91,8 +91,9 @@ class LamenessPage(QWidget):
         """However a video is opened, the signs under it are its own."""
         screening, video, shown = self.cows.model.screening, self._session.video, self.cow.shown
         found = [(cow, own) for cow in screening.cows for own in cow.passes if video and own.video.id == video.id]
-        self.cow.setEnabled(bool(found))
-        if found:
+        if not found:
+            self.cow.setEnabled(False)
+        else:
             cow, own = next((pair for pair in found if shown and pair[1].label == shown.label), found[0])
             self.cows.mark(cow)
             self.cow.fill(screening, cow, own)
