@@ -68,7 +68,7 @@ def without_scores(run: Run, project: Project) -> None:
 def steadiness(run: Run, project: Project, model: Classifier) -> None:
     """On every fourth pass. Other frame rates are read off a spline through the 30 a second that there are."""
     skeleton, study = project.require_skeleton(), Study(project, GAIT)
-    tracks = [track.raw for video in project.videos()[::4] if (track := study.detail(video).track)]
+    tracks = [replace(track.raw, first=0) for video in project.videos()[::4] if (track := study.detail(video).track)]
     body = quadruped(skeleton)
 
     def probability(track: Trajectory) -> float:

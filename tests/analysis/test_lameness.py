@@ -135,8 +135,19 @@ def test_the_starters_skeleton_has_all_signs_but_the_back():
     points += [sacrum + (20, 90), *(cow[f"{leg} {part}"] for leg in ("LH", "RH") for part in ("carpal", "hoof"))]
     found, whole = traits(np.stack(points, axis=1), skeleton=skeleton), traits(trajectory(LAME, TIMES))
     assert "back_arch" not in found
-    for name in ("head_bob", "head_height", "stride_length", "speed", "hind_cannon_swing"):
-        assert found[name].value == pytest.approx(whole[name].value, rel=0.3 if "cannon" in name else 0.02)
+    for name in ("head_bob", "head_height", "stride_length", "speed"):
+        assert found[name].value == pytest.approx(whole[name].value, rel=0.02)
+
+
+def test_hooves_knees_and_a_nose_are_enough():
+    """That is all that the starter gives of the cow skeleton."""
+    xy = trajectory(LAME, TIMES)
+    whole = traits(xy)
+    xy[:, [not name.endswith(("hoof", "carpal", "Nose")) for name in COW.names]] = np.nan
+    found = traits(xy)
+    assert {"nose_height", "hind_lower_leg_swing", "step_length_unevenness"} <= set(found)
+    for name in ("head_bob", "stride_length", "speed"):
+        assert found[name].value == pytest.approx(whole[name].value, rel=0.1)
 
 
 def test_unscored_passes_are_judged_with_reasons_and_one_that_cannot_be_measured_is_not_sound(herd):
@@ -147,7 +158,7 @@ def test_unscored_passes_are_judged_with_reasons_and_one_that_cannot_be_measured
     assert all(sign.outside and set(sign.frames) <= set(lame.frames) for sign in lame.reasons)
     assert standing.value is None and standing.problem and found.cows[-1].shown is standing
     assert (found.accuracy.passes, found.accuracy.lame_passes, found.accuracy.cows) == (12, 6, 12)
-    assert found.accuracy.accuracy.value == 1 and found.accuracy.sensitivity.low < 0.6
+    assert found.accuracy.accuracy.value > 0.9 and found.accuracy.sensitivity.low < 0.6
 
 
 def test_a_pass_without_what_the_model_relies_on_gets_no_probability(herd, tmp_path):

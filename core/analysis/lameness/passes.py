@@ -8,6 +8,7 @@ from importlib.metadata import version
 
 import msgspec
 
+from core.analysis.gait import SLANTED
 from core.analysis.lameness.traits import VERSION, Reading, traits_of
 from core.analysis.metrics import NO_FRAME_RATE, UnmeasurableError
 from core.analysis.quadruped import Quadruped, quadruped
@@ -89,14 +90,15 @@ def _fingerprint(project: Project, study: Study, video: Video) -> str:
 
 
 def _measured(detail: StudyDetail, body: Quadruped) -> _Stored:
-    row, track, measures = detail.row, detail.track, detail.measures
+    row, track, measures = detail.row, detail.steady, detail.measures
     place = row.track, row.pass_number, (row.frames.start, row.frames.stop) if row.frames else None
-    if not (track and measures and measures.events):
-        return _Stored(*place, row.reason)
+    # A slant foreshortens the back and the steps.
+    if not (track and measures and measures.events) or SLANTED in measures.reasons:
+        return _Stored(*place, f"{row.reason} {row.advice}".strip())
     if not track.raw.timed:
         return _Stored(*place, NO_FRAME_RATE)
     try:
-        return _Stored(*place, traits=traits_of(track.stretched(row.video.info.pixel_aspect), body, measures))
+        return _Stored(*place, traits=traits_of(track, body, measures))
     except UnmeasurableError as error:
         return _Stored(*place, str(error))
 

@@ -35,6 +35,7 @@ _HEIGHT = "% of body height"
 SIGNS = (
     SignRule("back_arch", "Arched back", "bend of the back", "°", 1),
     SignRule("head_height", "Head held low", "height of the poll", _HEIGHT, -1),
+    SignRule("nose_height", "Head held low", "height of the nose", _HEIGHT, -1),
     SignRule("head_bob", "Head bob", "rise and fall of the head", _HEIGHT, 1),
     SignRule("stride_length", "Short steps", "stride length", _HEIGHT, -1),
     SignRule("tracking", "Not tracking up", "gap from the hind to the fore print", _HEIGHT, 1),

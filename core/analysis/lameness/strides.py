@@ -15,9 +15,11 @@ _USUAL_STRIDE = 1.35
 """A stride that takes this many times more or less than the median holds a halt or a missed step."""
 _TOP_LINE = 0.75
 """Where the skeleton has no spine, trunk points above this share of the highest stand in for it."""
+_LEGS_APART = 0.85
+"""A cow's fore and hind hooves are on average this many body heights apart."""
 _FEWEST_STRIDES = 2
 _TOO_FEW = "Too few whole strides. Film at least three strides without a halt."
-_NO_TRUNK = "Her trunk is not seen, so nothing gives her size."
+_NO_SIZE = "Neither her back nor both her fore and hind legs are seen, so nothing gives her size."
 
 
 class Strides:
@@ -49,28 +51,34 @@ class Strides:
         travel = known_median(x[:, -1] - x[:, 0], axis=1)
         y = _ground(x[..., body.feet], y[..., body.feet])(x) - y
         x = x * np.sign(travel)[:, None, None]
-        self.lead: Floats = known_median((x - x[..., body.feet[:1]]).reshape(-1, x.shape[2]), axis=0)
+        ahead = x - known_median(x[..., body.feet], axis=2)[..., None]
+        self.lead: Floats = known_median(ahead.mean(axis=1), axis=0)
         """(keypoints,): orders them from tail to head."""
-        self.rear, self.front = self._ends_of_back(body, known_median(y.reshape(-1, y.shape[2]), axis=0))
-        self.height = float(known_median(y[..., [self.rear, self.front]].mean(axis=2).ravel(), axis=0))
-        """In pixels: that of the back's two ends."""
+        self.back = self._ends_of_back(body, known_median(y.reshape(-1, y.shape[2]), axis=0))
+        """Its rear and its front keypoint; None without two."""
+        if self.back:
+            height = known_median(y[..., list(self.back)].mean(axis=2).ravel(), axis=0)
+        else:
+            ends = known_median(self.lead[np.array(body.hooves)], axis=1)
+            height = (np.fmax.reduce(ends) - np.fmin.reduce(ends)) / _LEGS_APART
+        self.height = float(height)
+        """In pixels: that of the back, or else as the legs suggest it."""
         if not self.height > 0:
-            raise UnmeasurableError(_NO_TRUNK)
+            raise UnmeasurableError(_NO_SIZE)
         self.x, self.y = x / self.height, y / self.height
 
-    def _ends_of_back(self, body: Quadruped, heights: Floats) -> tuple[int, int]:
+    def _ends_of_back(self, body: Quadruped, heights: Floats) -> tuple[int, int] | None:
         seen = np.isfinite(heights) & np.isfinite(self.lead)
         line = [point for point in body.back if seen[point]]
         if len(line) < 2:
             limbs = {point for bone in (*body.bones, *body.hooves) for point in bone}
             trunk = [point for point in np.flatnonzero(seen).tolist() if point not in {*limbs, *(body.head or ())}]
             # What is well ahead of the fore hooves is neck or head, and goes up and down.
-            reach = np.nanmax(self.lead[body.feet]) + 0.1 * np.ptp(self.lead[seen])
+            reach = np.fmax.reduce(self.lead[body.feet]) + 0.1 * (np.fmax.reduce(self.lead) - np.fmin.reduce(self.lead))
             trunk = [point for point in trunk if self.lead[point] < reach]
             line = [point for point in trunk if heights[point] >= _TOP_LINE * heights[trunk].max()]
-        if not line:
-            raise UnmeasurableError(_NO_TRUNK)
-        return min(line, key=self.lead.__getitem__), max(line, key=self.lead.__getitem__)
+        line.sort(key=self.lead.__getitem__)
+        return (line[0], line[-1]) if len(line) > 1 else None
 
 
 def known_median(values: Floats, axis: int) -> Floats:

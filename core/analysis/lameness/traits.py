@@ -37,7 +37,7 @@ def traits_of(track: CleanedTrajectory, body: Quadruped, measures: Measurement) 
         *_back(strides, back_line(track, body)),
         *(_head(strides, *body.head) if body.head else ()),
         *_legs(strides, body, pairs),
-        *_footfalls(strides, measures),
+        *_footfalls(strides, measures, track.raw.body_length),
     ]
     return {name: reading for name, reading in every if np.isfinite(reading.value)}
 
@@ -79,29 +79,30 @@ def _back(strides: Strides, line: tuple[int, int, int] | None) -> Traits:
         yield "back_arch", _usual(strides, arch.mean(axis=1))
         yield "back_least_arch", _usual(strides, arch.min(axis=1))
         yield "back_movement", _usual(strides, arch.std(axis=1))
-    if strides.rear != strides.front:
-        along = _direction(strides, strides.rear, strides.front)
-        yield "back_slope", _usual(strides, np.angle(along, deg=True).mean(axis=1))
-        yield "back_length", _usual(strides, 100 * np.abs(along).mean(axis=1))
-    for name, point in (("withers", strides.front), ("pelvis", strides.rear)):
+    if not strides.back:
+        return
+    along = _direction(strides, *strides.back)
+    yield "back_slope", _usual(strides, np.angle(along, deg=True).mean(axis=1))
+    yield "back_length", _usual(strides, 100 * np.abs(along).mean(axis=1))
+    for name, point in zip(("pelvis", "withers"), strides.back, strict=True):
         once, twice = _waves(strides.y[..., point])
         yield f"{name}_bob", _usual(strides, once)
         yield f"{name}_bounce", _usual(strides, twice)
 
 
 def _head(strides: Strides, nose: int, poll: int) -> Traits:
-    once, twice = _waves(strides.y[..., poll])
+    point, name = (poll, "head") if np.isfinite(strides.lead[poll]) else (nose, "nose")
+    once, twice = _waves(strides.y[..., point])
     yield "head_bob", _usual(strides, once)
     yield "head_bounce", _usual(strides, twice)
-    yield "head_height", _usual(strides, 100 * strides.y[..., poll].mean(axis=1))
+    yield f"{name}_height", _usual(strides, 100 * strides.y[..., point].mean(axis=1))
     yield "head_pitch", _usual(strides, np.angle(_direction(strides, poll, nose), deg=True).mean(axis=1))
 
 
 def _legs(strides: Strides, body: Quadruped, pairs: Sequence[tuple[int, int]]) -> Traits:
     uneven: dict[str, list[Reading]] = {"step_length_unevenness": [], "step_time_unevenness": []}
-    middle = np.nanmean(strides.lead[body.feet])
-    for pair in pairs:
-        end, top = ("fore", strides.front) if strides.lead[list(pair)].mean() > middle else ("hind", strides.rear)
+    for pair in (own for own in pairs if np.isfinite(strides.lead[list(own)]).all()):
+        end = "fore" if strides.lead[list(pair)].mean() > np.nanmean(strides.lead[body.feet]) else "hind"
         gap = strides.x[..., pair[0]] - strides.x[..., pair[1]]
         left, right = gap.max(axis=1), -gap.min(axis=1)
         following = np.roll(gap, -1, axis=1)
@@ -111,18 +112,18 @@ def _legs(strides: Strides, body: Quadruped, pairs: Sequence[tuple[int, int]]) -
         for name, own in zip(uneven, differences, strict=True):
             uneven[name].append(_unevenness(strides, own))
             yield f"{end}_{name}", uneven[name][-1]
-        reach = 100 * (strides.x[..., list(pair)] - strides.x[..., [top]])
-        sides = {
-            "protraction": reach.max(axis=1),
-            "retraction": -reach.min(axis=1),
-            "lift": 100 * np.ptp(strides.y[..., list(pair)], axis=1),
-        }
-        joints = [_joints_above(body, hoof) for hoof in pair]
+        sides = {"lift": 100 * np.ptp(strides.y[..., list(pair)], axis=1)}
+        if strides.back:
+            top = strides.back[1] if end == "fore" else strides.back[0]
+            reach = 100 * (strides.x[..., list(pair)] - strides.x[..., [top]])
+            sides |= {"protraction": reach.max(axis=1), "retraction": -reach.min(axis=1)}
+        joints = [[own for own in _joints_above(body, hoof) if np.isfinite(strides.lead[own])] for hoof in pair]
         if all(len(own) > 2 for own in joints):
             sides["fetlock_flexion"] = np.stack([_bend(strides, *own[:3]).std(axis=1) for own in joints], axis=1)
-        if all(len(own) > 1 for own in joints):
+        if len(joints[0]) == len(joints[1]) > 1:
             cannons = [np.angle(-1j * _direction(strides, *own[:3][-2:]), deg=True) for own in joints]
-            sides["cannon_swing"] = np.stack([np.ptp(own, axis=1) for own in cannons], axis=1)
+            name = "cannon_swing" if len(joints[0]) > 2 else "lower_leg_swing"
+            sides[name] = np.stack([np.ptp(own, axis=1) for own in cannons], axis=1)
         for name, both in sides.items():
             yield f"{end}_{name}", _usual(strides, both.mean(axis=1))
             yield f"{end}_{name}_unevenness", _unevenness(strides, both[:, 0] - both[:, 1])
@@ -139,8 +140,8 @@ def _joints_above(body: Quadruped, hoof: int) -> list[int]:
     return joints
 
 
-def _footfalls(strides: Strides, measures: Measurement) -> Traits:
-    """From the gait study's own figures."""
+def _footfalls(strides: Strides, measures: Measurement, body_length: float) -> Traits:
+    """From the gait study's own figures, whose lengths are in head lengths or else in body lengths."""
     figures, middle = {own.column: own for own in measures.figures}, strides.frames[len(strides.frames) // 2]
 
     def reading(column: str, scale: float = 1.0) -> Reading:
@@ -148,15 +149,16 @@ def _footfalls(strides: Strides, measures: Measurement) -> Traits:
         frames = (own and own.frames) or middle
         return Reading(own.value * scale if own else np.nan, frames[0], frames[-1])
 
-    head = reading("head_length_px").value / strides.height
-    yield "stride_length", reading("stride_length_hl", 100 * head)
-    yield "speed", reading("speed_hl_per_s", head)
+    head = figures.get("head_length_px")
+    unit, heights = ("hl", head.value / strides.height) if head else ("bl", body_length / strides.height)
+    yield "stride_length", reading(f"stride_length_{unit}", 100 * heights)
+    yield "speed", reading(f"speed_{unit}_per_s", heights)
     yield "stance_time", reading("stance_time_s")
     yield "swing_time", reading("swing_time_s")
     yield "stance_share", reading("stance_time_s", 100 / reading("stride_time_s").value)
     for end in ("fore", "hind"):
         yield f"{end}_stance_unevenness", reading(f"stance_time_difference_{end}_s")
-    sides = [reading(f"tracking_distance_{side}_hl", 100 * head) for side in ("left", "right")]
+    sides = [reading(f"tracking_distance_{side}_{unit}", 100 * heights) for side in ("left", "right")]
     if known := [own for own in sides if np.isfinite(own.value)]:
         yield "tracking", max(known)
     yield "tracking_unevenness", sides[0]._replace(value=abs(sides[0].value - sides[1].value))
