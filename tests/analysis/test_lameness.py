@@ -146,8 +146,9 @@ def test_hooves_knees_and_a_nose_are_enough():
     xy[:, [not name.endswith(("hoof", "carpal", "Nose")) for name in COW.names]] = np.nan
     found = traits(xy)
     assert {"nose_height", "hind_lower_leg_swing", "step_length_unevenness"} <= set(found)
-    for name in ("head_bob", "stride_length", "speed"):
+    for name in ("stride_length", "speed"):
         assert found[name].value == pytest.approx(whole[name].value, rel=0.1)
+    assert found["head_bob"].value > whole["head_bob"].value  # the drawn nose swings further than the poll
 
 
 def test_unscored_passes_are_judged_with_reasons_and_one_that_cannot_be_measured_is_not_sound(herd):
@@ -163,10 +164,10 @@ def test_unscored_passes_are_judged_with_reasons_and_one_that_cannot_be_measured
 
 def test_a_pass_without_what_the_model_relies_on_gets_no_probability(herd, tmp_path):
     xy = trajectory(LAME, TIMES)
-    xy[:, [COW.position(name) for name in ("Nose", "Forehead", "Caudal thoracic vertebrae")]] = np.nan
-    add_walks(herd, tmp_path / "new", {"headless": xy})
-    found = by_name(screen(herd))["headless"]
-    assert found.value is None and found.problem
+    xy[:, [not name.endswith("hoof") for name in COW.names]] = np.nan
+    add_walks(herd, tmp_path / "new", {"hooves": xy})
+    found = by_name(screen(herd))["hooves"]
+    assert found.value is None and "Too little of her" in found.problem
 
 
 def test_without_a_model_the_herd_is_ranked_by_how_unusual_it_is(herd):

@@ -18,6 +18,7 @@ from core.errors import TleapError
 from core.exchange.destination import export_file
 from core.exchange.tagging import SCORE, cow_key
 from core.formats.tables import write_table
+from core.pose.models import ModelCard
 from core.project.project import Project, video_titles
 from core.project.records import Video
 
@@ -28,6 +29,10 @@ _LEAST_KNOWN = 2 / 3
 """Of the model's weight. An unknown trait counts as usual, which must not make a lame cow look sound."""
 _TOO_LITTLE = "Too little of her back, head or legs is seen to judge her. Review the points, or film her again."
 _TOO_FEW = f"Without scores, it takes {FEWEST_PASSES} measured passes to tell what is unusual in the herd."
+_STARTER = (
+    "Some points are only the starter's proposals, which lack the line of the back, the clearest sign of lameness. "
+    "Correct a few frames and train, to get a better list."
+)
 _NAMES = ("video", "subject", "animal", "pass", "first_frame", "last_frame", "date", "score")
 _FINDINGS = ("lame_probability", "unusualness", "not_measured", "reason_1", "reason_2", "reason_3")
 COLUMNS = (*_NAMES, *_FINDINGS)
@@ -39,6 +44,9 @@ def screen(project: Project, report: Report = lambda _: None) -> Screening:
     normal = model.normal if model else normal_ranges([own.traits for own in passes])
     scores, titles = scores_of(passes, model.score_tag if model else SCORE), video_titles(project.videos())
     days, notes = _days([own.row.video for own in passes])
+    models = project.predictors()
+    if any(isinstance(card := models.of(own.row.video), ModelCard) and card.only_proposes for own in passes):
+        notes.append(_STARTER)
     screened = []
     for own, value in zip(passes, _values(passes, model, normal), strict=True):
         row, probability = own.row, value if model else None

@@ -1,16 +1,18 @@
 """A pass cut into strides, in a form that is free of the picture's size, its frame rate and the way she walks."""
 
-from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from core.analysis.cleaning import CleanedTrajectory
-from core.analysis.metrics import UnmeasurableError
+from core.analysis.metrics import Measurement, UnmeasurableError
 from core.analysis.quadruped import Quadruped
+from core.analysis.series import bridged
 from core.pose.arrays import Floats
 
 SAMPLES = 32
+_BLUR = 0.04
+"""As a share of a stride: about one frame at 25 a second."""
 _USUAL_STRIDE = 1.35
 """A stride that takes this many times more or less than the median holds a halt or a missed step."""
 _TOP_LINE = 0.75
@@ -29,24 +31,19 @@ class Strides:
     A point that is not seen is NaN.
     """
 
-    def __init__(self, track: CleanedTrajectory, body: Quadruped, stances: Mapping[str, Sequence[range]]) -> None:
-        """`track` is in steady coordinates, and `stances` are by leg, in the video's frames."""
+    def __init__(self, track: CleanedTrajectory, body: Quadruped, measures: Measurement) -> None:
+        """`track` is in steady coordinates, and `measures` are the gait study's of it."""
         times, first = track.raw.times, track.raw.first
-        spans = [(a[-1] - first, b[-1] - first) for own in stances.values() for a, b in pairwise(own)]
+        spans = [(a[-1] - first, b[-1] - first) for own in measures.events.values() for a, b in pairwise(own)]
         ends = np.array(sorted(spans), int).reshape(-1, 2)
-        if len(ends) < _FEWEST_STRIDES:
-            raise UnmeasurableError(_TOO_FEW)
-        seconds = np.diff(times[ends], axis=1)[:, 0]
-        usual = np.abs(np.log(seconds / np.median(seconds))) < np.log(_USUAL_STRIDE)
-        # The track's end may cut a stance short, so every stride is read over the usual time.
-        period = float(np.median(seconds))
+        # Whole frames are too coarse, and the track's end may cut a stance short. So all are read over the usual time.
+        period = next((own.value for own in measures.figures if own.column == "stride_time_s"), np.nan)
+        usual = np.abs(np.log(np.diff(times[ends], axis=1)[:, 0] / period)) < np.log(_USUAL_STRIDE)
         ends = ends[usual & (times[ends[:, 0]] + period <= times[-1])]
         if len(ends) < _FEWEST_STRIDES:
             raise UnmeasurableError(_TOO_FEW)
         self.frames = [range(first + start, first + last + 1) for start, last in ends.tolist()]
-        rows = np.interp(times[ends[:, :1]] + period * np.arange(SAMPLES) / SAMPLES, times, np.arange(len(times)))
-        before, share = rows.astype(int), (rows % 1)[..., None, None]
-        xy = track.xy[before] * (1 - share) + track.xy[before + 1] * share
+        xy = _positions(track, times[ends[:, :1]] + period * np.arange(SAMPLES) / SAMPLES, _BLUR * period)
         x, y = xy[..., 0], xy[..., 1]
         travel = known_median(x[:, -1] - x[:, 0], axis=1)
         y = _ground(x[..., body.feet], y[..., body.feet])(x) - y
@@ -86,6 +83,23 @@ def known_median(values: Floats, axis: int) -> Floats:
     ordered, count = np.sort(values, axis=axis), np.isfinite(values).sum(axis=axis, keepdims=True)
     middle = [np.take_along_axis(ordered, np.maximum(own, 0) // 2, axis) for own in (count - 1, count)]
     return np.asarray((middle[0] + middle[1]).squeeze(axis) / 2)
+
+
+def _positions(track: CleanedTrajectory, at: Floats, blur: float) -> Floats:
+    """(*at.shape, keypoints, 2), smoothed by a Gaussian of `blur` seconds.
+
+    The study's own smoothing spans a whole number of frames, so it differs between frame rates.
+    """
+    times, shape = track.raw.times, track.xy.shape
+    known = np.isfinite(track.xy).reshape(len(times), -1)
+    points = np.nan_to_num(bridged(np.where(known, track.kept_xy.reshape(known.shape), np.nan), times))
+    reach = int(np.ceil(4 * blur / track.raw.period))
+    nearest = times.searchsorted(at).clip(max=len(times) - 1)
+    rows = nearest[..., None] + np.arange(-reach, reach + 1)
+    inside, rows = (rows >= 0) & (rows < len(times)), rows.clip(0, len(times) - 1)
+    weights = inside * np.exp(-(((times[rows] - at[..., None]) / blur) ** 2) / 2) + 1e-12
+    smooth = (weights[..., None, :] @ points[rows])[..., 0, :] / weights.sum(axis=-1, keepdims=True)
+    return np.where(known[nearest], smooth, np.nan).reshape(*at.shape, *shape[1:])
 
 
 def _ground(x: Floats, y: Floats) -> np.polynomial.Polynomial:

@@ -31,7 +31,7 @@ Traits = Iterator[tuple[str, Reading]]
 
 def traits_of(track: CleanedTrajectory, body: Quadruped, measures: Measurement) -> dict[str, Reading]:
     """`track` is in steady coordinates, and `measures` are the gait study's of it."""
-    strides = Strides(track, body, measures.events)
+    strides = Strides(track, body, measures)
     pairs = [pair for pair in body.hooves if set(pair) <= set(measures.points)]
     every = [
         *_back(strides, back_line(track, body)),
