@@ -33,11 +33,19 @@ def write(path, images, stamps=None, codec="libx264", pixels="yuv420p", options=
     return path
 
 
+def decoded(container):
+    """A packet that is cut short ends the pass, and the decoder may still hold whole frames from before it."""
+    try:
+        yield from container.decode(video=0)
+    except av.InvalidDataError:
+        yield from container.streams.video[0].codec_context.decode(None)
+
+
 def seeks_equal_decoding(path):
     """Checks seeks against FFmpeg's own pass from the start. Returns the number painted in each frame."""
     info, expected = probe_video(path), []
     with av.open(str(path)) as container:
-        for frame in container.decode(video=0):
+        for frame in decoded(container):
             expected.append(frame.to_ndarray(format="rgb24"))
             if len(expected) == info.frames and info.warning:
                 break
