@@ -78,6 +78,12 @@ def test_scores_are_brought_and_learnt_and_a_sign_leads_to_its_stride(hands, win
     assert "&lt;b&gt;0" in text and "<b>0" not in text and "Arched back" in text and "screening aid" in text
     assert "v12" in text.split("<h2>Not measured")[1]
 
+    page.cow.name.selectAll()
+    hands.qtbot.keyClicks(page.cow.name, "Bess")
+    on_screen = window.session.video.id
+    window.close_project()
+    assert [video.id for video in project.videos() if video.subject == "Bess"] == [on_screen]
+
 
 def test_one_button_takes_a_folder_to_the_list(hands, window, copy, tmp_path, monkeypatch):
     write_numbered(tmp_path / "day" / "empty lane.mp4", 12)

@@ -132,7 +132,7 @@ class Jobs(QObject):
         jobs = [self._prediction(model, video) for video in videos if not video.trajectory_only]
         if self.running and self.running.key in (job.key for job in jobs):
             self.running = replace(self.running, most_frames=None)
-        self.add(*(job for job in jobs if job.key not in self._failures), first=first)
+        self.add(*(job for job in jobs if asked or job.key not in self._failures), first=first)
 
     def predict_beginning(self, model: ModelCard, video: Video) -> None:
         """Up to `UNASKED_FRAMES` of a video, while it stays open."""

@@ -32,6 +32,8 @@ class Lameness(QObject):
     told = Signal(str, str)
     """What came of the user's request, and the details that must not be missed."""
     page_written = Signal(Path)
+    closing = Signal()
+    """The last chance to store what is typed."""
 
     def __init__(self, session: Session, predicted: PredictionCache, jobs: Jobs) -> None:
         super().__init__()

@@ -85,6 +85,7 @@ class Studio:
         self.bars.set_active(False)
 
     def close(self) -> None:
+        self.lameness.closing.emit()
         self._timer.stop()
         self._save_view_state()
         self.results.watch(False)

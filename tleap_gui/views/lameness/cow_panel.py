@@ -43,6 +43,7 @@ class CowPanel(QWidget):
         self.signs.itemClicked.connect(lambda item: self.play(self.signs.row(item)))
         self.passes.itemClicked.connect(lambda item: self._open(self._listed[self.passes.indexOfTopLevelItem(item)]))
         studio.analysis.changed.connect(self._zoom)
+        studio.lameness.closing.connect(self._store_typed)
         self.name.editingFinished.connect(self._store_typed)
         self.score.editingFinished.connect(self._store_typed)
 
