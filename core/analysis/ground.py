@@ -118,14 +118,15 @@ def _flow(before: Image, after: Image, points: Floats, border: float, shrink: in
 
 
 def _fit_plane(offsets: Floats, flow: Floats) -> Floats:
-    """For each frame, the affine flow that most points agree with; NaN where too few do.
+    """For each frame, the smooth flow that most points agree with; NaN where too few do.
 
-    The arguments are (frames, points, 2). The result is (frames, 3, 2): the flow at offset 0, and its change with x
-    and with y. It is reweighted least squares from the median, so that shadows, posts and passers-by are outvoted.
+    The arguments are (frames, points, 2). The result is (frames, 4, 2): the flow at offset 0, and its change with x,
+    y and x squared. The last is for a camera that turns, before which the picture's edges pass faster than its middle.
+    It is reweighted least squares from the median, so that shadows, posts and passers-by are outvoted.
     """
     known = np.isfinite(flow[..., 0])
-    design = np.concatenate([np.ones_like(offsets[..., :1]), offsets], axis=-1)
-    fit = np.zeros((len(flow), 3, 2))
+    design = np.concatenate([np.ones_like(offsets[..., :1]), offsets, offsets[..., :1] ** 2], axis=-1)
+    fit = np.zeros((len(flow), 4, 2))
     fit[:, 0] = np.nan_to_num(np.sort(flow, axis=1)[np.arange(len(flow)), known.sum(axis=1) // 2])  # NaN comes last
     flow = np.nan_to_num(flow)
     tolerance = _MATCH_PIXELS + _PARALLAX * np.linalg.norm(fit[:, :1], axis=-1)
@@ -135,7 +136,7 @@ def _fit_plane(offsets: Floats, flow: Floats) -> Floats:
 
     for slack in (2, 1.5, 1, 1, 0.7, 0.7):
         weighted = (design * (known / (1 + (misses() / slack) ** 2) ** 2)[..., None]).swapaxes(1, 2)
-        fit = np.linalg.solve(weighted @ design + np.diag([1e-9, _STIFFNESS, _STIFFNESS]), weighted @ flow)
+        fit = np.linalg.solve(weighted @ design + np.diag([1e-9, *[_STIFFNESS] * 3]), weighted @ flow)
     agreeing = (known & (misses() < 1)).sum(axis=1)
     fit[agreeing < np.maximum(_FEWEST_POINTS, _LEAST_AGREEING * known.sum(axis=1))] = np.nan
     return fit

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import Flag, auto
+from functools import cache
 
 import numpy as np
 
@@ -63,7 +64,7 @@ class Metric:
 
     @property
     def column(self) -> str:
-        return re.sub(r"[\W_]+", "_", f"{self.title} {self.unit}".casefold()).strip("_")
+        return _column(self.title, self.unit)
 
     @property
     def heading(self) -> str:
@@ -79,6 +80,11 @@ class Metric:
 
     def shifted(self, frames: int) -> "Metric":
         return replace(self, frames=_shifted(self.frames, frames)) if self.frames else self
+
+
+@cache  # a herd's table asks for the same few names many thousand times
+def _column(title: str, unit: str) -> str:
+    return re.sub(r"[\W_]+", "_", f"{title} {unit}".casefold()).strip("_")
 
 
 def median_metric(title: str, unit: str, readings: Readings, needs: Need = Need.NOTHING) -> Metric:

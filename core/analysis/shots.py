@@ -21,7 +21,7 @@ from core.pose.arrays import Floats
 from core.pose.table import PoseTable
 from core.project.atomic_write import atomic_write
 
-_METHOD = 1
+_METHOD = 2
 """Raise it when a change to the method outdates what projects have kept."""
 _FIRST_LOOK_SECONDS = 0.7
 _SAME_PLACE = 0.05
