@@ -7,7 +7,7 @@ import numpy as np
 
 from core.analysis.cleaning import CleanedTrajectory, clean
 from core.analysis.cycles import HOOVES_SLIDE, GaitCycles, Sweep, hooves_slide, leg_cycles, step_time
-from core.analysis.legs import NOT_AN_ANIMAL, faulty_hooves, head_length
+from core.analysis.legs import HOOF_SWAPPED, NOT_AN_ANIMAL, faulty_hooves, head_length, swapped_hooves
 from core.analysis.metrics import NO_FRAME_RATE, Measurement, Metric, Need, UnmeasurableError, median_metric, withhold
 from core.analysis.quadruped import Quadruped
 from core.analysis.settings import Settings
@@ -48,11 +48,12 @@ def measure_gait(
     cm_per_pixel: float | None = None,
     camera_moves: bool = False,
     view: Mapping[Need, str] | None = None,
+    swapped: Iterable[int] = (),
 ) -> Measurement:
     """Lengths are across the picture, so a walk at a slant to the camera comes out short.
 
     Every figure needs plausible legs. All but the stride time and the back's posture also need steady ground.
-    `view` has what else the clip lacks, with the reasons.
+    `view` has what else the clip lacks, with the reasons. The `swapped` hooves are left out.
     """
     if track.raw.period > 1 / _LEAST_FPS:
         raise UnmeasurableError(TOO_FEW_FRAMES)
@@ -60,10 +61,12 @@ def measure_gait(
         raise UnmeasurableError(NOT_AN_ANIMAL)
     by_hoof = leg_cycles(track, body)
     try:
-        faults = faulty_hooves(track, body, by_hoof)
+        faults = faulty_hooves(track, body, by_hoof) | dict.fromkeys(swapped, HOOF_SWAPPED)
     except UnmeasurableError as error:
         raise UnmeasurableError(f"{error} {GROUND_LOST}" if camera_moves else str(error)) from None
     by_hoof = {hoof: own for hoof, own in by_hoof.items() if hoof not in faults}
+    if len(by_hoof) < 2:
+        raise UnmeasurableError(SIDES_MIXED_UP)
     cycles, head = GaitCycles.joined(by_hoof.values()), head_length(track, body)
     reasons = [f"'{body.names[hoof]}' {fault}, so its leg is left out." for hoof, fault in faults.items()]
     unmet = {} if track.raw.timed else {Need.FRAME_RATE: NO_FRAME_RATE}
@@ -107,7 +110,7 @@ def measure_steadied(
         raise UnmeasurableError(NOT_SIDE_ON if walk.followed.mean() > _LEAST_FOLLOWED else GROUND_LOST)
     view = {Need.SIDE_VIEW: SLANTED} if walk.slanted else {}
     view |= {} if walk.same_size else {Need.SAME_SIZE: _SIZE_CHANGES}
-    return measure_gait(track, body, settings, cm_per_pixel, view=view)
+    return measure_gait(track, body, settings, cm_per_pixel, view=view, swapped=swapped_hooves(track, body))
 
 
 def _too_few_steps(lacking: list[Metric]) -> list[str]:

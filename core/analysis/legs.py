@@ -8,13 +8,14 @@ from core.analysis.cleaning import CleanedTrajectory
 from core.analysis.cycles import GaitCycles
 from core.analysis.metrics import UnmeasurableError
 from core.analysis.quadruped import Quadruped
-from core.analysis.series import distances, spread
+from core.analysis.series import distances, runs, spread
 
 NOT_AN_ANIMAL = (
     "The points do not move like an animal that is seen from the side. Review them, or train a better model."
 )
 HOOVES_UNSEEN = "The hooves are seldom or never seen with enough confidence."
 HOOF_UNSEEN = "is seldom seen with enough confidence"
+HOOF_SWAPPED = "changes places with the other side's hoof"
 _LEAST_SEEN = 0.25
 """Of the frames with the animal. A far hoof is often behind a near one."""
 # These are in body lengths. Real cows and horses stay within half of each limit.
@@ -27,6 +28,21 @@ _HEAD_LENGTHS, _HEAD_SPREAD = (0.04, 0.6), 0.25
 """The head's length, and its spread as a share of that."""
 _LEAST_IN_STEP = 0.4
 """Of a leg's cycles, the share that are as long as those of the others."""
+_SWAP_LENGTH, _SWAP_SECONDS = 0.12, 0.25
+"""In a swap, one hoof goes back by this many body lengths within this time, while its partner goes forward as far."""
+_SPOILED_SECONDS = 8
+"""Swaps that are seen have others around them, made unseen where the two legs cross."""
+
+
+def swapped_hooves(track: CleanedTrajectory, body: Quadruped) -> list[int]:
+    """The pairs that change places too often to be measured. On steady ground, no hoof steps back in a walk."""
+    lag, swapped = max(round(_SWAP_SECONDS * track.time_scale / track.raw.period), 1), list[int]()
+    for pair in body.hooves:
+        moves = (track.xy[lag:, pair, 0] - track.xy[:-lag, pair, 0]) / track.raw.body_length
+        swaps = runs((moves.min(axis=1) < -_SWAP_LENGTH) & (moves.max(axis=1) > _SWAP_LENGTH))
+        if len(swaps) * _SPOILED_SECONDS > np.isfinite(moves).all(axis=1).sum() * track.raw.period:
+            swapped += pair
+    return swapped
 
 
 def faulty_hooves(track: CleanedTrajectory, body: Quadruped, cycles: Mapping[int, GaitCycles]) -> dict[int, str]:

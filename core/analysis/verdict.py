@@ -30,6 +30,7 @@ _ADVICE = {
         gait.SIDES_MIXED_UP,
         legs.HOOVES_UNSEEN,
         legs.HOOF_UNSEEN,
+        legs.HOOF_SWAPPED,
         steps.STRIDES_DISAGREE,
     ),
     "Film at 25 frames a second or more.": (gait.TOO_FEW_FRAMES,),

@@ -77,6 +77,16 @@ def test_the_points_of_the_starter_give_strides_and_a_zoom_gives_no_cm(project, 
         assert found[name] == pytest.approx(expected[name], rel=0.04)
 
 
+def test_two_legs_that_change_places_are_both_left_out(project, tmp_path):
+    xy = IN_HAND.xy
+    widest = 30 + np.abs(xy[30:60, 0, 0] - xy[30:60, 3, 0]).argmax()
+    xy[widest:, :6] = xy[widest:, [3, 4, 5, 0, 1, 2]]
+    study, video = filmed(project, tmp_path, IN_HAND, xy)
+    detail = study.detail(video)
+    assert list(detail.measures.events) == ["Left hind", "Right hind"] and "changes places" in detail.row.reason
+    assert values(detail.row)["stride_time_s"] == pytest.approx(WALK.period, rel=0.03)
+
+
 def test_shots_are_measured_apart_and_a_title_card_is_skipped(project, tmp_path):
     slower = Take(trajectory(replace(WALK, period=1.5), TIMES) / 4, (240, 160), 2, in_hand=True)
     card = [np.full((160, 240, 3), 20, np.uint8)] * 30
