@@ -99,12 +99,10 @@ def test_traits_have_the_values_of_the_drawn_cow():
     assert traits(trajectory(replace(SOUND, arch=-0.1), TIMES))["back_arch"].value < -5
 
 
-def test_a_hoof_that_lands_short_makes_the_steps_of_its_pair_uneven():
+def test_a_hoof_that_lands_short_makes_the_steps_uneven():
     xy = trajectory(SOUND, TIMES)
     xy[:, 6:9, 0] -= 0.13 * 80  # of steps of 1.3 head lengths, one is a tenth longer and one a tenth shorter
-    found = traits(xy)
-    assert found["hind_step_length_unevenness"].value == pytest.approx(20, abs=2)
-    assert found["fore_step_length_unevenness"].value < 1
+    assert traits(xy)["step_length_unevenness"].value == pytest.approx(20, abs=2)
 
 
 @pytest.mark.parametrize("share", [0, 0.5, 1])

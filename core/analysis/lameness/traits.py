@@ -1,6 +1,7 @@
 """The numbers by which a pass is judged. None tells left from right, so a mirrored pass has the same.
 
-A trait is left out where the skeleton lacks its keypoints, or they are not seen.
+A trait is left out where the skeleton lacks its keypoints, or they are not seen. Swing times, and left against right
+in stance time or a joint's movement, are no traits: they change with the frame rate by about half of the herd's spread.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,7 +16,7 @@ from core.analysis.metrics import Measurement
 from core.analysis.quadruped import Quadruped
 from core.pose.arrays import Floats
 
-VERSION = 1
+VERSION = 2
 """Raise it when a trait changes its meaning: stored traits and models are then worked out anew."""
 
 
@@ -111,7 +112,6 @@ def _legs(strides: Strides, body: Quadruped, pairs: Sequence[tuple[int, int]]) -
         differences = (200 * (left - right) / (left + right + 1e-9), 400 * (leads - 0.5))
         for name, own in zip(uneven, differences, strict=True):
             uneven[name].append(_unevenness(strides, own))
-            yield f"{end}_{name}", uneven[name][-1]
         sides = {"lift": 100 * np.ptp(strides.y[..., list(pair)], axis=1)}
         if strides.back:
             top = strides.back[1] if end == "fore" else strides.back[0]
@@ -126,7 +126,6 @@ def _legs(strides: Strides, body: Quadruped, pairs: Sequence[tuple[int, int]]) -
             sides[name] = np.stack([np.ptp(own, axis=1) for own in cannons], axis=1)
         for name, both in sides.items():
             yield f"{end}_{name}", _usual(strides, both.mean(axis=1))
-            yield f"{end}_{name}_unevenness", _unevenness(strides, both[:, 0] - both[:, 1])
     for name, readings in uneven.items():
         if known := [own for own in readings if np.isfinite(own.value)]:
             yield name, max(known)
@@ -154,10 +153,6 @@ def _footfalls(strides: Strides, measures: Measurement, body_length: float) -> T
     yield "stride_length", reading(f"stride_length_{unit}", 100 * heights)
     yield "speed", reading(f"speed_{unit}_per_s", heights)
     yield "stance_time", reading("stance_time_s")
-    yield "swing_time", reading("swing_time_s")
-    yield "stance_share", reading("stance_time_s", 100 / reading("stride_time_s").value)
-    for end in ("fore", "hind"):
-        yield f"{end}_stance_unevenness", reading(f"stance_time_difference_{end}_s")
     sides = [reading(f"tracking_distance_{side}_{unit}", 100 * heights) for side in ("left", "right")]
     if known := [own for own in sides if np.isfinite(own.value)]:
         yield "tracking", max(known)
