@@ -56,8 +56,10 @@ def test_a_camera_in_the_hand_gives_the_figures_of_a_fixed_one(project, tmp_path
     study, _ = filmed(project, tmp_path, take, take.xy)
     (row,), expected = study.table().to_dict("records"), without_pictures(xy)
     assert (row["verdict"], row["advice"]) == (GOOD, "")
-    for name in ("stride_length_hl", "stride_time_s", "stance_time_s", "head_height_hl", "head_bobbing_hl"):
+    for name in ("stride_length_hl", "stride_time_s", "stance_time_s", "head_height_hl"):
         assert row[name] == pytest.approx(expected[name], rel=0.04), name
+    # A fifth of a pixel in these small frames. The benchmark finds errors of up to 0.014 head lengths.
+    assert row["head_bobbing_hl"] == pytest.approx(expected["head_bobbing_hl"], abs=0.01)
 
 
 def test_a_fixed_camera_gives_the_figures_of_the_points_alone(project, tmp_path):
