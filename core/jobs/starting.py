@@ -15,8 +15,8 @@ from core.pose.skeleton import Skeleton
 from core.project import starter
 from core.project.project import Project
 
-FEW_FRAMES, FEW_FRAMES_OF_A_QUADRUPED = 30, 300
-"""Up to so many labelled frames, training begins with the starter."""
+FEW_FRAMES, FEW_FRAMES_OF_A_QUADRUPED = 5, 300
+"""Up to so many labelled frames, training begins with the starter. From 20 mouse images, `fast` is the better."""
 
 
 def can_propose(project: Project) -> bool:

@@ -16,13 +16,14 @@ from core.learning.training import few_labels
 from core.learning.training.proposals import choose_runs, consistent_poses
 from core.media.writing import write_video
 from core.pose import networks
+from core.pose.labels import FrameLabels
 from core.pose.models import TrainSettings
 from core.pose.naming import guess_skeleton
-from core.pose.presets import load_skeleton
+from core.pose.presets import example_pose, load_skeleton
 from core.pose.splits import Split
 from core.project import starter
 from core.synthetic.clips import Walk, write_walk
-from tests.helpers import SMALL, frames_of, imported, write_numbered
+from tests.helpers import SMALL, frames_of, imported, pose, write_numbered
 
 pytestmark = pytest.mark.starter
 COW = load_skeleton("cow")
@@ -106,20 +107,24 @@ def mice(project, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("frames", "settings", "from_starter", "validated"),
+    ("skeleton", "frames", "settings", "from_starter", "validated"),
     [
-        (1, TrainSettings(), True, False),
-        (10, TrainSettings(minutes=1), True, False),
-        (20, TrainSettings(), True, True),
-        (20, TrainSettings(starter=False), False, True),
-        (20, TrainSettings(pretrained=False), False, True),
-        (40, TrainSettings(), False, True),
-        (40, TrainSettings("starter"), True, True),
+        ("mouse", 1, TrainSettings(), True, False),
+        ("mouse", 5, TrainSettings(), True, False),
+        ("mouse", 20, TrainSettings(), False, True),
+        ("mouse", 20, TrainSettings("starter"), True, True),
+        ("cow", 10, TrainSettings(minutes=1), True, False),
+        ("cow", 40, TrainSettings(), True, True),
+        ("cow", 20, TrainSettings(starter=False), False, True),
+        ("cow", 20, TrainSettings(pretrained=False), False, True),
     ],
 )
-def test_which_trainings_begin_with_the_starter(mice, frames, settings, from_starter, validated):
-    mice.put_labels("Label", mice.videos()[0].id, frames_of(range(0, 5 * frames, 5)))
-    job = prepare_training(mice, settings)
+def test_which_trainings_begin_with_the_starter(project, tmp_path, skeleton, frames, settings, from_starter, validated):
+    project.set_skeleton(chosen := load_skeleton(skeleton))
+    imported(project, write_numbered(tmp_path / "a.mp4", 200))
+    labels = FrameLabels((pose(example_pose(chosen)),))
+    project.put_labels("Label", project.videos()[0].id, dict.fromkeys(range(0, 5 * frames, 5), labels))
+    job = prepare_training(project, settings)
     assert (job.from_starter, bool(job.snapshot.validation)) == (from_starter, validated)
 
 
@@ -127,7 +132,7 @@ def test_it_never_proposes_on_held_out_or_labelled_frames(mice):
     labelled, tested = mice.videos()
     mice.put_labels("Label", labelled.id, frames_of(range(0, 200, 10)))
     assign_videos(mice, [tested.id], Split.TEST)
-    snapshot = prepare_training(mice, TrainSettings()).snapshot
+    snapshot = prepare_training(mice, TrainSettings("starter")).snapshot
     frames = [(video, frame) for video, run in choose_runs(snapshot, 300) for frame in run]
     membership = mice.videos()[0].membership
     assert len(frames) == len(set(frames)) > 90 and {video for video, _ in frames} == {labelled.id}
@@ -152,7 +157,7 @@ def test_without_the_encoder_it_says_so_once_and_trains_as_usual(mice, monkeypat
     asked = []
     monkeypatch.setattr(weights, "download", refuse)
     monkeypatch.setattr(few_labels, "train_model", lambda snapshot, settings, *_, **__: asked.append(settings))
-    mice.put_labels("Label", mice.videos()[0].id, frames_of(range(0, 60, 10)))
+    mice.put_labels("Label", mice.videos()[0].id, frames_of(range(0, 50, 10)))
     events = []
     with pytest.raises(TleapError, match="no new model"):
         local.train(mice, listen=events.append)
