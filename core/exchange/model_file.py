@@ -80,7 +80,7 @@ def import_model(project: Project, path: Path) -> ImportedModelFile:
     description, weights = read_model_file(path)
     skeleton, card = project.skeleton() or description.skeleton, description.card
     outputs = _matched(path, skeleton, description)
-    size = card.network_keypoints or len(card.keypoints)
+    size = card.output_count
     digest = hashlib.sha256(weights + repr((skeleton.ids, outputs)).encode()).hexdigest()
     card = replace(
         card,
@@ -137,7 +137,7 @@ def read_model_file(path: Path) -> tuple[Description, bytes]:
 
 def _is_sound(description: Description) -> bool:
     card = description.card
-    size, rows = card.network_keypoints or len(card.keypoints), card.output_rows
+    size, rows = card.output_count, card.output_rows
     return (
         card.backbone in BACKBONES
         and description.skeleton.extends(card.keypoints)

@@ -36,10 +36,7 @@ class Pyramid(nn.Module):
         self.lateral = nn.ModuleList(_conv(a, b, 1) for a, b in zip(channels, widths, strict=True))
         self.narrow = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in pairwise(widths))
         self.merge = nn.ModuleList(nn.Sequential(_conv(width, width, 3), nn.ReLU(True)) for width in widths[:-1])
-        self.head = nn.Conv2d(widths[0], outputs, 1)
-        nn.init.normal_(self.head.weight, std=0.01)
-        self.head.bias = nn.Parameter(torch.zeros(outputs))
-        self.head.bias.data[:scores] = _PRIOR_LOGIT
+        self.head = output_layer(widths[0], outputs, scores)
 
     def load_backbone(self, weights: Mapping[str, Tensor]) -> None:
         self.backbone.load_state_dict({name: weights[name] for name in self.backbone.state_dict()})
@@ -61,6 +58,15 @@ class Pyramid(nn.Module):
             coarse = functional.interpolate(self.narrow[level](merged), size=stages[level].shape[2:])
             merged = self.merge[level](self.lateral[level](stages[level]) + coarse)
         return self.head(merged).float()
+
+
+def output_layer(inputs: int, outputs: int, scores: int) -> nn.Conv2d:
+    """The first `scores` of its outputs are logits, which start out low."""
+    layer = nn.Conv2d(inputs, outputs, 1)
+    nn.init.normal_(layer.weight, std=0.01)
+    layer.bias = nn.Parameter(torch.zeros(outputs))
+    layer.bias.data[:scores] = _PRIOR_LOGIT
+    return layer
 
 
 def _conv(inputs: int, outputs: int, kernel: int) -> nn.Module:

@@ -12,12 +12,12 @@ from core.nets import encoder
 from core.nets.centroid import CentroidNetwork
 from core.nets.encoder import Encoder, EncoderNetwork
 from core.nets.heatmap import HeatmapNetwork
+from core.nets.pyramid import output_layer
 from core.nets.recipe import GPU_BATCH, Augmentation, Recipe, RecipeInputs, adamw_recipe
 from core.pose.models import TrainSettings
 from core.pose.networks import PATCH
 
 _WIDTH, _FINE_WIDTH, _LOCATOR_WIDTH = 128, 48, 64
-_PRIOR_LOGIT = -4.0
 _DROPOUT = 0.1
 _RATE = 1.5e-3
 _ANIMALS_TO_REFINE, _ANIMALS_TO_LEARN = 15, 4
@@ -91,10 +91,7 @@ class _Head(nn.Module):
         self.drop = nn.Dropout2d(_DROPOUT)
         self.blocks = nn.Sequential(*blocks)
         self.norm, self.finish = nn.LayerNorm(width), finish
-        self.out = nn.Conv2d(last_width, outputs, 1)
-        nn.init.normal_(self.out.weight, std=0.01)
-        self.out.bias = nn.Parameter(torch.zeros(outputs))
-        self.out.bias.data[:scores] = _PRIOR_LOGIT
+        self.out = output_layer(last_width, outputs, scores)
 
     def forward(self, features: Tensor) -> Tensor:
         # Where each cell lies, since a crop's pose belongs to the animal at its centre.

@@ -208,6 +208,11 @@ class ModelCard:
         return TrainSettings() if self.is_starter else self.settings.network
 
     @property
+    def output_count(self) -> int:
+        """How many keypoints the network itself has."""
+        return self.network_keypoints or len(self.keypoints)
+
+    @property
     def output_rows(self) -> tuple[int | None, ...]:
         return tuple(range(len(self.keypoints))) if self.outputs is None else self.outputs
 

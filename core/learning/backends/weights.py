@@ -59,8 +59,7 @@ def load_model(card: ModelCard, path: Path) -> Model:
     try:
         weights = load_file(path)
         parts = {name.partition(".")[0] for name in weights}
-        keypoints = card.network_keypoints or len(card.keypoints)
-        model = Model(card.settings, keypoints, "locator" in parts, "fusion" in parts, card.backbone)
+        model = Model(card.settings, card.output_count, "locator" in parts, "fusion" in parts, card.backbone)
         model.load_state_dict(weights)
     except (OSError, SafetensorError, RuntimeError) as error:
         raise TleapError(f"{path}: the model's weights are missing or damaged.") from error
@@ -70,7 +69,7 @@ def load_model(card: ModelCard, path: Path) -> Model:
 
 def with_outputs(model: Model, card: ModelCard, outputs: Sequence[int | None]) -> Model:
     """The model for other keypoints. Each takes over one of its outputs, or with None gets an untrained one."""
-    before = card.network_keypoints or len(card.keypoints)
+    before = card.output_count
     if list(outputs) == list(range(before)):
         return model
     parts = model.locator is not None, model.fusion is not None

@@ -41,8 +41,7 @@ def _backend(card: ModelCard, weights: Path) -> Backend:
 def load_openvino(card: ModelCard, weights: Path, exact: bool = False) -> Backend:
     from core.learning.backends.openvino_backend import OpenVinoBackend
 
-    keypoints = card.network_keypoints or len(card.keypoints)
-    backend = OpenVinoBackend(load(weights.read_bytes()), keypoints, card.backbone, card.ranges, exact)
+    backend = OpenVinoBackend(load(weights.read_bytes()), card.output_count, card.backbone, card.ranges, exact)
     backend.run("pose", [np.zeros((*card.framing.crop[::-1], 3), np.uint8)])  # so that it fails here, if at all
     return backend
 
