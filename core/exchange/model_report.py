@@ -95,7 +95,7 @@ def _worst(project: Project, held: HeldOut, score: Score) -> list[str]:
     for (id_, frame), point, error in score.errors.worst(np.ones(len(score.errors), np.bool_), _WORST_FRAMES):
         video, picture = videos[id_], ""
         miss = f"is off by {error:.2f} reference lengths" if isfinite(error) else "has no prediction"
-        caption = f"{held.titles[id_]}, frame {frame}: {held.skeleton.names[point]} {miss}."
+        caption = f"{held.titles[id_]}, frame {frame}: {held.skeleton.titles[point]} {miss}."
         poses = VideoPoses(project, video, score.model.id)
         detections = poses.detections(range(frame, frame + 1))
         final = FinalFrame.of(frame, held.labels[id_, frame], detections)
@@ -149,7 +149,7 @@ def _data(project: Project) -> list[str]:
             totals += own
     header = ("Video", "Subject", "Frames", "Train", "Validation", "Test", "Held back")
     return [
-        page.text("p", f"Skeleton: {skeleton.name}, with {', '.join(skeleton.names)}."),
+        page.text("p", f"Skeleton: {skeleton.name}, with {', '.join(skeleton.titles)}."),
         page.text("p", "The last four columns count labelled frames, as the project has them now."),
         page.table(header, [("All", "", "", *(f"{totals[split]:,}" for split in Split)), *rows]),
     ]

@@ -1,5 +1,6 @@
 """What is labelled on an animal, and how those points relate."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,7 @@ Link = tuple[int, int]
 DIAGONAL_THRESHOLD = 0.05
 HEAD_THRESHOLD = 0.2
 EAR_THRESHOLD = 0.4
+_HIND_CARPAL = re.compile(r"(?i)^((?:[lr]h|.*hind).*?)carp(?:al|us)")
 
 
 def name_key(name: str) -> str:
@@ -72,6 +74,12 @@ class Skeleton:
         return tuple(keypoint.name for keypoint in self.keypoints)
 
     @cached_property
+    def titles(self) -> tuple[str, ...]:
+        """The names as a person reads them. The cow paper calls the hock a carpal, and files keep that name."""
+        titles = tuple(_HIND_CARPAL.sub(r"\1hock", name) for name in self.names)
+        return titles if len(set(titles)) == len(self) else self.names
+
+    @cached_property
     def column(self) -> dict[int, int]:
         """Each keypoint id's position in arrays."""
         return {id_: position for position, id_ in enumerate(self.ids)}
@@ -86,6 +94,9 @@ class Skeleton:
     def name_of(self, id_: int) -> str:
         return self.names[self.column[id_]]
 
+    def title_of(self, id_: int) -> str:
+        return self.titles[self.column[id_]]
+
     def find(self, name: str) -> int | None:
         """The position of the keypoint with this name or alias."""
         return self.names.index(name) if name in self.names else self._by_key.get(name_key(name))
@@ -93,7 +104,8 @@ class Skeleton:
     @cached_property
     def _by_key(self) -> dict[str, int]:
         points = reversed(list(enumerate(self.keypoints)))  # the first that has a name keeps it
-        return {name_key(name): position for position, point in points for name in (point.name, *point.aliases)}
+        shown = {name_key(title): position for position, title in enumerate(self.titles)}
+        return shown | {name_key(name): place for place, point in points for name in (point.name, *point.aliases)}
 
     def matches_in(self, other: "Skeleton") -> tuple[int | None, ...]:
         """For each keypoint, the position of the other skeleton's that shares a name or an alias with it."""
@@ -125,8 +137,8 @@ class Skeleton:
 
     @property
     def reference_text(self) -> str:
-        return " to ".join(map(self.name_of, self.reference)) if self.reference else "the pose's diagonal"
+        return " to ".join(map(self.title_of, self.reference)) if self.reference else "the pose's diagonal"
 
     @property
     def pairs_text(self) -> str:
-        return ", ".join(" / ".join(map(self.name_of, pair)) for pair in self.pairs) or "none"
+        return ", ".join(" / ".join(map(self.title_of, pair)) for pair in self.pairs) or "none"

@@ -100,7 +100,7 @@ class Flags:
 
     def reason(self, row: int, skeleton: Skeleton, tracks: Mapping[int, Track]) -> Reason:
         _, track, centre, _, weight, cause, (a, b), of_labels = self.rows[row].tolist()
-        text = _REASONS[cause].format(a=skeleton.names[a], b=skeleton.names[b], sure=1 - weight)
+        text = _REASONS[cause].format(a=skeleton.titles[a], b=skeleton.titles[b], sure=1 - weight)
         name = (tracks.get(track) or Track.default(track)).name if track > MAIN_TRACK else ""
         whose = (f"Label of {name}" if name else "Label") if of_labels else name
         place = (float(centre[0]), float(centre[1])) if np.isfinite(centre).all() else None

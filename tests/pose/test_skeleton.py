@@ -52,3 +52,10 @@ def test_a_bad_skeleton_file_is_named(tmp_path):
     (tmp_path / "fly.json").write_text('{"name": "fly"}')
     with pytest.raises(TleapError, match=r"fly\.json.*keypoints"):
         load_skeleton(str(tmp_path / "fly.json"))
+
+
+def test_a_hind_leg_reads_as_a_hock_but_keeps_its_stored_name():
+    cow = load_skeleton("cow")
+    changed = {name: title for name, title in zip(cow.names, cow.titles, strict=True) if name != title}
+    assert changed == {"LH carpal": "LH hock", "RH carpal": "RH hock"}
+    assert cow.find("lh_hock") == cow.find("LH carpal") and "LH hock / RH hock" in cow.pairs_text

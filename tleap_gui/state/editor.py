@@ -264,7 +264,7 @@ class Editor(QObject):
     def _change_point(self, title: str, spot: PointIndex | None, change: Callable[[Pose, int], Pose]) -> None:
         if spot and self._session.skeleton:
             self.selected, self.focus, self._chosen = spot.point, spot.point, None
-            name = self._session.skeleton.names[spot.point]
+            name = self._session.skeleton.titles[spot.point]
             self._change(title.format(name), spot.animal, lambda pose: change(pose, spot.point))
         else:
             self._session.notice.emit(_NO_POINT)

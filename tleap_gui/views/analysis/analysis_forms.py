@@ -61,16 +61,17 @@ class SettingsForm(QWidget):
 
     def _update(self) -> None:
         settings, skeleton = self._analysis.settings, self._session.skeleton
-        own, names = settings.of(self._analysis.kind), skeleton.names if skeleton else ()
+        own = settings.of(self._analysis.kind)
+        names = dict(zip(skeleton.titles, skeleton.names, strict=True)) if skeleton else {}
         infos = (video.info for video in self._session.videos.values())
         untimed = any(info.consecutive and (info.fps_guessed or not info.fps) for info in infos)
         for name, box in self.numbers.items():
             with QSignalBlocker(box):
                 box.setValue(getattr(settings, name))
             self._form.setRowVisible(box, name in own and (name != "fps" or untimed))
-        self.traced.fill({name: name for name in names}, self.traced.value)
+        self.traced.fill(names, self.traced.value)
         self._strip.trace(max(self.traced.currentIndex(), 0))
-        self.point.fill({"The body's centre": ""} | {name: name for name in names}, settings.point)
+        self.point.fill({"The body's centre": ""} | names, settings.point)
         self._form.setRowVisible(self.point, "point" in own)
 
 

@@ -77,7 +77,7 @@ class EventStrip(FrameStrip):
         filled[own] = ~lost[own] & ~track.seen(self._point)[rows]
         lanes.paint_mask(painter, areas["Filled "], scale, filled, theme.ui.warning)
         lanes.paint_flags(painter, areas["Filled "], scale, np.flatnonzero(lost[scale.part]) + scale.frames.start)
-        lanes.paint_name(painter, areas["x "], skeleton.names[self._point])
+        lanes.paint_name(painter, areas["x "], skeleton.titles[self._point])
 
     def explanation(self, lane: str, frame: int, depth: float) -> str:
         if event := self._event_at(lane, frame):

@@ -26,7 +26,7 @@ class Overlay:
         self._painter = painter
         self._to_screen = to_screen
         self._edges = skeleton.columns(skeleton.edges)
-        self._names = skeleton.names
+        self._names = skeleton.titles
         self._colours = keypoint_colours(skeleton)
 
     def pose(self, pose: Pose, confidence: Floats | None = None, colour: str = "") -> None:

@@ -23,7 +23,7 @@ class MappingDialog(QDialog):
         self.setWindowTitle("Match keypoints")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._use, form = use, QFormLayout()
-        targets = {"(leave it out)": ""} | {name: name for name in skeleton.names}
+        targets = {"(leave it out)": ""} | dict(zip(skeleton.titles, skeleton.names, strict=True))
         self.choosers = {name: Chooser(targets, guess) for name, guess in guesses.items()}
         for name, chooser in self.choosers.items():
             form.addRow(label(name), chooser)

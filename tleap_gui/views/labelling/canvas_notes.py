@@ -37,7 +37,7 @@ def canvas_notes(studio: Studio, actions: Mapping[str, QAction]) -> Iterator[Not
         keys = _keys(actions, add_animal="add it", copy="copy it from before")
         yield f"{session.track(editor.pose.track).name} has no pose here.    {keys}", MIDDLE
     if session.skeleton and editor.to_place is not None:
-        yield f"Click to place {session.skeleton.names[editor.to_place]}   (Shift+click: occluded)", MIDDLE
+        yield f"Click to place {session.skeleton.titles[editor.to_place]}   (Shift+click: occluded)", MIDDLE
 
 
 def _crossing_notes(studio: Studio, actions: Mapping[str, QAction], position: int) -> Iterator[Note]:

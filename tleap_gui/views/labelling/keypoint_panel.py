@@ -50,7 +50,7 @@ class KeypointPanel(QWidget):
         self.table.clear()
         self.picture.show_skeleton(self._session.skeleton, self._overview.example)
         if skeleton := self._session.skeleton:
-            for name, colour in zip(skeleton.names, keypoint_colours(skeleton, theme.ui.muted), strict=True):
+            for name, colour in zip(skeleton.titles, keypoint_colours(skeleton, theme.ui.muted), strict=True):
                 item = QTreeWidgetItem(self.table, [name])
                 item.setIcon(0, theme.icon("labels", colour))
                 item.setToolTip(0, tip(f"{name}\nClick here, then on the picture, to place it."))

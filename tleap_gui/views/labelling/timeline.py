@@ -85,7 +85,8 @@ class Timeline(FrameStrip):
         )
         if lane == "Confidence" and "x" in self.heights() and skeleton and frame in self.in_view:
             point = min(max(int(depth * len(skeleton)), 0), len(skeleton) - 1)
-            detail = f"{skeleton.names[point]}: {101 - uncertainty[point, frame]}%" if uncertainty[point, frame] else ""
+            doubt = uncertainty[point, frame]
+            detail = f"{skeleton.titles[point]}: {101 - doubt}%" if doubt else ""
         return f"Frame {frame}. {detail}\n{_EXPLANATIONS[lane]}" if detail else _EXPLANATIONS[lane]
 
     def paint_lanes(self, painter: QPainter, areas: dict[str, QRectF], scale: FrameAxis) -> None:
@@ -109,7 +110,7 @@ class Timeline(FrameStrip):
             colours = keypoint_colours(skeleton, theme.ui.text)
             for name, values in zip("xy", overview.traces, strict=True):
                 lanes.paint_traces(painter, areas[name], scale, values, [colours[point] for point in points])
-            names = ", ".join(skeleton.names[point] for point in points)
+            names = ", ".join(skeleton.titles[point] for point in points)
             lanes.paint_name(
                 painter, areas["x"], f"{session.track(track).name}: {names}" if track > MAIN_TRACK else names
             )

@@ -125,7 +125,7 @@ class BarPanel(QWidget):
             return text
         moved = np.nan_to_num(np.linalg.norm(after[pairs[:, 1]] - before[pairs[:, 0]], axis=2))
         worst = moved.max(axis=0)
-        most = [f"{skeleton.names[point]} {worst[point]:.0f} px" for point in np.argsort(-worst)[:2]]
+        most = [f"{skeleton.titles[point]} {worst[point]:.0f} px" for point in np.argsort(-worst)[:2]]
         return f"{text} The points moved by {moved.mean():.1f} px on average; most: {listing(most)}."
 
 
