@@ -28,6 +28,10 @@ class DamagedProjectError(TleapError):
     """The database cannot be trusted. A backup can take its place."""
 
 
+class StoppedError(Exception):
+    """Ends work that the user has stopped, from deep inside it. The job that began the work catches it."""
+
+
 def listing(items: Sequence[object], most: int = 6) -> str:
     """Join items for a message, cutting a long list short."""
     shown = ", ".join(str(item) for item in items[:most])

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from core.errors import TleapError
+from core.errors import StoppedError, TleapError
 from core.jobs import messages
 from core.jobs.messages import Event, LinkJob, VideoToLink
 from core.media.opening import Media
@@ -25,23 +25,19 @@ _KEYFRAME_COST = 4
 _SAMPLE_EVERY = 3
 
 
-class _StoppedError(Exception):
-    pass
-
-
 def link_videos(job: LinkJob, emit: Callable[[Event], None], should_stop: Callable[[], bool]) -> None:
     """A video that is stopped halfway keeps the links that it had."""
     for wanted in job.videos:
 
         def report(share: float, name: str = wanted.video.name) -> None:
             if should_stop():
-                raise _StoppedError
+                raise StoppedError
             emit(messages.LinkProgress(name, share))
 
         try:
             if not job.only_untracked or job.predictions.has_untracked(wanted.model, wanted.video):
                 _link_video(wanted, job.predictions, emit, report)
-        except _StoppedError:
+        except StoppedError:
             return
         except TleapError as error:  # one bad video does not stop the others
             emit(messages.Warned(str(error)))

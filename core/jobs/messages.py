@@ -77,6 +77,8 @@ class PredictJob:
     videos: tuple[tuple[Video, Media], ...]
     predictions: PredictionStore
     to_link: tuple[VideoToLink, ...] = ()
+    shown: FrameKey | None = None
+    """The frame on screen. Its video is predicted from there on, and the frames before it come last."""
 
     @property
     def linking(self) -> LinkJob:

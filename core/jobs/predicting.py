@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
+from copy import copy
 from functools import lru_cache
 from pathlib import Path
 
-from core.errors import TleapError
+from core.errors import StoppedError, TleapError
 from core.evaluation.trials import Trial
 from core.jobs import messages
 from core.jobs.messages import Event, FrameJob, PredictJob, TrialJob
@@ -25,6 +26,8 @@ from core.project.records import Video
 
 _STARTER_PART_FRAMES = 32
 """It is so slow that a usual part would show nothing for minutes, and be lost on stopping."""
+_BEFORE_SHOWN, _AFTER_SHOWN = 64, 128
+"""About so many frames around the one on screen make a part of their own, which is predicted first."""
 
 
 class PredictionRunner:
@@ -47,8 +50,8 @@ class PredictionRunner:
                         done += 1
                         if done % GROUP_FRAMES == 0 or done == total:
                             self._emit(messages.PredictProgress(video.name, done, total))
-                            if self._should_stop() and done < total:
-                                return
+            except StoppedError:
+                return
             except TleapError as error:  # one bad video does not stop the others
                 self._emit(messages.Warned(str(error)))
 
@@ -86,10 +89,14 @@ class PredictionRunner:
 
     def _video(self, job: PredictJob, video: Video, reader: Reader, parts: list[range]) -> Generator[None, None, None]:
         """Yields after each frame. Parts that follow each other share one pass, and so their context."""
-        predictor, ends = self._predictor(job.model, job.weights), {part.stop for part in parts}
+        predictor, ends = copy(self._predictor(job.model, job.weights)), {part.stop for part in parts}
+        predictor.should_stop, gaps = self._should_stop, _joined(parts)
+        if job.shown and job.shown[0] == video.id:
+            gaps = _beginning_at(gaps, (job.shown[1] // _BEFORE_SHOWN - 1) * _BEFORE_SHOWN)
+            ends |= {job.shown[1] + _AFTER_SHOWN, *(gap.stop for gap in gaps)}
         if job.model.is_starter:
             ends |= set(range(0, video.info.frames, _STARTER_PART_FRAMES))
-        for gap in _joined(parts):
+        for gap in gaps:
             choose = answerer(
                 job.model.animals, job.model.presence, video.info.consecutive, _last_pose(job, video, gap)
             )
@@ -128,11 +135,19 @@ def _joined(parts: Sequence[range]) -> list[range]:
     return gaps
 
 
+def _beginning_at(gaps: Sequence[range], frame: int) -> list[range]:
+    """The same frames: first those from this one on, and then those before it."""
+    later = (range(max(gap.start, frame), gap.stop) for gap in gaps)
+    earlier = (range(gap.start, min(gap.stop, frame)) for gap in gaps)
+    return [gap for gap in (*later, *earlier) if gap]
+
+
 def _last_pose(job: PredictJob, video: Video, part: range) -> Floats | None:
-    """Of the animal with which the part before ended."""
-    store, model = job.predictions, job.model.id
-    before = next((other for other in store.parts(model, video) if other.stop == part.start), None)
-    if not (before and video.info.consecutive):
+    """Of the animal with which the part before ended. If that is still to do, of the parent's animal."""
+    store, before = job.predictions, range(part.start - 1, part.start)
+    models = filter(None, [job.model.id, job.model.parent])
+    model = next((own for own in models if any(before.start in done for done in store.parts(own, video))), None)
+    if not (model and video.info.consecutive):
         return None
-    poses = store.read_part(model, video, before).table.during(before[-1:]).xy
+    poses = store.read_frames(model, video, before).table.xy
     return poses[0, : len(job.model.keypoints)] if len(poses) else None

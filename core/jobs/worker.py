@@ -19,6 +19,8 @@ from core.processes import follow_parent
 _Listener = Callable[[Job, Event], None]
 _NICENESS = 3
 """Enough to let the window go first. At 10, a busy program beside it would leave training a tenth of a core."""
+IDLE_SECONDS = 180
+"""A process with no job for so long is ended, which frees up to 1.5 GB. The next job starts another."""
 _CRASHED = "The worker stopped unexpectedly, perhaps for lack of memory. Your labels are safe. Try again."
 
 
@@ -28,9 +30,9 @@ class Worker:
     A `background` worker runs at low priority on every core; any other answers quickly on one.
     """
 
-    def __init__(self, listen: _Listener, background: bool) -> None:
+    def __init__(self, listen: _Listener, background: bool, idle_seconds: float = IDLE_SECONDS) -> None:
         self._listen = listen
-        self._background = background
+        self._background, self._idle_seconds = background, idle_seconds
         self._context = multiprocessing.get_context("spawn")
         # A plain shared byte: a process killed while it holds an Event's lock would block the next one.
         self._stop = self._context.RawValue("b", 0)
@@ -39,12 +41,14 @@ class Worker:
         self._process: Any = None
         self._pipe: Any = None
         self._closed = False
+        self.rests = 0
+        """How often its process was ended for being idle. What earlier jobs had loaded is then gone."""
         self._lock = threading.Lock()
         self._thread = threading.Thread(target=self._drive, name="worker driver", daemon=True)
         self._thread.start()
 
     def start(self) -> None:
-        """Load torch ahead of the first job."""
+        """Load torch ahead of the first job, or keep it loaded for longer."""
         self._jobs.put(None)
 
     def submit(self, job: Job) -> None:
@@ -65,7 +69,11 @@ class Worker:
 
     def _drive(self) -> None:
         while True:
-            job = self._jobs.get()
+            try:
+                job = self._jobs.get(timeout=self._idle_seconds if self._process else None)
+            except queue.Empty:
+                self._release()
+                continue
             with self._lock:
                 if self._closed:
                     break
@@ -75,6 +83,14 @@ class Worker:
                 self._relay(job)
         if self._process:
             self._process.join()
+
+    def _release(self) -> None:
+        with self._lock:
+            process, self._process = self._process, None
+        self.rests += 1
+        process.kill()
+        process.join()
+        self._pipe.close()
 
     def _spawn(self) -> None:
         self._pipe, theirs = self._context.Pipe()

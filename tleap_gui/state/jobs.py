@@ -17,6 +17,7 @@ from core.pose.networks import STARTER
 from core.pose.splits import Split
 from core.project.project import Project
 from core.project.records import Video
+from tleap_gui.state.player import Player
 from tleap_gui.state.prediction_cache import PredictionCache
 from tleap_gui.state.session import Session
 
@@ -47,16 +48,18 @@ class Jobs(QObject):
     failed = Signal(str)
     weights_needed = Signal(str, TrainSettings)
 
-    def __init__(self, session: Session, predicted: PredictionCache) -> None:
+    def __init__(self, session: Session, player: Player, predicted: PredictionCache) -> None:
         super().__init__()
         self._session = session
+        self._player = player
         self._predicted = predicted
         self._worker = Worker(lambda *news: session.tasks.post(partial(self._on_event, *news)), background=True)
         self.running: QueuedJob | None = None
         self.queue: dict[Hashable, QueuedJob] = {}
         self._failures: set[Hashable] = set()
         self._run = ""
-        self._frames_read = False
+        self._frames_read: int | None = None
+        """The worker's number of rests when it was last given the training frames."""
         self.stopping = False
         self.device = ""
         self.status = ""
@@ -94,7 +97,7 @@ class Jobs(QObject):
     def train(self, settings: TrainSettings, fresh: bool = False, parent: ModelCard | None = None) -> None:
         if self.training:
             return
-        self.warnings, self._frames_read = [], True
+        self.warnings, self._frames_read = [], self._worker.rests
         self._worker.start()
         # Predictions by the old model are dropped. Other jobs resume after the training.
         later = [job for job in (self.running, *self.queue.values()) if job and job.key[0] != "predict"]
@@ -161,10 +164,11 @@ class Jobs(QObject):
                 self._worker.submit(job)
 
         model = self._session.model
-        if model and model.is_starter:  # it is adapted anew each time
+        if model and (model.is_starter or self._frames_read == self._worker.rests):  # a starter is adapted anew
+            self.warm_up()  # an idle worker ends, but not while the user goes on correcting
+        elif model and model.framing.cut == "animal" and not self.busy:
+            self._frames_read = self._worker.rests
             self.warm_up()
-        elif model and model.framing.cut == "animal" and not (self._frames_read or self.busy):
-            self._frames_read = True
             self._session.tasks.run(prepare_reading, submit)
 
     def _interrupt(self) -> None:
@@ -183,6 +187,8 @@ class Jobs(QObject):
         if isinstance(job, TrainJob):
             self.stage = "adapting" if job.from_starter else ""
             self._session.reload()  # the split may be new
+        elif isinstance(job, PredictJob) and (video := self._session.video):
+            job = replace(job, shown=(video.id, self._player.target))
         if job is None or self.stopping:
             self._ended()
         else:

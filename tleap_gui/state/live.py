@@ -18,6 +18,8 @@ from tleap_gui.state.session import Session
 _DEBOUNCE_MS = 60
 """How long a frame must stay on screen: stored predictions usually load within it."""
 _REMEMBERED = 50
+_IDLE_SECONDS = 600
+"""Labelling one frame can take minutes, and the next should not have to wait for the model to load."""
 _Key = tuple[str, str, int]
 """Model id, video id and frame."""
 
@@ -47,7 +49,7 @@ class LivePrediction(QObject):
         self._answers: dict[_Key, FrameReady | None] = {}
         """The last answers, which outlast a change of video. None for one that has been asked for."""
         self._heat: FrameReady | None = None
-        self._worker = Worker(lambda *news: session.tasks.post(partial(self._on_event, *news)), background=False)
+        self._worker = Worker(lambda *news: session.tasks.post(partial(self._on_event, *news)), False, _IDLE_SECONDS)
         self.busy = False
         self._asked: dict[bool, FrameJob] = {}
         """The last job with bars, and the last without."""

@@ -42,7 +42,7 @@ class Studio:
         self.overview = TimelineData(self.session, self.predicted)
         self.editor = Editor(self.session, self.player, self.predicted)
         self.repairs = Repairs(self.session, self.player, self.editor)
-        self.jobs = Jobs(self.session, self.predicted)
+        self.jobs = Jobs(self.session, self.player, self.predicted)
         self.proofreading = Proofreading(self.session, self.player, self.editor, self.predicted, self.overview)
         self.linking = LinkRequests(self.session, self.jobs)
         self.results = ModelScores(self.session, self.jobs)

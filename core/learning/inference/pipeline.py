@@ -1,8 +1,11 @@
 """The one prediction pipeline: decode ahead, look at each frame once, and resolve it when its context is in."""
 
+import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from copy import copy
 from typing import NamedTuple
 
 from core.errors import TleapError
@@ -97,12 +100,15 @@ def _whole_results(predictor: TopDownPredictor, reader: Reader, info: MediaInfo,
 
 def frame_results(predictor: TopDownPredictor, reader: Reader, info: MediaInfo, frames: range) -> Iterator[_Results]:
     """In order. Other threads look at the groups while this one decodes more."""
+    own, left = copy(predictor), threading.Event()
+    own.should_stop = lambda: left.is_set() or predictor.should_stop()
 
     def predict_frames(pictures: list[Picture]) -> list[FrameResult]:
-        return predictor.follow(pictures) if info.consecutive else predictor.predict_frames(pictures, stills=True)
+        return own.follow(pictures) if info.consecutive else own.predict_frames(pictures, stills=True)
 
     waiting: deque[tuple[range, Future[list[FrameResult]], TleapError | None]] = deque()
-    with ThreadPoolExecutor(predictor.threads) as pool:
+    with ThreadPoolExecutor(predictor.threads) as pool, ExitStack() as leaving:
+        leaving.callback(left.set)  # after Ctrl+C, for one, nobody should wait for the groups that were begun
         for numbers, pictures, error in _groups(reader, info, frames):
             waiting.append((numbers, pool.submit(predict_frames, pictures), error))
             room = min(predictor.threads + 1, _AHEAD_BYTES // max(sum(picture.nbytes for picture in pictures), 1))

@@ -1,11 +1,12 @@
 """From whole frames to the animals in them: locate, crop, find the keypoints, and bring in the context."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from core.errors import StoppedError
 from core.learning.backends.interface import Backend, DecodedOutput, NetworkPart
 from core.learning.data.cropping import AffineCrop
 from core.learning.data.orientation import heading, keypoint_order
@@ -21,6 +22,8 @@ from core.pose.models import PreprocessConfig
 from core.pose.predictions import HeatMaps
 
 _CUT_AT_ONCE = 128
+_STARTER_AT_ONCE = 3
+"""On a CPU, where so many pictures take about a second and a larger batch is no faster."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +60,8 @@ class TopDownPredictor:
         self.follows = not backend.batched
         """Following takes frames one by one, which would leave a GPU idle."""
         self.keeps_heat = False
+        self.should_stop: Callable[[], bool] = lambda: False
+        """Asked before each batch. If it says so, the call ends with a `StoppedError`."""
 
     def predict_frames(
         self, frames: Sequence[Picture], rois: Sequence[list[ROI]] = (), stills: bool = False
@@ -199,8 +204,11 @@ class TopDownPredictor:
         for number, window in enumerate(windows):
             by_size[window.size].append(number)
         results: dict[int, DecodedOutput] = {}
+        at_once = _STARTER_AT_ONCE if self.is_starter and self.threads == 1 else _CUT_AT_ONCE
         for numbers in by_size.values():
-            for batch in (numbers[start : start + _CUT_AT_ONCE] for start in range(0, len(numbers), _CUT_AT_ONCE)):
+            for batch in (numbers[start : start + at_once] for start in range(0, len(numbers), at_once)):
+                if self.should_stop():
+                    raise StoppedError
                 images = [np.concatenate([windows[n].cut(frame) for frame in stacks[n]], axis=2) for n in batch]
                 results.update(zip(batch, self.backend.run(part, images, heat), strict=True))
         return [results[number] for number in range(len(windows))]
