@@ -26,6 +26,7 @@ from tleap._measures import analyze, poses
 from tleap._model_files import export_model, import_model
 from tleap._models import evaluate, predict, suggest, track, train
 from tleap._results import Evaluation, Imported, Poses
+from tleap._skeleton import edit_skeleton
 
 __all__ = [
     "Accuracy",
@@ -40,6 +41,7 @@ __all__ = [
     "TleapError",
     "TleapWarning",
     "analyze",
+    "edit_skeleton",
     "evaluate",
     "export",
     "export_model",

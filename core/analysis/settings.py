@@ -65,7 +65,9 @@ class Settings:
 
 def load_settings(project: Project) -> Settings:
     """A choice of one animal holds for one run: the project's table has them all."""
-    return replace(msgspec.json.decode(project.state(_STATE) or "{}", type=Settings), animal="")
+    settings, skeleton = msgspec.json.decode(project.state(_STATE) or "{}", type=Settings), project.skeleton()
+    removed = skeleton and skeleton.find(settings.point) is None and skeleton.find_removed(settings.point)
+    return replace(settings, animal="", point="" if removed else settings.point)
 
 
 def save_settings(project: Project, settings: Settings) -> None:

@@ -72,17 +72,25 @@ def info(
     pairs: Annotated[str | None, typer.Option(metavar="LEFT:RIGHT,...|none", help="Set the left/right pairs.")] = None,
     reference: Annotated[str | None, typer.Option(metavar="A:B|none", help="Set the reference length of PCK.")] = None,
     threshold: Annotated[float | None, typer.Option(help="Set the PCK threshold, in reference lengths.")] = None,
+    remove: Annotated[str, typer.Option(metavar="A,B,...", help="Remove these keypoints.")] = "",
+    add: Annotated[str, typer.Option(metavar="A,B,...", help="Add keypoints, or bring removed ones back.")] = "",
+    order: Annotated[str, typer.Option(metavar="A,B,...", help="Put these keypoints first, in this order.")] = "",
     current: Annotated[str | None, typer.Option(metavar="MODEL", help="Make this model current.")] = None,
 ) -> None:
     """Show the skeleton, videos and models, and change what was guessed."""
-    from core.cli.options import changed_skeleton
+    from core.cli.options import changed_skeleton, names
     from core.cli.reports import print_project
     from core.jobs.console import say
+    from core.pose.skeleton_edits import edited_skeleton, side_effects
     from core.project.facts import project_facts
 
     with open_project(folder) as project:
-        if (pairs, reference, threshold) != (None, None, None):
-            project.set_skeleton(changed_skeleton(project.require_skeleton(), pairs, reference, threshold))
+        if remove or add or order or (pairs, reference, threshold) != (None, None, None):
+            before = project.require_skeleton()
+            edited = edited_skeleton(before, remove=names(remove), add=names(add), order=names(order))
+            project.set_skeleton(edited := changed_skeleton(edited, pairs, reference, threshold))
+            for note in side_effects(before, edited):
+                say(f"Warning: {note}")
         if current:
             project.set_current_model(current)
         for problem in project.models.problems().values():

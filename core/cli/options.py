@@ -19,9 +19,13 @@ def changed_skeleton(skeleton: Skeleton, pairs: str | None, reference: str | Non
     return skeleton if threshold is None else replace(skeleton, threshold=threshold)
 
 
+def names(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",") if part.strip()]
+
+
 def keypoint_mapping(texts: Sequence[str]) -> tuple[dict[str, str], bool]:
     """The pairs of names, and whether the rest goes by order."""
-    parts = [part.strip() for text in texts for part in text.split(",") if part.strip()]
+    parts = [part for text in texts for part in names(text)]
     pairs = [part.rpartition("=") for part in parts if part.casefold() != "order"]
     if odd := [ours for theirs, _, ours in pairs if not theirs]:
         raise TleapError(f"--map {odd[0]}: write THEIRS=OURS, THEIRS=none or order.")

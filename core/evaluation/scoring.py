@@ -99,7 +99,7 @@ class HeldOut:
             for part in self.predictions.parts(model.id, video):
                 if wanted := [frame for frame in part if (video.id, frame) in self.labels]:
                     found = self.predictions.read_part(model.id, video, part)
-                    predicted |= {(video.id, n): found.table.during(range(n, n + 1)) for n in wanted}
+                    predicted |= {(video.id, n): found.table.during(range(n, n + 1)).with_positions() for n in wanted}
         seen = sum(frame in model.trained_on.get(video, ()) for video, frame in self.labels)
         errors = measure_errors(self.labels, {key: list(rows.xy) for key, rows in predicted.items()}, self.lengths)
         return Score(model, errors, seen, score_detections(self.labels, predicted))

@@ -22,6 +22,7 @@ from core.media.sizes import image_size
 from core.pose.arrays import Floats, Mask
 from core.pose.final import final_poses
 from core.pose.labels import FrameLabels, Origin, State
+from core.pose.skeleton import Skeleton
 from core.pose.tracks import MAIN_TRACK, default_name
 from core.project.poses import CHUNK_FRAMES, VideoPoses
 from core.project.provenance import CvatLink
@@ -77,6 +78,7 @@ class _CvatExport:
         """By video id, the frames that belong to a task."""
         self._labels: dict[str, FinishedLabels] = {}
         self._lacking: set[str] = set()
+        self._removed: set[str] = set()
         self._new_tasks = 0
         self._named = False
         self._example: Floats | None = None
@@ -91,7 +93,9 @@ class _CvatExport:
         wanted = {video.id for video in self._wanted}
         for file, every in files.items():
             tasks = {key: parts for key, parts in every.items() if any(video.id in wanted for video, _ in parts)}
-            edited = {name for parts in tasks.values() for _, link in parts for name in _edited(link)}
+            edited = {
+                name for parts in tasks.values() for _, link in parts for name in _edited(link, selection.skeleton)
+            }
             originals = load_originals(project, file, edited) if tasks else {}
             points += sum(self._write_task(originals[key], parts) for key, parts in tasks.items())
         points += sum(map(self._write_rest, self._wanted))
@@ -101,6 +105,9 @@ class _CvatExport:
         if self._lacking:
             lacking = listing(sorted(self._lacking))
             selection.notes.append(f"The tasks have no place for {lacking}, so those are left out.")
+        if self._removed:
+            removed = listing(sorted(self._removed))
+            selection.notes.append(f"You have removed {removed} here. The tasks keep those points as they had them.")
         selection.note_left_out(list(self._labels.values()))
         selection.notes.append(UPLOAD_WARNING)
         return points
@@ -199,7 +206,10 @@ class _CvatExport:
         skeleton, names = self._selection.skeleton, list(link.keypoints)
         points = [str(number) for number in range(len(names))] if link.style == "numbered" else names
         ids = zip(points, link.keypoints.values(), strict=True)
-        columns = {point: skeleton.column[id_] for point, id_ in ids if id_ is not None}
+        columns = {point: skeleton.column[id_] for point, id_ in ids if id_ in skeleton.column}
+        self._removed |= {
+            name for name, id_ in link.keypoints.items() if id_ is not None and id_ not in skeleton.column
+        }
         self._lacking |= set(np.delete(skeleton.names, list(columns.values())).tolist())
         tracked = any(shape.track is not None for shapes in original.shapes.values() for shape in shapes)
         return LabelMapping(link.style, link.animal, columns, points, tracked or not original.images)
@@ -231,9 +241,10 @@ def _renumbered(reader: _FrameReader, numbers: Mapping[int, int]) -> dict[int, F
     return {own: labels for own, frame in in_order if (labels := reader.get(frame))}
 
 
-def _edited(link: CvatLink) -> list[str]:
+def _edited(link: CvatLink, skeleton: Skeleton) -> list[str]:
     """The labels of the shapes that the project has taken over."""
-    return [name for name, id_ in link.keypoints.items() if id_ is not None] if link.style == "loose" else [link.animal]
+    taken = [name for name, id_ in link.keypoints.items() if id_ in skeleton.column]
+    return taken if link.style == "loose" else [link.animal]
 
 
 def _image_numbers(original: Original, frames: Sequence[int], video: Video, folder: str) -> dict[int, int]:

@@ -140,7 +140,7 @@ def _is_sound(description: Description) -> bool:
     size, rows = card.output_count, card.output_rows
     return (
         card.backbone in BACKBONES
-        and description.skeleton.extends(card.keypoints)
+        and card.fits(description.skeleton)
         and len(rows) == len(card.keypoints)
         and all(row is None or 0 <= row < size for row in rows)
         and all(set(map(len, own)) == {appearance.LENGTH} for own in description.appearances.values())
@@ -167,7 +167,7 @@ def _public(card: ModelCard) -> ModelCard:
 
 def _matched(path: Path, skeleton: Skeleton, description: Description) -> tuple[int | None, ...]:
     """For each of the skeleton's keypoints, the network's output for the one with its name."""
-    theirs, rows = description.skeleton, dict(enumerate(description.card.output_rows))
+    theirs, rows = description.skeleton, dict(enumerate(description.card.outputs_for(description.skeleton.ids)))
     outputs = tuple(
         # Every skeleton whose points were never named has a point '1'.
         None if position is None or (name.isdecimal() and skeleton.name != theirs.name) else rows.get(position)

@@ -155,9 +155,10 @@ def apply_import(project: Project, plan: ImportPlan, split: Split | None = None)
     return [video for video in project.videos() if video.id in ids]
 
 
-def table_checksum(table: PoseTable) -> int:
+def table_checksum(table: PoseTable, skeleton: Skeleton) -> int:
+    order = skeleton.stored_order
     names = "".join(sorted(table.names.values())).encode()
-    return zlib.crc32(table.frame.tobytes() + table.xy[table.placed].tobytes() + names)
+    return zlib.crc32(table.frame.tobytes() + table.xy[:, order][table.placed[:, order]].tobytes() + names)
 
 
 def _store_predictions(project: Project, plan: ImportPlan, edit: str) -> list[ImportedModel]:
@@ -167,7 +168,7 @@ def _store_predictions(project: Project, plan: ImportPlan, edit: str) -> list[Im
             model = models.setdefault(title, ImportedModel(title, datetime.now(UTC)))
             if entry.video.id not in model.videos or not store.parts(model.id, entry.video):
                 store.write_video(model.id, entry.video, project.add_tracks(edit, entry.video.id, table))
-                model.videos[entry.video.id] = table_checksum(table)
+                model.videos[entry.video.id] = table_checksum(table, project.require_skeleton())
     return [models[title] for title in plan.models]
 
 

@@ -204,7 +204,12 @@ class _Planner:
         columns = [matcher.match(kind, str(source.path)) for kind in taken]
         namesakes = namesakes_among(clip for kind in taken for clip in kind.clips)
         placed = [
-            (kind, own, clip, self._fitted(placement, own, skeleton, bool(kind.model), source))
+            (
+                kind,
+                own,
+                clip,
+                self._fitted(placement, matcher.stored_columns(kind, own), skeleton, bool(kind.model), source),
+            )
             for kind, own in zip(taken, columns, strict=True)
             for clip in kind.clips
             for placement in self._placer.place(clip, source, bool(kind.model), alone, namesakes[clip.source])
@@ -213,12 +218,12 @@ class _Planner:
         interpolated, returned, repeated = 0, 0, []
         for kind, own, clip, (entry, poses, folder) in (found for found in placed if len(found[3].poses)):
             if kind.model:
-                self._add_predictions(entry, readable(self._choices.model or kind.model), poses)
+                self._add_predictions(entry, readable(self._choices.model or kind.model), poses, skeleton)
             else:
                 keyed = (poses.placed & (poses.origin != Origin.INTERPOLATED)).any(axis=1)
                 interpolated += len(np.setdiff1d(poses.frame, poses.frame[keyed]))
                 labels, unmoved = self._returned.marked(entry.video, poses)
-                entry.labels, differing = merge_tables(entry.labels, stamped(labels))
+                entry.labels, differing = merge_tables(entry.labels, labels)
                 returned += unmoved
                 repeated += differing
             if file.cvat:
@@ -268,7 +273,12 @@ class _Planner:
     def _fitted(
         self, placement: Placement, columns: dict[int, int], skeleton: Skeleton, predicted: bool, source: LabelSource
     ) -> Placement:
-        poses, frames = placement.poses.in_columns(columns, len(skeleton)), placement.entry.video.info.frames
+        """`columns` are in the stored order. Labels get their checksums in it, so that skeleton edits leave those."""
+        stored = skeleton.stored_ids
+        poses, frames = placement.poses.in_columns(columns, len(stored)), placement.entry.video.info.frames
+        poses = poses if predicted else stamped(poses)
+        if stored != skeleton.ids:
+            poses = poses.in_columns({stored.index(id_): n for id_, n in skeleton.column.items()}, len(skeleton))
         if predicted and frames * len(skeleton) > MAX_CELLS:
             raise TleapError(
                 f"{source.path}: it has {counted(len(skeleton), 'keypoint')} over {counted(frames, 'frame')}, "
@@ -276,11 +286,11 @@ class _Planner:
             )
         return placement._replace(poses=poses)
 
-    def _add_predictions(self, entry: Entry, model: str, poses: PoseTable) -> None:
+    def _add_predictions(self, entry: Entry, model: str, poses: PoseTable, skeleton: Skeleton) -> None:
         """Stored predictions never change, so other ones of that name for this video get a number."""
-        own, video = table_checksum(poses), entry.video
+        own, video = table_checksum(poses, skeleton), entry.video
         for title in (model if number == 1 else f"{model} ({number})" for number in count(1)):
-            planned = table_checksum(entry.predictions[title]) if title in entry.predictions else own
+            planned = table_checksum(entry.predictions[title], skeleton) if title in entry.predictions else own
             if own == planned == self._models.get(title, {}).get(video.id, own):
                 entry.predictions[title] = poses
                 break

@@ -77,6 +77,16 @@ class Matcher:
                 self.notes[f"{name} is left out" if column is None else f"{name} is {skeleton.names[column]}"] = None
         return {n: column for n, column in found.items() if column is not None and (n in used or column not in taken)}
 
+    def stored_columns(self, kind: Annotations, columns: Mapping[int, int]) -> dict[int, int]:
+        """What `match` gave, as positions in the skeleton's `stored_ids`, and with the keypoints that are removed."""
+        skeleton, earlier = self._skeleton, self._remembered(kind.animal)
+        ids = {point: skeleton.ids[column] for point, column in columns.items()}
+        for point, name in enumerate(kind.keypoints):
+            id_ = earlier.get(name, (gone := skeleton.find_removed(name)) and gone.id)
+            if point not in ids and id_ in skeleton.stored_ids and id_ not in skeleton.column:
+                ids[point] = id_
+        return {point: skeleton.stored_ids.index(id_) for point, id_ in ids.items()}
+
     def _choice(self, name: str) -> str | None:
         """The keypoint that the user named for it; empty to leave it out."""
         return next((to for own, to in self._choices.mapping.items() if name_key(own) == name_key(name)), None)
@@ -95,7 +105,7 @@ class Matcher:
                     found[point] = point
             elif (id_ := earlier.get(name)) in skeleton.column:
                 found[point] = skeleton.column[id_]
-            elif by_name is not None or name in earlier:
+            elif by_name is not None or name in earlier or skeleton.find_removed(name):
                 found[point] = by_name
         return found
 

@@ -66,6 +66,8 @@ def _link_video(
         raise TleapError(f"{video.name}: its predictions have gone. Is the project's drive connected?")
     table = PoseTable.stacked([part.table for part in parts])
     parts = [replace(part, table=table.during(part.frames)) for part in parts]  # so that they are in memory once
+    tracks, placed = np.full(len(table), UNTRACKED), table.placed.any(axis=1)
+    table = table.rows(np.asarray(placed))
     if wanted.media and len(table):
         try:
             colours = _colours(wanted.media, table, lambda share: report(share / 2))
@@ -82,7 +84,8 @@ def _link_video(
         breaks=video.info.breaks,
         report=lambda share: report((1 + share) / 2),
     )
-    store.write_links(model, video, Links.of(parts, linking.track, linking.crossings, wanted.animals))
+    tracks[placed] = linking.track
+    store.write_links(model, video, Links.of(parts, tracks, linking.crossings, wanted.animals))
     emit(messages.LinksReady(model, video.id))
 
 

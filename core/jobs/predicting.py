@@ -22,6 +22,7 @@ from core.media.source import Reader
 from core.pose.arrays import Floats
 from core.pose.models import ModelCard
 from core.pose.predictions import Predictions
+from core.project.prediction_store import PredictionStore
 from core.project.records import Video
 
 _STARTER_PART_FRAMES = 32
@@ -85,7 +86,7 @@ class PredictionRunner:
                     if self._should_stop():
                         return
             for name, rows in found.items():
-                job.predictions.write_trial(job.model.id, name, _predictions(rows, job.model))
+                _store(job).write_trial(job.model.id, name, _predictions(rows, job.model))
 
     def _video(self, job: PredictJob, video: Video, reader: Reader, parts: list[range]) -> Generator[None, None, None]:
         """Yields after each frame. Parts that follow each other share one pass, and so their context."""
@@ -111,7 +112,7 @@ class PredictionRunner:
                     if found:
                         if not job.weights.exists():  # writing would make the project's folder again
                             raise TleapError(f"{job.weights}: the model has gone. Is its drive connected?")
-                        job.predictions.write(job.model.id, video, start, _predictions(found, job.model))
+                        _store(job).write(job.model.id, video, start, _predictions(found, job.model))
                         self._emit(messages.PartReady(job.model.id, video.id))
                     start, found = frame + 1, []
                 yield
@@ -122,6 +123,10 @@ class PredictionRunner:
             self._emit(messages.DeviceChosen(self._loaded[1].backend.description))
         self._loaded[1].keeps_heat = heat
         return self._loaded[1]
+
+
+def _store(job: PredictJob | TrialJob) -> PredictionStore:
+    return job.predictions.in_order(job.model.keypoints)
 
 
 def _predictions(answers: Sequence[Answer], model: ModelCard) -> Predictions:
@@ -144,10 +149,10 @@ def _beginning_at(gaps: Sequence[range], frame: int) -> list[range]:
 
 def _last_pose(job: PredictJob, video: Video, part: range) -> Floats | None:
     """Of the animal with which the part before ended. If that is still to do, of the parent's animal."""
-    store, before = job.predictions, range(part.start - 1, part.start)
+    store, before = _store(job), range(part.start - 1, part.start)
     models = filter(None, [job.model.id, job.model.parent])
     model = next((own for own in models if any(before.start in done for done in store.parts(own, video))), None)
     if not (model and video.info.consecutive):
         return None
     poses = store.read_frames(model, video, before).table.xy
-    return poses[0, : len(job.model.keypoints)] if len(poses) else None
+    return poses[0] if len(poses) else None

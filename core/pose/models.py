@@ -1,5 +1,6 @@
 """Settings that a model is trained with, and the record that is kept of it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from typing import Literal
@@ -8,6 +9,7 @@ from core.errors import TleapError, counted
 from core.pose.anatomy import Limb
 from core.pose.animal_count import AnimalCount
 from core.pose.networks import DEFAULT_NETWORK, NETWORKS, STARTER, CropKind, NetworkSpec, Size
+from core.pose.skeleton import Skeleton
 
 MODEL_FORMAT = 4
 ASPP_RATES = ((1, 2, 4), (2, 4, 8), (4, 8, 12))
@@ -215,6 +217,15 @@ class ModelCard:
     @property
     def output_rows(self) -> tuple[int | None, ...]:
         return tuple(range(len(self.keypoints))) if self.outputs is None else self.outputs
+
+    def outputs_for(self, keypoints: Sequence[int]) -> tuple[int | None, ...]:
+        """`output_rows` for these ids: those of a skeleton that may have been edited since."""
+        rows = dict(zip(self.keypoints, self.output_rows, strict=True))
+        return tuple(map(rows.get, keypoints))
+
+    def fits(self, skeleton: Skeleton) -> bool:
+        """It was made for this skeleton as it is or once was, and some of its keypoints are left."""
+        return set(self.keypoints) <= set(skeleton.stored_ids) and not set(self.keypoints).isdisjoint(skeleton.ids)
 
     @property
     def unfinished_text(self) -> str:

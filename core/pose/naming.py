@@ -31,7 +31,11 @@ def mirror_order(skeleton: Skeleton) -> tuple[int, ...] | None:
     """The keypoint order that exchanges left and right, or None where the pairs are not all known."""
     paired = {id_ for pair in skeleton.pairs for id_ in pair}
     unpaired = (keypoint.name for keypoint in skeleton.keypoints if keypoint.id not in paired)
-    if not paired or any({"left", "right", "l", "r"} & set(name_words(name)) for name in unpaired):
+    if (
+        not paired
+        or skeleton.without_partner
+        or any({"left", "right", "l", "r"} & set(name_words(name)) for name in unpaired)
+    ):
         return None
     order = list(range(len(skeleton)))
     for left, right in skeleton.columns(skeleton.pairs):

@@ -1,10 +1,11 @@
 """What a model says about a run of frames."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from core.pose.arrays import Floats, Mask
+from core.pose.arrays import Floats, Mask, rearranged
 from core.pose.geometry import has_position
 
 
@@ -34,13 +35,10 @@ class Predictions:
         score = None if self.score is None else self.score[frames]
         return Predictions(self.xy[frames], self.confidence[frames], self.others[frames], score)
 
-    def widened(self, keypoints: int) -> "Predictions":
-        """For a skeleton that has gained keypoints since the model was trained. They have no position."""
-        if keypoints <= self.xy.shape[2]:
-            return self
-        more = (0, 0), (0, 0), (0, keypoints - self.xy.shape[2])
-        xy = np.pad(self.xy, (*more, (0, 0)), constant_values=np.nan)
-        return Predictions(xy, np.pad(self.confidence, more), self.others, self.score)
+    def rearranged(self, ids: Sequence[int], wanted: Sequence[int]) -> "Predictions":
+        """From a model's keypoints to the skeleton's, which may have changed since it was trained."""
+        xy, confidence = rearranged(self.xy, ids, wanted, 2, np.nan), rearranged(self.confidence, ids, wanted, 2)
+        return Predictions(xy, confidence, self.others, self.score)
 
     @property
     def found(self) -> Mask:
@@ -57,3 +55,6 @@ class HeatMaps:
     """(keypoints, height, width), each with a peak of 1."""
     box: Floats
     """[[left, top], [right, bottom]] in frame pixels."""
+
+    def rearranged(self, ids: Sequence[int], wanted: Sequence[int]) -> "HeatMaps":
+        return HeatMaps(rearranged(self.maps, ids, wanted, 0), self.box)

@@ -31,6 +31,13 @@ class Keypoint:
 
 
 @dataclass(frozen=True)
+class RemovedKeypoint:
+    keypoint: Keypoint
+    pair: Link | None = None
+    """The left/right pair that it was in."""
+
+
+@dataclass(frozen=True)
 class Skeleton:
     """Arrays follow the order of `keypoints`. Stored data and links use ids, which never change."""
 
@@ -45,6 +52,9 @@ class Skeleton:
     threshold: float = DIAGONAL_THRESHOLD
     view: Literal["side", "top"] | None = None
     """None leaves it to training to tell from the labels."""
+    history: tuple[int, ...] = ()
+    """`stored_ids` as they were when keypoints were last removed or reordered."""
+    removed: tuple[RemovedKeypoint, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.keypoints or len(set(self.ids)) < len(self):
@@ -83,6 +93,30 @@ class Skeleton:
     def column(self) -> dict[int, int]:
         """Each keypoint id's position in arrays."""
         return {id_: position for position, id_ in enumerate(self.ids)}
+
+    @cached_property
+    def stored_ids(self) -> tuple[int, ...]:
+        """Of every keypoint that it has ever had, in the order in which they were added.
+
+        Edits only add to its end. So arrays that are stored in this order stay right, and are never rewritten.
+        """
+        return tuple(dict.fromkeys((*self.history, *self.ids)))
+
+    @cached_property
+    def stored_order(self) -> list[int] | slice:
+        """An index that puts an array's keypoints in the order in which they were added."""
+        return [self.column[id_] for id_ in self.stored_ids if id_ in self.column] if self.history else slice(None)
+
+    def find_removed(self, name: str) -> Keypoint | None:
+        """The removed keypoint with this name or alias."""
+        gone = (own.keypoint for own in reversed(self.removed))
+        return next((own for own in gone if name_key(name) in map(name_key, (own.name, *own.aliases))), None)
+
+    @property
+    def without_partner(self) -> list[str]:
+        """The titles of the keypoints whose left or right partner has been removed."""
+        alone = {id_ for own in self.removed for id_ in own.pair or ()} - {id_ for pair in self.pairs for id_ in pair}
+        return [self.title_of(id_) for id_ in self.ids if id_ in alone]
 
     def extends(self, ids: Sequence[int]) -> bool:
         """Whether it begins with these keypoints, so that what was made for them still fits."""

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from core.pose.arrays import Floats, Mask
+from core.pose.arrays import Floats, Mask, rearranged
 from core.pose.identity import Instances, match
 from core.pose.table import PoseTable
 from core.pose.tracks import UNTRACKED, Crossing
@@ -32,6 +32,10 @@ class Anchor:
         """`xy` is (animals, keypoints, 2)."""
         poses = np.roll(xy, -animal, axis=0).reshape(len(xy), -1).astype(float).round(2).tolist()
         return Anchor(frame, tuple(tuple(None if math.isnan(value) else value for value in pose) for pose in poses))
+
+    def rearranged(self, ids: Sequence[int], wanted: Sequence[int]) -> "Anchor":
+        xy = np.array(self.poses, float).reshape(len(self.poses), -1, 2)
+        return Anchor.of(self.frame, rearranged(xy, ids, wanted, 1, np.nan), 0)
 
     def find(self, xy: Floats) -> int:
         """Which of one frame's poses is the animal, or -1."""
@@ -76,6 +80,14 @@ class TrackEdits:
     removals: tuple[Removal, ...] = ()
     singles: tuple[Pin, ...] = ()
     """These hold only for the anchored detection, which needs no linked track."""
+
+    def rearranged(self, ids: Sequence[int], wanted: Sequence[int]) -> "TrackEdits":
+        """With anchors for the keypoints that are `wanted`, in place of those with `ids`."""
+
+        def moved[Edit: (Pin, Removal)](edits: tuple[Edit, ...]) -> tuple[Edit, ...]:
+            return tuple(replace(edit, anchor=edit.anchor.rearranged(ids, wanted)) for edit in edits)
+
+        return self if ids == wanted else TrackEdits(moved(self.pins), moved(self.removals), moved(self.singles))
 
 
 class Sighting(NamedTuple):

@@ -37,7 +37,9 @@ class VideoIdentities:
     def linked_part(self, part: range) -> Detections:
         """One of `parts`, before a person's edits."""
         found = self._store.read_part(self._model, self._video, part)
-        return self.links.apply(found) if self.links else found
+        found = self.links.apply(found) if self.links else found
+        removed = self._store.skeleton and self._store.skeleton.removed
+        return replace(found, table=found.table.with_positions()) if removed else found
 
     def linked(self, frames: range) -> Detections:
         first = bisect_right(self.parts, frames.start, key=lambda part: part.stop)

@@ -6,9 +6,9 @@ Those that linking gives are in `links.h5` beside them. `VideoIdentities` reads 
 """
 
 import shutil
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,10 @@ from typing import Any
 import numpy as np
 
 from core.errors import TleapError
+from core.pose.arrays import Floats, rearranged
 from core.pose.detections import Detections, overlap
 from core.pose.predictions import Predictions
+from core.pose.skeleton import Keypoint, Skeleton
 from core.pose.table import PoseTable
 from core.pose.tracks import UNTRACKED
 from core.project.atomic_write import atomic_write
@@ -32,8 +34,19 @@ _IMPORTED_PART_FRAMES = 20_000
 @dataclass(frozen=True)
 class PredictionStore:
     folder: Path
-    keypoints: int = 0
-    """The skeleton's. What an older model wrote is widened to this many."""
+    skeleton: Skeleton | None = None
+    """Poses are read in its order, and stored in that of its `stored_ids`. Without it, they stay as they are."""
+
+    @property
+    def keypoints(self) -> int:
+        return len(self.skeleton or ())
+
+    def in_order(self, ids: Sequence[int]) -> "PredictionStore":
+        """The store as a model with these keypoints reads and writes it, be they removed or reordered since."""
+        if self.skeleton is None:
+            return self
+        keypoints = tuple(Keypoint(id_, str(id_)) for id_ in ids)
+        return replace(self, skeleton=Skeleton("", keypoints, history=self.skeleton.stored_ids))
 
     def parts(self, model: str, video: Video) -> list[range]:
         """The finished ranges of frames, in order."""
@@ -67,7 +80,7 @@ class PredictionStore:
             self.write_part(model, video, Detections(frames, poses.during(frames), ~done, done))
 
     def read_part(self, model: str, video: Video, frames: range) -> Detections:
-        """`frames` is one of `parts`."""
+        """`frames` is one of `parts`. A row may have no position, if the keypoints that had one are removed."""
         return self._read(self._path(model, video, frames), frames.start)
 
     def read_frames(self, model: str, video: Video, frames: range | None = None) -> Detections:
@@ -131,15 +144,17 @@ class PredictionStore:
     def _write(self, path: Path, part: Detections) -> None:
         with _created(path) as file:
             file["frame"], file["others"] = part.table.frame - part.frames.start, part.others
-            for name in ("track", "score", "xy", "confidence"):
-                file[name] = getattr(part.table, name)
+            file["track"], file["score"] = part.table.track, part.table.score
+            xy, confidence = part.table.xy, part.table.confidence
+            if (skeleton := self.skeleton) and skeleton.ids != skeleton.stored_ids:
+                xy, confidence = _rearranged(xy, confidence, skeleton.ids, skeleton.stored_ids)
+            file["xy"], file["confidence"] = xy, confidence
 
     def _read(self, path: Path, start: int) -> Detections:
         with _opened(path) as file:
             xy, confidence, others = file["xy"][:], file["confidence"][:], file["others"][:]
-            if (more := self.keypoints - xy.shape[-2]) > 0:
-                widths = [(0, 0)] * (confidence.ndim - 1) + [(0, more)]
-                xy, confidence = np.pad(xy, [*widths, (0, 0)], constant_values=np.nan), np.pad(confidence, widths)
+            if self.skeleton:
+                xy, confidence = _rearranged(xy, confidence, self.skeleton.stored_ids, self.skeleton.ids)
             if file.attrs["version"] == 1:  # it had a row for each frame, and in it a place for each animal
                 return Detections.of(start, Predictions(xy, confidence, others))
             detections = PoseTable.detections(
@@ -152,6 +167,10 @@ class PredictionStore:
 
     def _path(self, model: str, video: Video, part: range) -> Path:
         return self.folder / model / video.id / f"{part.start:08d}-{part.stop:08d}.h5"
+
+
+def _rearranged(xy: Floats, confidence: Floats, ids: Sequence[int], wanted: Sequence[int]) -> tuple[Floats, Floats]:
+    return rearranged(xy, ids, wanted, -2, np.nan), rearranged(confidence, ids, wanted, -1)
 
 
 def _stamp(path: Path) -> Hashable:

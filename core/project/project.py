@@ -38,6 +38,7 @@ from core.project.records import (
     encode_table,
     encode_track_edits,
     encode_video,
+    rests_on_removed,
 )
 
 DATABASE, BACKUPS = "labels.sqlite", "backups"
@@ -82,7 +83,7 @@ class Project:
 
     @property
     def predictions(self) -> PredictionStore:
-        return PredictionStore(self.folder / "predictions", len(self.skeleton() or ()))
+        return PredictionStore(self.folder / "predictions", self.skeleton())
 
     def state(self, name: str) -> str | None:
         """A note that is no edit, such as where the user left off."""
@@ -136,11 +137,22 @@ class Project:
         return skeleton
 
     def set_skeleton(self, skeleton: Skeleton) -> None:
+        """The first, or one that `skeleton_edits` has made from the project's own."""
         with self.edit("Change the skeleton"):
             current = self.skeleton()
-            if current and not skeleton.extends(current.ids):
-                raise TleapError(f"{self.folder}: a project's keypoints can be renamed and added to, but not removed.")
+            if current and skeleton.stored_ids[: len(current.stored_ids)] != current.stored_ids:
+                raise TleapError(f"{self.folder}: a project's keypoints can be edited, but not replaced by others.")
             self._journal.put(Key(SKELETON), _json(skeleton))
+            if current and current.column.keys() - skeleton.ids:
+                self._recount_labels(skeleton)
+
+    def _recount_labels(self, skeleton: Skeleton) -> None:
+        """A removed keypoint's labels stay in the records, unread. Only frames that were nothing without it change."""
+        for (video,) in self._journal.query("SELECT name FROM records WHERE kind = ?", VIDEO):
+            sql = "SELECT frame, value FROM records WHERE kind = ? AND name = ?"
+            for frame, text in self._journal.query(sql, LABELS, video):
+                if rests_on_removed(text, skeleton):
+                    self._journal.put(Key(LABELS, video, frame), encode_labels(decode_labels(text, skeleton), skeleton))
 
     # Videos
 
@@ -229,11 +241,14 @@ class Project:
             self._journal.put(Key(TRACK, video, track), None)
 
     def track_edits(self, video: str) -> TrackEdits:
-        return decode_track_edits(self._track_edit_records(video).values())
+        edits, skeleton = decode_track_edits(self._track_edit_records(video).values()), self.skeleton()
+        return edits.rearranged(skeleton.stored_ids, skeleton.ids) if skeleton else edits
 
     def put_track_edits(self, title: str, video: str, edits: TrackEdits) -> None:
         """In place of all that the video has. `TrackEditor` makes them."""
         with self.edit(title):
+            if skeleton := self.skeleton():
+                edits = edits.rearranged(skeleton.ids, skeleton.stored_ids)
             old, new = self._track_edit_records(video), encode_track_edits(edits)
             for frame in (frame for frame in old | new if old.get(frame) != new.get(frame)):
                 self._journal.put(Key(IDENTITY, video, frame), new.get(frame))
@@ -348,7 +363,7 @@ class Project:
     def model_cards(self) -> list[ModelCard]:
         """The models for this project's keypoints, oldest first."""
         skeleton = self.skeleton()
-        return [card for card in self.models.cards() if skeleton and skeleton.extends(card.keypoints)]
+        return [card for card in self.models.cards() if skeleton and card.fits(skeleton)]
 
     def current_model(self) -> ModelCard | None:
         """The chosen model, else the newest."""

@@ -158,7 +158,22 @@ def decode_labels(text: str, skeleton: Skeleton) -> FrameLabels:
     return FrameLabels(tuple(poses), stored.empty)
 
 
-def checksum(labels: FrameLabels) -> int:
-    """Changes whenever what a frame gives to training does."""
-    parts = (np.nan_to_num(pose.only(pose.trained)).tobytes() + pose.state.tobytes() for pose in labels.poses)
+def rests_on_removed(text: str, skeleton: Skeleton) -> bool:
+    """Whether a frame's mark, or one of its poses, is there only by keypoints that the skeleton no longer has."""
+    stored, marks = msgspec.json.decode(text, type=_StoredFrame), []
+    for pose in stored.poses:
+        points = [point for point in pose.points if point[0] in skeleton.column]
+        states, origins = bytes(point[1] for point in points), bytes(point[2] for point in points)
+        if not any(states) and any(point[1] for point in pose.points):
+            return True
+        marks.append(mark_of(states, origins))
+    return not stored.empty and max(marks, default=0) != stored.mark
+
+
+def checksum(labels: FrameLabels, skeleton: Skeleton | None = None) -> int:
+    """Changes whenever what a frame gives to training does. Given their skeleton, its order makes no difference."""
+    order = skeleton.stored_order if skeleton else slice(None)
+    parts = (
+        np.nan_to_num(pose.only(pose.trained))[order].tobytes() + pose.state[order].tobytes() for pose in labels.poses
+    )
     return zlib.crc32(b"".join(parts), labels.empty)

@@ -52,7 +52,8 @@ class ReviewQueue:
 
 
 def load_queue(project: Project) -> ReviewQueue:
-    return msgspec.json.decode(project.state(_STATE) or "{}", type=ReviewQueue)
+    queue, skeleton = msgspec.json.decode(project.state(_STATE) or "{}", type=ReviewQueue), project.skeleton()
+    return _rearranged(queue, skeleton.stored_ids, skeleton.ids) if skeleton else queue
 
 
 def new_queue(project: Project, entries: list[ReviewItem]) -> ReviewQueue:
@@ -61,7 +62,9 @@ def new_queue(project: Project, entries: list[ReviewItem]) -> ReviewQueue:
 
 def mark_done(project: Project, key: FrameKey) -> ReviewQueue:
     queue, (video, frame) = load_queue(project), key
-    passed = queue.passed | {video: queue.passed.get(video, {}) | {frame: checksum(project.frame_labels(*key))}}
+    passed = queue.passed | {
+        video: queue.passed.get(video, {}) | {frame: checksum(project.frame_labels(*key), project.skeleton())}
+    }
     return _saved(project, ReviewQueue(tuple(replace(e, done=e.done or e.key == key) for e in queue.entries), passed))
 
 
@@ -127,7 +130,9 @@ def _ranked(
             parts.append(checked.during(chunk))
         flags = Flags.joined(parts)
         reviewed = [
-            n for n, value in passed.get(video.id, {}).items() if checksum(found.get(n, FrameLabels())) == value
+            n
+            for n, value in passed.get(video.id, {}).items()
+            if checksum(found.get(n, FrameLabels()), skeleton) == value
         ]
         flags = flags[_trainable(video)[flags.frames] & ~(flags.dismissible & np.isin(flags.frames, reviewed))]
         for weight, row in _picks(video, flags, count):
@@ -158,5 +163,11 @@ def _trainable(video: Video) -> Mask:
 
 
 def _saved(project: Project, queue: ReviewQueue) -> ReviewQueue:
-    project.set_state(_STATE, msgspec.json.encode(queue).decode())
+    stored = _rearranged(queue, skeleton.ids, skeleton.stored_ids) if (skeleton := project.skeleton()) else queue
+    project.set_state(_STATE, msgspec.json.encode(stored).decode())
     return queue
+
+
+def _rearranged(queue: ReviewQueue, ids: tuple[int, ...], wanted: tuple[int, ...]) -> ReviewQueue:
+    places: dict[int | None, int] = {n: wanted.index(id_) for n, id_ in enumerate(ids) if id_ in wanted}
+    return replace(queue, entries=tuple(replace(own, keypoint=places.get(own.keypoint)) for own in queue.entries))

@@ -213,3 +213,22 @@ def test_undoing_a_new_keypoint_lets_go_of_it(window, hands, opened):
     hands.click_row(window.workspace.video_page.keypoints.table, 4)
     hands.key(Key.Key_Z, CTRL)
     assert window.editor.selected is None and not window.grab().isNull()
+
+
+def test_keypoints_are_moved_and_removed_in_the_dialog_and_undo_brings_them_back(window, hands, opened):
+    window.studio.display.toggle("traces")
+    hands.wait(lambda: window.editor.prediction)
+    hands.click_row(window.workspace.video_page.keypoints.table, 3)
+    window.commands["skeleton"].trigger()
+    form = hands.dialog(SkeletonDialog)
+    form.names[3].setText("rump")
+    hands.click(form.keypoints.buttons[3]["up"])
+    hands.click(form.keypoints.buttons[0]["remove"])
+    assert "Saving removes nose" in form.effects.text()
+    hands.click(form.save_button)
+    hands.wait(lambda: window.editor.prediction and not window.studio.overview.busy)
+    assert window.session.skeleton.names == ("left_ear", "rump", "right_ear") and not window.grab().isNull()
+    assert np.array_equal(window.editor.pose.xy, XY[[1, 3, 2]])
+    hands.key(Key.Key_Z, CTRL)
+    hands.wait(lambda: window.editor.prediction and not window.studio.overview.busy)
+    assert np.array_equal(window.editor.pose.xy, XY)

@@ -34,7 +34,7 @@ def test_adding_and_renaming_keypoints_keeps_labels_models_and_old_exports(proje
     assert pose.labelled.tolist() == [True] * 4 + [False] and project.skeleton().names[0] == "muzzle"
     assert project.current_model() == model
     assert project.predictions.read_frames(model.id, video).table.placed[0].tolist() == [True] * 4 + [False]
-    with pytest.raises(TleapError, match="not removed"):
+    with pytest.raises(TleapError, match="not replaced"):
         project.set_skeleton(load_skeleton("mouse"))
     with pytest.raises(TleapError, match="already means the keypoint muzzle"):
         add_keypoint(project.skeleton(), "Nose")

@@ -68,8 +68,11 @@ class BarEditor(QObject):
         answer, model, video = self._answer, self._session.model, self._session.video
         wanted = model and video and (model.id, video.id, self._player.frame, self.painted)
         return (
-            answer.predictions.widened(len(self._editor.pose.state))
-            if answer and (answer.model, answer.video, answer.frame, answer.bars) == wanted
+            answer.predictions.rearranged(model.keypoints, skeleton.ids)
+            if answer
+            and model
+            and (skeleton := self._session.skeleton)
+            and (answer.model, answer.video, answer.frame, answer.bars) == wanted
             else None
         )
 

@@ -65,7 +65,10 @@ class LivePrediction(QObject):
         """The heat maps of the frame on screen, if they are switched on and have arrived."""
         found, model, video = self._heat, self._session.model, self._session.video
         wanted = "heat" in self._display.on and model and video and (model.id, video.id, self._player.frame)
-        return found.heat if found and (found.model, found.video, found.frame) == wanted else None
+        heat = found.heat if found and (found.model, found.video, found.frame) == wanted else None
+        return (
+            heat and model and self._session.skeleton and heat.rearranged(model.keypoints, self._session.skeleton.ids)
+        )
 
     def close(self) -> None:
         self._timer.stop()

@@ -19,8 +19,8 @@ from core.project.project import Project
 from core.project.records import Video
 from tleap_gui.state.session import Session
 
-_Key = tuple[str, str, int, int]
-"""Model id, video id, and the numbers of frames and keypoints."""
+_Key = tuple[str, str, int, tuple[int, ...]]
+"""Model id, video id, the number of frames, and the keypoints' ids."""
 _BATCH_FRAMES = 50_000
 """A long video's predictions arrive this many frames at a time."""
 
@@ -101,8 +101,10 @@ class PredictionCache(QObject):
         return self._edited(Detections.gather(self._parts[first:last], frames, len(self.uncertainty) - 1))
 
     def add_frame(self, event: FrameReady) -> None:
-        if self._key and self._key[:2] == (event.model, event.video):
-            self._single[event.frame] = Detections.of(event.frame, event.predictions.widened(self._key[3]))
+        card = next((card for card in self._session.models if card.id == event.model), None)
+        if card and self._key and self._key[:2] == (event.model, event.video):
+            found = event.predictions.rearranged(card.keypoints, self._key[3])
+            self._single[event.frame] = Detections.of(event.frame, found)
             self.changed.emit()
 
     def part_finished(self, model: str, video: str) -> None:
@@ -122,12 +124,12 @@ class PredictionCache(QObject):
     def refresh(self) -> None:
         """Read whatever is new: predictions, links and identity edits."""
         session = self._session
-        model, video, points = session.shown_model, session.video, len(session.skeleton or ())
+        model, video, points = session.shown_model, session.video, session.skeleton.ids if session.skeleton else ()
         key = (model.id if model else "", video.id, video.info.frames, points) if video else None
         if key != self._key:
             frames = video.info.frames if video else 0
             self._key, self._parts, self._single, self._naming = key, [], {}, _Naming()
-            self.seen, self.uncertainty = np.zeros(frames, np.bool_), np.zeros((points + 1, frames), np.uint8)
+            self.seen, self.uncertainty = np.zeros(frames, np.bool_), np.zeros((len(points) + 1, frames), np.uint8)
             self._announce(range(frames))
         self._stale = True
         if key and model and video and not self._reading:

@@ -28,7 +28,9 @@ class ReviewState(QObject):
         self.searching = ""
         """What the search is doing, while it runs."""
         self._search = FrameSearch(session.project.folder)
+        self._skeleton = session.project.skeleton()
         player.shown.connect(self._select_flagged_point)
+        session.project_changed.connect(self._follow_skeleton)
 
     @property
     def entries(self) -> tuple[ReviewItem, ...]:
@@ -115,6 +117,11 @@ class ReviewState(QObject):
                 self._editor.select_nearest(entry.centre)
             if point is not None and point < len(self._editor.pose.state):
                 self._editor.select(PointIndex(self._editor.animal, point))
+
+    def _follow_skeleton(self) -> None:
+        if self._skeleton != self._session.skeleton:
+            self._skeleton, self.queue = self._session.skeleton, load_queue(self._session.project).entries
+            self.leave()
 
     def _progress(self, text: str) -> None:
         self.searching = text

@@ -41,9 +41,10 @@ def initial_model(
     poses = poses_by_video(snapshot.train)
     if parent:
         card, skeleton = parent.card, snapshot.skeleton
-        outputs = (*card.output_rows, *[None] * (len(skeleton) - len(card.keypoints)))
+        outputs = card.outputs_for(skeleton.ids)
         model, config = with_outputs(load_model(*parent), card, outputs), card.framing
-        if card.outputs is not None:  # near and far must stay as the network has learnt them
+        # Near and far must stay as the network has learnt them.
+        if card.outputs is not None or not skeleton.extends(card.keypoints):
             order, axis = mirror_order(skeleton), config.body_axis
             axis = tuple(0 if output is None else axis[output] for output in outputs) if axis and order else None
             config = replace(config, mirror_order=order, body_axis=axis)
@@ -74,7 +75,7 @@ def taught_outputs(snapshot: Snapshot, parent: ModelCard | None) -> tuple[int | 
     poses = (pose for frames in snapshot.train.values() for found in frames.values() for pose in found.poses)
     taught = np.any([pose.trained for pose in poses], axis=0)
     if parent:
-        taught[: len(parent.keypoints)] |= [output is not None for output in parent.output_rows]
+        taught |= [output is not None for output in parent.outputs_for(snapshot.skeleton.ids)]
     return tuple(number if known else None for number, known in enumerate(taught))
 
 

@@ -65,7 +65,11 @@ def train_model(
     if parent:
         settings = replace(settings, pretrained=parent.settings.pretrained)
     history = {video: dict(frames) for video, frames in parent.trained_on.items()} if parent else {}
-    checksums = {(id_, n): checksum(found) for id_, frames in snapshot.train.items() for n, found in frames.items()}
+    checksums = {
+        (id_, n): checksum(found, snapshot.skeleton)
+        for id_, frames in snapshot.train.items()
+        for n, found in frames.items()
+    }
     new = {key for key, value in checksums.items() if history.get(key[0], {}).get(key[1]) != value}
     new -= snapshot.proposed
     trainer = Trainer(snapshot, settings, started, callbacks, start, new)

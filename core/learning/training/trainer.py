@@ -77,6 +77,8 @@ class Trainer:
         earlier = parent.card.earlier_steps + parent.card.steps if parent else 0
         if parent and self.config.animals.several and not parent.card.animals.several:
             earlier = 0  # telling animals apart is new to it, and takes a whole training
+        if parent and parent.card.framing.body_axis and snapshot.skeleton.without_partner:
+            earlier = 0  # so is naming legs left and right, where it has learnt them as near and far
         occluders = inputs.augmentation.occluded > 0
         self.plan = TrainingPlan(settings, started, animals, len(new), earlier, occluders, large)
         self.recipe_inputs = replace(inputs, fine_tuning=self.plan.fine_tuning, animals=animals)
@@ -131,7 +133,9 @@ class Trainer:
             samples = replace(samples, checks=unseen)
             own = self._validate(samples, result.model)
         predictor = TopDownPredictor(
-            TorchBackend(load_model(*current), self.device), card.framing, outputs=card.outputs
+            TorchBackend(load_model(*current), self.device),
+            card.framing,
+            outputs=card.outputs_for(self._snapshot.skeleton.ids),
         )
         other = validate(predictor, samples, self._snapshot, self._lengths, np.array(card.label_offset))
         if not (own and other):

@@ -61,11 +61,10 @@ def validate(
     frames = list({frame: None for clip in clips for frame in clip if frame})
     results = dict(zip(frames, predictor.predict_frames([frame.image for frame in frames]), strict=True))
     found = predictor.resolve([[results[frame] if frame else None for frame in clip] for clip in clips])
-    unknown = np.full((len(snapshot.skeleton), 2), np.nan)  # an older model lacks the keypoints added since
 
     def in_frame(key: FrameKey, animals: Sequence[Instance]) -> list[Floats]:
         back = samples.frames[key].window.back
-        return [np.vstack([back(animal.xy) + label_offset, unknown])[: len(unknown)] for animal in animals]
+        return [back(animal.xy) + label_offset for animal in animals]
 
     candidates = dict(zip(checks, found, strict=True))
     if predictor.animals.several:

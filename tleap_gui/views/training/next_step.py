@@ -105,7 +105,7 @@ class NextStep(QFrame):
             return advice(f"{studio.review.searching}…")
         if studio.live.busy and studio.predicted.at(studio.player.frame) is None:
             return advice("The starter is looking for the animal…")
-        unknown = model.output_rows.count(None)
+        unknown = model.outputs_for(studio.session.skeleton.ids if studio.session.skeleton else ()).count(None)
         place = f" On a few frames, click in the {counted(unknown, 'keypoint')} that it lacks." if unknown else ""
         choices = {} if studio.review.position is not None else self._find_frames()
         text = f"These are the starter's proposals. Drag what is wrong, and press Enter to accept.{place}"
