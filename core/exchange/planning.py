@@ -201,15 +201,10 @@ class _Planner:
         models = dict.fromkeys(kind.model for kind in kinds)
         taken = [matcher.best_kind([kind for kind in kinds if kind.model == model]) for model in models]
         # Match and place everything first: a file with an error must add nothing.
-        columns = [matcher.match(kind, str(source.path)) for kind in taken]
+        columns = [matcher.stored_columns(kind, matcher.match(kind, str(source.path))) for kind in taken]
         namesakes = namesakes_among(clip for kind in taken for clip in kind.clips)
         placed = [
-            (
-                kind,
-                own,
-                clip,
-                self._fitted(placement, matcher.stored_columns(kind, own), skeleton, bool(kind.model), source),
-            )
+            (kind, own, clip, self._fitted(placement, own, skeleton, bool(kind.model), source))
             for kind, own in zip(taken, columns, strict=True)
             for clip in kind.clips
             for placement in self._placer.place(clip, source, bool(kind.model), alone, namesakes[clip.source])
@@ -336,6 +331,6 @@ def _link(
     source: LabelSource, kind: Annotations, clip: Clip, columns: dict[int, int], skeleton: Skeleton, folder: str
 ) -> CvatLink:
     name = readable(clip.name or clip.task_id or video_name(replace(clip, source=""), source))
-    ids = {own: skeleton.ids[columns[n]] if n in columns else None for n, own in enumerate(kind.keypoints)}
+    ids = {own: skeleton.stored_ids[columns[n]] if n in columns else None for n, own in enumerate(kind.keypoints)}
     identity = f"{clip.task_id}/{name}/{clip.subset}"
     return CvatLink(identity, name, "", clip.task, kind.animal, kind.style, ids, folder)

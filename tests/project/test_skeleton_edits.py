@@ -130,9 +130,9 @@ def test_imports_and_the_way_back_to_cvat_follow(project, tmp_path):
 def test_a_model_goes_on_predicting_scoring_measuring_and_learning(copy, tmp_path):
     parent, before = copy.current_model(), tleap.evaluate(copy, progress=False).by()
     tleap.predict(copy, "cow0", progress=False)
-    gait, poses = tleap.analyze(copy, "gait", "cow0"), tleap.poses(copy, "cow0")
+    gait, poses = tleap.analyze(copy, "gait", videos="cow0"), tleap.poses(copy, "cow0")
     tleap.edit_skeleton(copy, order=np.random.default_rng(0).permutation(poses.keypoints).tolist())
-    numbers = tleap.analyze(copy, "gait", "cow0").select_dtypes("number")
+    numbers = tleap.analyze(copy, "gait", videos="cow0").select_dtypes("number")
     assert np.allclose(numbers, gait[numbers.columns], equal_nan=True, atol=1e-3) and numbers.count(axis=1)[0] > 5
 
     shutil.rmtree(copy.predictions.folder)

@@ -65,10 +65,9 @@ class LivePrediction(QObject):
         """The heat maps of the frame on screen, if they are switched on and have arrived."""
         found, model, video = self._heat, self._session.model, self._session.video
         wanted = "heat" in self._display.on and model and video and (model.id, video.id, self._player.frame)
-        heat = found.heat if found and (found.model, found.video, found.frame) == wanted else None
-        return (
-            heat and model and self._session.skeleton and heat.rearranged(model.keypoints, self._session.skeleton.ids)
-        )
+        if not (found and found.heat and model and (found.model, found.video, found.frame) == wanted):
+            return None
+        return found.heat.rearranged(model.keypoints, self._session.skeleton.ids if self._session.skeleton else ())
 
     def close(self) -> None:
         self._timer.stop()

@@ -140,7 +140,7 @@ class _KeypointRows(_Rows):
             keys = QShortcut(f"Alt+{icon}", name, context=Qt.ShortcutContext.WidgetShortcut)
             keys.activated.connect(buttons[icon].click)
         name.editingFinished.connect(self.edited)
-        name.cursorPositionChanged.connect(lambda: name.hasFocus() and self.entered.emit(point))
+        name.cursorPositionChanged.connect(lambda: self.entered.emit(point) if name.hasFocus() else None)
         self.names.append(name)
         self.groups.append(groups)
         self.buttons.append(buttons)
