@@ -7,8 +7,18 @@ from tleap_gui.commands import MENUS, MOUSE
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "keys.md"
 _INTRODUCTION = """# Keys and mouse
 
-F1 shows this list in the window. There you can change any key, or take SLEAP's as a whole. On a Mac, Ctrl is Cmd.
+`?` shows this list in the window. There you can change any key, or take SLEAP's as a whole. On a Mac, Ctrl is Cmd.
 Keys for a point act on the one under the pointer, else on the selected one.
+
+## Without a mouse
+
+Every command is in a menu, which Alt opens with its underlined letter. Tab goes through the buttons and lists, and
+puts a ring around the one that has the keys. There the arrows choose, Enter clicks, and Esc gives the keys back to
+the video.
+
+To draw a bar, an arena or a zone, or to click in a chart, press F7. The arrows then move a pointer: with Ctrl by one
+pixel, and with Shift in long steps. Enter clicks. Space takes hold and lets go, so that you can drag. Esc puts the
+pointer away.
 """
 
 

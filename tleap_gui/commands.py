@@ -10,6 +10,7 @@ from tleap_gui.views.dialogs import model_files
 from tleap_gui.views.dialogs.experiments import ExperimentDialog
 from tleap_gui.views.dialogs.keys import KeysDialog
 from tleap_gui.views.dialogs.linking import LinkDialog
+from tleap_gui.views.help.opening import open_help
 from tleap_gui.views.labelling import track_prompts
 from tleap_gui.views.workspace import PAGES
 from tleap_gui.window import MainWindow
@@ -135,6 +136,7 @@ MENUS: Menus[MainWindow] = {
         Command("remove_pose", "Remove the animal's labels", lambda w: w.editor.remove_pose(), _editable, ("Ctrl+Del", "Ctrl+Backspace")),
         None,
         Command("bars", "Draw occlusion bars", lambda w: w.studio.bars.set_active(not w.studio.bars.active), _video, ("B",), "bars", "Bars", lambda w: w.has_project and w.studio.bars.active),
+        Command("pointer", "Point and click with the keys", lambda w: w.pointer.begin(), _project, ("F7",)),
         Command("skeleton", "Edit the skeleton…", lambda w: prompts.edit_skeleton(w, w.studio), _skeleton),
     ],
     "&Point": [
@@ -231,7 +233,9 @@ MENUS: Menus[MainWindow] = {
         Command("stop", "Stop all jobs", lambda w: w.studio.jobs.stop(), lambda w: w.has_project and w.studio.jobs.busy),
     ],
     "&Help": [
-        Command("keys", "Keys and mouse", lambda w: KeysDialog(w, w.keys, KEY_PRESETS, MOUSE).open(), _always, ("F1", "?")),
+        Command("help", "Explain what is on screen", lambda w: w.show_help(), _always, ("F1",)),
+        Command("manual", "The manual", lambda _: open_help(), _always, ("Shift+F1",)),
+        Command("keys", "Keys and mouse", lambda w: KeysDialog(w, w.keys, KEY_PRESETS, MOUSE).open(), _always, ("?",)),
         Command("about", "About T-LEAP Studio", prompts.show_about, _always),
     ],
 }

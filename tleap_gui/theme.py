@@ -28,6 +28,7 @@ class Colours:
     faint: str
     accent: str
     selected: str
+    link: str
     warning: str
     error: str
     sure: str
@@ -38,13 +39,13 @@ class Colours:
 DARK = Colours(
     *("#22252b", "#191b20", "#31353d", "#3c414b"),
     *("#e4e7ec", "#a0a7b3", "#676e7a"),
-    *("#1f6fd0", "#27466e", "#f0c055", "#ff8a65", "#1fa585", "#ff5fa8"),
+    *("#1f6fd0", "#27466e", "#7db8ff", "#f0c055", "#ff8a65", "#1fa585", "#ff5fa8"),
     series=("#56b4e9", "#e69f00", "#1fc79a", "#cc79a7", "#f0e442", "#d55e00", "#8b93a1"),
 )
 LIGHT = Colours(
     *("#f1f3f6", "#ffffff", "#e3e7ec", "#ccd2db"),
     *("#1c1f25", "#565e6b", "#9aa2ae"),
-    *("#1f6fd0", "#cfe1f8", "#8a5a00", "#c2410c", "#3cb89a", "#b5176b"),
+    *("#1f6fd0", "#cfe1f8", "#1559ad", "#8a5a00", "#c2410c", "#3cb89a", "#b5176b"),
     series=("#4a9fd8", "#e69f00", "#009e73", "#cc79a7", "#b8a900", "#d55e00", "#8b93a1"),
 )
 ui = DARK

@@ -59,7 +59,7 @@ def button(text: str, on_click: Callable[[], object], role: str = "") -> QPushBu
 
 def search_box(hint: str) -> QLineEdit:
     widget = QLineEdit(placeholderText=hint, clearButtonEnabled=True)
-    widget.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+    widget.setAccessibleName(hint)
     widget.setFixedWidth(widget.fontMetrics().horizontalAdvance(hint) + 56)
     return widget
 
@@ -91,16 +91,23 @@ class Chooser(QComboBox):
 def tool_button(action: QAction, with_text: bool = False) -> QToolButton:
     widget = _ToolButton(with_text)
     widget.setDefaultAction(action)
+    widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # its command is in a menu, so Tab need not stop here
+    return widget
+
+
+def icon_button(icon: str, hint: str, on_click: Callable[[], object]) -> QToolButton:
+    widget = _ToolButton(with_text=False)
+    widget.set_icon(icon, hint)
+    widget.clicked.connect(lambda: on_click())
     return widget
 
 
 def menu_button(icon: str, hint: str, menu: QMenu, text: str = "") -> QToolButton:
     widget = _ToolButton(bool(text))
     widget.setText(text)
-    widget.setToolTip(hint)
     widget.setMenu(menu)
     widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-    widget.set_icon(icon)
+    widget.set_icon(icon, hint)
     return widget
 
 
@@ -120,12 +127,14 @@ class _ToolButton(QToolButton):
         super().__init__()
         self._icon = ""
         self.setIconSize(QSize(18, 18))
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         if with_text:
             self.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
 
-    def set_icon(self, name: str) -> None:
-        """An icon that follows the theme."""
+    def set_icon(self, name: str, hint: str) -> None:
+        """An icon that follows the theme. `hint` says what it means, to screen readers too."""
+        self.setToolTip(hint)
+        self.setAccessibleName(hint)
         self._icon = name
         theme.signals.changed.connect(self._colour)
         self._colour()
@@ -148,7 +157,6 @@ def table(headings: Sequence[str]) -> QTreeWidget:
 
 def tabs(pages: Mapping[str, QWidget], top: int = 0) -> QTabWidget:
     widget = QTabWidget()
-    widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     widget.setUsesScrollButtons(False)
     for title, page in pages.items():
         layout = column(page)
@@ -163,6 +171,7 @@ def grid(model: QAbstractItemModel) -> QTableView:
     widget.setModel(model)
     widget.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
     widget.setShowGrid(False)
+    widget.setTabKeyNavigation(False)  # Tab would never leave it
     widget.verticalHeader().hide()
     widget.verticalHeader().setDefaultSectionSize(widget.fontMetrics().height() + 8)
     widget.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)

@@ -20,6 +20,8 @@ from core.project.backups import Backup, restore
 from core.project.project import Project, is_project
 from tleap_gui import prompts, theme
 from tleap_gui.actions import Actions, Menus
+from tleap_gui.key_pointer import KeyPointer
+from tleap_gui.keyboard import TabFocus
 from tleap_gui.preferences import load_preferences, remember_project, save_preferences
 from tleap_gui.state.editor import Editor
 from tleap_gui.state.player import Player
@@ -30,6 +32,7 @@ from tleap_gui.views.dialogs.backups import BackupDialog
 from tleap_gui.views.dialogs.exporting import ExportDialog
 from tleap_gui.views.dialogs.importing import ImportDialog
 from tleap_gui.views.dialogs.new_project import NewProjectDialog
+from tleap_gui.views.help import opening
 from tleap_gui.views.labelling.canvas import Canvas
 from tleap_gui.views.welcome import WelcomePage
 from tleap_gui.views.workspace import Workspace
@@ -56,6 +59,8 @@ class MainWindow(QMainWindow):
         self.theme = load_preferences().theme
         self.keys = Actions(self, menus)
         self.commands = self.keys.by_name
+        self.tab_focus, self.pointer = TabFocus(self), KeyPointer(self)
+        self.tab_focus.left.connect(self._focus_picture)
         self._saved = label("Every edit is saved at once  ", "muted")
         self.statusBar().addPermanentWidget(self._saved)
         self.failed.connect(self._explain, Qt.ConnectionType.QueuedConnection)
@@ -183,6 +188,11 @@ class MainWindow(QMainWindow):
         folder = folder or self.session.project.folder
         BackupDialog(self, folder, partial(self._restore, folder), problem).open()
 
+    def show_help(self) -> None:
+        """For the control that has the ring, or else for the tab on screen."""
+        page = self.workspace.shown if self.has_project else self.centralWidget()
+        opening.open_help(self.tab_focus.ring or page)
+
     def show_error(self, message: str) -> None:
         """A fault that repeats, as one in painting does, gets one dialog."""
         if not any(box.isVisible() and box.text() == message for box in self.findChildren(QMessageBox)):
@@ -205,6 +215,11 @@ class MainWindow(QMainWindow):
             event.ignore()
         else:
             self._close_project()
+            opening.close_manual()
+
+    def _focus_picture(self) -> None:
+        if self.has_project and self.canvas.isVisible():
+            self.canvas.setFocus()
 
     def _explain(self, error: BaseException, folder: Path | None = None) -> None:
         if not (isinstance(error, DamagedProjectError) and (folder or self.has_project)):
@@ -226,11 +241,16 @@ class MainWindow(QMainWindow):
             if session.predictors.own is None:
                 jobs.train(DEMO_SETTINGS)
 
+        def failed(message: str) -> None:
+            session.reload()
+            self.show_error(message)
+
         if session.videos:
             train()
         else:
+            report = session.tasks.reporter(self.workspace.show_demo().show_progress)
+            session.tasks.run(partial(fill_demo, report=report), train, failed)
             jobs.warm_up()
-            session.tasks.run(partial(fill_demo, report=session.tasks.reporter(self.workspace.show_progress)), train)
 
     def _close_project(self) -> None:
         if self._workspace:

@@ -1,6 +1,6 @@
 """Synthetic clips: a scene, one cow crossing it, and her true keypoints."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -61,14 +61,21 @@ class Walk:
         )
 
 
-def write_walk(walk: Walk, video: Path, label_every: int | None) -> None:
-    """Write an MP4 and, beside it, a CVAT export that labels the walking cow on every nth frame."""
+def write_walk(
+    walk: Walk, video: Path, label_every: int | None, show: Callable[[Image, list[Pose]], None] | None = None
+) -> None:
+    """Write an MP4 and, beside it, a CVAT export that labels the walking cow on every nth frame.
+
+    `show` is given each frame as it is drawn.
+    """
     labels: dict[int, FrameLabels] = {}
 
     def images() -> Iterator[Image]:
         for frame, (image, poses) in enumerate(walk):
             if label_every and frame % label_every == 0 and poses[0].positioned.mean() > 0.5:
                 labels[frame] = FrameLabels((poses[0],))
+            if show:
+                show(image, poses)
             yield image
 
     write_video(video, images(), FPS)

@@ -183,7 +183,7 @@ def test_tags_the_test_set_and_the_skeleton_are_edited_in_the_project_tab(window
 
 
 def test_keys_the_theme_and_the_place_are_remembered(window, hands, opened):
-    hands.key(Key.Key_F1)
+    hands.key(Key.Key_Question)
     keys = hands.dialog(KeysDialog)
     keys.rows.setCurrentItem(keys.items["jump_forward"])
     hands.qtbot.keyClick(keys.new_keys, Key.Key_F)

@@ -11,6 +11,7 @@ from PySide6.QtGui import QImage
 from core.errors import TleapError, describe
 from core.media.opening import Media
 from core.media.source import Reader
+from core.pose.arrays import Image
 
 _CACHE_BYTES = 500 * 2**20
 _CACHE_FRAMES = 300
@@ -132,8 +133,12 @@ def _capacity(media: Media) -> int:
 
 def _decode(media: Media, reader: Reader, frame: int) -> DecodedFrame:
     pixels = reader.read(frame)
+    return DecodedFrame(media, frame, as_qimage(pixels), reader.time(frame))
+
+
+def as_qimage(pixels: Image) -> QImage:
     height, width = pixels.shape[:2]
     # RGB32 is the format that Qt scales fastest. OpenCV fills it, since Qt would hold the GIL meanwhile.
     image = QImage(width, height, QImage.Format.Format_RGB32)
     cv2.cvtColor(pixels, cv2.COLOR_RGB2BGRA, np.frombuffer(image.bits(), np.uint8).reshape(height, width, 4))
-    return DecodedFrame(media, frame, image, reader.time(frame))
+    return image

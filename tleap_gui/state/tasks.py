@@ -48,13 +48,13 @@ class Tasks(QObject):
         """From any thread, have `call` run on the GUI thread."""
         self._posted.emit(call)
 
-    def reporter(self, show: Callable[[str], object]) -> Callable[[str], None]:
+    def reporter[T](self, show: Callable[[T], object]) -> Callable[[T], None]:
         """A progress callback for the work. It also ends the work once nobody waits for it."""
 
-        def report(text: str) -> None:
+        def report(progress: T) -> None:
             if self._closed:
                 raise InterruptedWork
-            self.post(partial(show, text))
+            self.post(partial(show, progress))
 
         return report
 

@@ -22,12 +22,14 @@ class WelcomePage(QWidget):
             button("New project…", actions["new"].trigger, "primary"),
             button("Open project…", actions["open"].trigger),
             button("Try the demo", actions["demo"].trigger),
+            button("Read the manual", actions["manual"].trigger),
             STRETCH,
         )
         folders, self.recent = recent_projects(), TwoLineList()
         for folder in folders:
             QListWidgetItem(folder.name, self.recent).setData(DETAIL, str(folder.parent))
         self.recent.itemClicked.connect(lambda item: open_project(folders[self.recent.row(item)]))
+        self.recent.setEnabled(bool(folders))
         self.recent.setFixedSize(460, min(len(folders), 6) * self.recent.sizeHintForRow(0) + 6 if folders else 0)
         layout = column(
             STRETCH,

@@ -19,7 +19,7 @@ class MetricList(QWidget):
         self._medians: dict[str, float] = {}
         self.table, self.reason = table(["Figure", "Here", "All"]), label(role="warning", wrap=True)
         self.table.headerItem().setToolTip(2, "The median of all videos")
-        self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.table.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.verdict, self._units = label(role="heading"), label(role="muted")
         self.setLayout(column(self.verdict, self.reason, (self.table, 1), self._units))
         self.table.itemClicked.connect(

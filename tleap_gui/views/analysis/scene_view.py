@@ -46,7 +46,7 @@ class SceneView(PictureView):
         """The frames whose path is drawn."""
         self._plot: QImage | None = None
         """The layer, drawn once: an hour's path is too long to draw for every frame."""
-        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.tool.changed.connect(self.update)
         studio.player.shown.connect(self._frame_shown)
         studio.session.video_opened.connect(self.fit)

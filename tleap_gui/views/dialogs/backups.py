@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QDialog, QTreeWidgetItem, QWidget
 
 from core.errors import TleapError
 from core.project.backups import Backup, backups
+from tleap_gui.views.help.opening import help_button
 from tleap_gui.widgets import STRETCH, button, column, label, row, table
 
 _HINT = "A backup holds labels, tags and shapes. Restoring keeps the present state too, so it can be taken back."
@@ -35,7 +36,7 @@ class BackupDialog(QDialog):
         texts = [label(_HINT if self._backups else _NONE, "muted", wrap=True)]
         if problem:
             texts.insert(0, label(problem, "warning", wrap=True))
-        buttons = row(STRETCH, button("Cancel", self.reject), self.restore_button)
+        buttons = row(help_button(self), STRETCH, button("Cancel", self.reject), self.restore_button)
         self.setLayout(column(*texts, (self.table, 1), buttons, margin=14))
         self.resize(600, 400)
 

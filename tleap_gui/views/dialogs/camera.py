@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 from core.project.records import Video
 from tleap_gui.state.session import Session
 from tleap_gui.views.common.check_list import CheckList
+from tleap_gui.views.help.opening import help_button
 from tleap_gui.widgets import STRETCH, button, column, label, row
 
 
@@ -32,7 +33,7 @@ class CameraDialog(QDialog):
                 row(label("Camera"), (self.name, 1)),
                 label(hint, "muted", wrap=True),
                 (self.videos, 1),
-                row(STRETCH, button("Cancel", self.reject), self.save_button),
+                row(help_button(self), STRETCH, button("Cancel", self.reject), self.save_button),
                 margin=14,
             )
         )

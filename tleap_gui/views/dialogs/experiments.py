@@ -12,6 +12,7 @@ from core.experiments.protocol import FOLDER, ExperimentScale
 from core.jobs.prepare import prepare_experiments
 from tleap_gui.state.jobs import QueuedJob
 from tleap_gui.state.studio import Studio
+from tleap_gui.views.help.opening import help_button
 from tleap_gui.widgets import STRETCH, Chooser, button, column, label, row
 
 _SIZES = {
@@ -45,7 +46,7 @@ class ExperimentDialog(QDialog):
             report.setEnabled(page.exists())
             rows.append(row((box, 1), report))
             box.toggled.connect(self._update)
-        buttons = row(STRETCH, button("Close", self.reject), self.run_button)
+        buttons = row(help_button(self), STRETCH, button("Close", self.reject), self.run_button)
         self.setLayout(
             column(label(_ABOUT, "muted", wrap=True), *rows, row(label("Size"), (self.sizes, 1)), buttons, margin=14)
         )

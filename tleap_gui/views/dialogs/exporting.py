@@ -14,6 +14,7 @@ from core.pose.models import ModelCard
 from core.project.project import Project
 from tleap_gui.state.studio import Studio
 from tleap_gui.state.tasks import Tasks
+from tleap_gui.views.help.opening import help_button
 from tleap_gui.widgets import STRETCH, Chooser, ask, button, column, label, row, squeezable
 
 _ALL, _OPEN, _RANGE = "All videos", "The open video", "The selected frames"
@@ -52,7 +53,7 @@ class ExportDialog(QDialog):
         side.setSpacing(12)
         middle = row(self.formats, (side, 1))
         middle.setSpacing(16)
-        buttons = row(self.show_button, STRETCH, self.close_button, self.export_button)
+        buttons = row(help_button(self), self.show_button, STRETCH, self.close_button, self.export_button)
         self.setLayout(column((middle, 1), buttons, margin=14))
         self.resize(820, 400)
         self.formats.currentRowChanged.connect(self._format_chosen)

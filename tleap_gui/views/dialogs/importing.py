@@ -31,6 +31,7 @@ from tleap_gui.state.tasks import Tasks
 from tleap_gui.views.dialogs.mapping import MappingDialog
 from tleap_gui.views.dialogs.preview import Preview
 from tleap_gui.views.dialogs.skeleton import SkeletonDialog
+from tleap_gui.views.help.opening import help_button
 from tleap_gui.widgets import STRETCH, Chooser, button, column, dropped_paths, label, panel, row, squeezable, table, tip
 
 _INVITATION = (
@@ -84,7 +85,15 @@ class ImportDialog(QDialog):
         self.import_button = button("Import", self._apply, "primary")
         self.import_button.setEnabled(False)
         adding = button("Add files…", self._choose_files), button("Add a folder…", self._choose_folder)
-        controls = row(*adding, STRETCH, label("Use for"), self.use, button("Cancel", self.reject), self.import_button)
+        controls = row(
+            help_button(self),
+            *adding,
+            STRETCH,
+            label("Use for"),
+            self.use,
+            button("Cancel", self.reject),
+            self.import_button,
+        )
         self.setLayout(column((self._pages, 1), controls, margin=14))
         self.resize(1040, 660)
 

@@ -8,6 +8,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QKeySequenceEdit, QLineEdit, QTreeWidgetItem, QWidget
 
 from tleap_gui.actions import Actions, keys_text
+from tleap_gui.views.help.opening import help_button
 from tleap_gui.widgets import STRETCH, Chooser, button, column, label, row, table
 
 
@@ -36,7 +37,13 @@ class KeysDialog(QDialog):
         self.note = label("Select a command, then press its new key.", "muted", wrap=True)
         self.preset = Chooser(presets)
         change = row(label("New key"), (self.new_keys, 1), self.clear_button)
-        reset = row(self.preset, button("Reset all to these", self._reset), STRETCH, button("Close", self.accept))
+        reset = row(
+            help_button(self),
+            self.preset,
+            button("Reset all to these", self._reset),
+            STRETCH,
+            button("Close", self.accept),
+        )
         self.setLayout(column(self.search, (self.rows, 1), self.note, change, reset, margin=12))
         self.resize(600, 660)
         self.search.textChanged.connect(self._filter)

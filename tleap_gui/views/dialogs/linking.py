@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QDialog, QSpinBox, QWidget
 
 from core.pose.table import MAX_ANIMALS
 from tleap_gui.state.studio import Studio
+from tleap_gui.views.help.opening import help_button
 from tleap_gui.widgets import STRETCH, button, column, label, row
 
 _ABOUT_LINKING = (
@@ -30,7 +31,7 @@ class LinkDialog(QDialog):
             column(
                 label(_ABOUT_LINKING, "muted", wrap=True),
                 row(label("Animals in this video"), (self.animals, 1)),
-                row(STRETCH, button("Cancel", self.reject), self.link_button),
+                row(help_button(self), STRETCH, button("Cancel", self.reject), self.link_button),
                 margin=14,
             )
         )

@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QScrollArea, QWidget
 
 from core.pose.skeleton import Skeleton
+from tleap_gui.views.help.opening import help_button
 from tleap_gui.widgets import STRETCH, Chooser, button, column, label, panel, row
 
 _HINT = "Choose the project's keypoint for each name in the files. The project remembers this for later imports."
@@ -30,7 +31,7 @@ class MappingDialog(QDialog):
         scroll = QScrollArea(widgetResizable=True)
         scroll.setWidget(panel(form))
         self.use_button = button("Use these", self._finish, "primary")
-        buttons = row(STRETCH, button("Cancel", self.reject), self.use_button)
+        buttons = row(help_button(self), STRETCH, button("Cancel", self.reject), self.use_button)
         self.setLayout(column(label(_HINT, "muted", wrap=True), (scroll, 1), buttons, margin=14))
         self.resize(440, min(170 + 36 * len(guesses), 640))
 

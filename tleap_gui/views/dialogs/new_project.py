@@ -16,6 +16,7 @@ from core.pose.skeleton import Skeleton, name_key
 from core.project.project import Project
 from core.project.starter import known_keypoints
 from tleap_gui.views.dialogs.model_files import ask_for_model
+from tleap_gui.views.help.opening import help_button
 from tleap_gui.widgets import STRETCH, button, column, label, panel, row
 
 _OWN, _MODEL = "own", "model"
@@ -58,7 +59,11 @@ class NewProjectDialog(QDialog):
         note = label("The project holds labels and models. Your videos stay where they are.", "muted")
         self.setLayout(
             column(
-                form, note, self._problem, row(STRETCH, button("Cancel", self.reject), self.create_button), margin=14
+                form,
+                note,
+                self._problem,
+                row(help_button(self), STRETCH, button("Cancel", self.reject), self.create_button),
+                margin=14,
             )
         )
         self.setMinimumWidth(520)

@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QDialog, QLineEdit, QTreeWidgetItem, QWidget
 from core.errors import TleapError, counted
 from core.exchange.tagging import tags_from_names
 from tleap_gui.state.session import Session
+from tleap_gui.views.help.opening import help_button
 from tleap_gui.widgets import STRETCH, button, column, label, row, table
 
 _SHOWN = 200
@@ -23,7 +24,7 @@ class PatternDialog(QDialog):
         self.outcome = label(role="warning", wrap=True)
         self.apply_button = button("Apply", self._finish, "primary")
         self.apply_button.setDefault(True)
-        buttons = row(STRETCH, button("Cancel", self.reject), self.apply_button)
+        buttons = row(help_button(self), STRETCH, button("Cancel", self.reject), self.apply_button)
         self.setLayout(
             column(label(_HINT, "muted", wrap=True), self.pattern, (self.preview, 1), self.outcome, buttons, margin=14)
         )

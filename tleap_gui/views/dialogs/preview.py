@@ -16,7 +16,7 @@ from tleap_gui.views.common.picture_view import PictureView
 from tleap_gui.widgets import column, label, row
 
 
-class _LabelledPicture(PictureView):
+class LabelledPicture(PictureView):
     skeleton: Skeleton | None = None
     labels = FrameLabels()
 
@@ -29,7 +29,7 @@ class _LabelledPicture(PictureView):
 class Preview(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.view = _LabelledPicture()
+        self.view = LabelledPicture()
         self._slider = QSlider(Qt.Orientation.Horizontal)
         self._slider.setToolTip("Go through the labelled frames")
         self._position = label(role="muted")

@@ -30,7 +30,7 @@ class CowPanel(QWidget):
         self.shown: ScreenedPass | None = None
         self.view, self.signs = SceneView(studio), TwoLineList()
         self.passes = table(["Video", "Date", "Result", "Your score"])
-        self.passes.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.passes.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.name, self.score = QLineEdit(placeholderText="Name or number"), QLineEdit(placeholderText="None")
         self.score.setValidator(QRegularExpressionValidator(QRegularExpression(r"([0-9]{1,3}([.,][0-9]{0,2})?)?")))
         line = self.fontMetrics().height()

@@ -10,6 +10,7 @@ from core.errors import counted
 from core.exchange.tagging import ScoreColumns, guess_columns, score_number, table_columns
 from tleap_gui.state.studio import Studio
 from tleap_gui.state.tasks import Tasks
+from tleap_gui.views.help.opening import help_button
 from tleap_gui.widgets import STRETCH, Chooser, button, column, label, row
 
 _COLUMNS = {"cow": "The cow", "score": "The score", "video": "The video", "date": "The date"}
@@ -36,7 +37,7 @@ class _FormDialog(QDialog):
         for name, field in fields.items():
             field.setMaximumWidth(420)
             form.addRow(name, field)
-        buttons = row(STRETCH, button("Cancel", self.reject), self.go_button)
+        buttons = row(help_button(self), STRETCH, button("Cancel", self.reject), self.go_button)
         self.setLayout(column(label(about, "muted", wrap=True), form, (self.message, 1), buttons, margin=14))
         self.resize(580, 300)
 

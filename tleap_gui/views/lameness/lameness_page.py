@@ -9,7 +9,9 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QSplitter, QWidget
 from core.analysis.lameness import wording
 from core.analysis.lameness.results import Cow, Screening
 from core.jobs.screening import remember_pattern
+from tleap_gui.state.needs import COWS
 from tleap_gui.state.studio import Studio
+from tleap_gui.views.common.need_view import NeedView
 from tleap_gui.views.dialogs.experiments import open_page
 from tleap_gui.views.dialogs.pattern import PatternDialog
 from tleap_gui.views.lameness.cow_list import CowList
@@ -38,13 +40,15 @@ class LamenessPage(QWidget):
         self._parts.addWidget(self.cow)
         self._parts.setSizes([540, 500])
         self._parts.hide()
+        self.empty = NeedView(actions)
+        self.empty.show_need(COWS)
         layout = column(
             row(*buttons, menu_button("down", "More", more, "More")),
             row(self.overview, (self.status, 1)),
             self.statement,
             self.notes,
-            (self._parts, 1000),
-            None,
+            (self._parts, 1),
+            (self.empty, 1),
             margin=4,
         )
         self.setLayout(layout)
@@ -62,7 +66,7 @@ class LamenessPage(QWidget):
     def _update(self) -> None:
         lameness = self._lameness
         self.status.setText(lameness.status)
-        for widget in (self.folder_button, self.scores_button, self.learn_button):
+        for widget in (self.folder_button, self.scores_button, self.learn_button, *self.empty.buttons):
             widget.setEnabled(not lameness.busy)
         for export in (self.print_button, self._table_action):
             export.setEnabled(lameness.screening is not None and not lameness.stale)
@@ -70,6 +74,7 @@ class LamenessPage(QWidget):
     def _fill(self) -> None:
         screening, before = self._lameness.screening, self.cows.model.screening
         self._parts.setVisible(bool(screening and screening.cows))
+        self.empty.setVisible(self._parts.isHidden())
         self.overview.setText(wording.overview(screening) if screening else "Cows to check")
         self.statement.setText(screening.statement if screening else "")
         self.notes.setText(" ".join(screening.notes) if screening else self._lameness.problem)

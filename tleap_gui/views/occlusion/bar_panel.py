@@ -11,6 +11,7 @@ from core.pose.geometry import pair_poses
 from core.pose.identity import same_animal
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.dialogs.camera import CameraDialog
+from tleap_gui.views.help.opening import help_button
 from tleap_gui.widgets import STRETCH, button, column, label, panel, row, table
 
 _KINDS = {
@@ -42,13 +43,16 @@ class BarPanel(QWidget):
         self.effect.setAlignment(Qt.AlignmentFlag.AlignTop)
         kinds = (part for kind, (_, text) in _KINDS.items() for part in (self.kinds[kind], label(text, "muted", True)))
         heading = row(
-            label("Occlusion bars", "heading"), STRETCH, button("Done", lambda: self._bars.set_active(False), "small")
+            label("Occlusion bars", "heading"),
+            help_button(self),
+            STRETCH,
+            button("Done", lambda: self._bars.set_active(False), "small"),
         )
         presets = row(label("The paper's bars"), (self.preset, 1))
         self.setLayout(column(heading, *kinds, (self.table, 1), self._details, presets, self.effect))
 
         for widget in (*self.kinds.values(), self.table, self.scope, self.preset):
-            widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         for kind, radio in self.kinds.items():
             radio.clicked.connect(lambda _, kind=kind: self._bars.set_kind(kind))
         for box in (self.first, self.last):

@@ -1,0 +1,1 @@
+"""The manual inside the app. Its pages are those in `docs/`."""
