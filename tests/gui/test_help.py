@@ -53,7 +53,8 @@ def test_every_tab_panel_and_dialog_has_a_topic():
     without_button = [
         own.__name__
         for own in subclasses(QDialog)
-        if own.__name__ in TOPICS and "help_button(self)" not in (ROOT / f"{own.__module__.replace('.', '/')}.py").read_text("utf-8")
+        if own.__name__ in TOPICS
+        and "help_button(self)" not in (ROOT / f"{own.__module__.replace('.', '/')}.py").read_text("utf-8")
     ]
     assert not without_button
 

@@ -50,6 +50,15 @@ def towards_a_model(studio: Studio) -> Need:
     return Need(f"{text} Train a model, and it will put points on all the others.", {"Train a model": "train"} | _LABEL)
 
 
+def for_video(studio: Studio) -> Need | None:
+    """Nothing where the starter is about to propose poses."""
+    session = studio.session
+    if session.predictors.every or session.skeleton is None or session.video is None:
+        return None
+    proposing = studio.starter.wanted and starter.knows(session.skeleton) and not studio.starter.problem
+    return None if proposing else towards_a_model(studio)
+
+
 def for_results(studio: Studio) -> Need | None:
     if _has_model(studio) or studio.session.predictors.imported:
         return _test_set(studio)

@@ -25,6 +25,7 @@ from core.pose.skeleton import Link, Skeleton
 from core.pose.skeleton_edits import add_keypoint, remove_keypoint, rename_keypoint, reorder_keypoints, side_effects
 from tleap_gui import theme
 from tleap_gui.views.common.skeleton_picture import SkeletonPicture
+from tleap_gui.views.help.opening import help_button
 from tleap_gui.widgets import STRETCH, Chooser, button, column, label, panel, row, tip
 
 _HINTS = {
@@ -186,7 +187,7 @@ class SkeletonDialog(QDialog):
         self.picture.setFixedWidth(300)
         self.problem, self.effects = label(role="warning", wrap=True), label(wrap=True)
         self.save_button = button("Save", self._finish, "primary")
-        buttons = row((self.problem, 1), button("Cancel", self.reject), self.save_button)
+        buttons = row(help_button(self), (self.problem, 1), button("Cancel", self.reject), self.save_button)
         self.setLayout(column((row((self.tabs, 1), self.picture), 1), self.effects, buttons, margin=14))
         self.resize(900, 560)
         self.new_name.returnPressed.connect(self._add_keypoint)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QDialog, QFormLayout, QLayout, QWidget
 
 from core.pose.models import ASPP_RATES, QUICK_MINUTES, TrainSettings
 from core.pose.networks import NETWORKS
+from tleap_gui.views.help.opening import help_button
 from tleap_gui.widgets import STRETCH, Chooser, button, column, label, row
 
 TIME_LIMITS: dict[str, float | None] = {
@@ -55,7 +56,12 @@ class TrainDialog(QDialog):
         self.train_button = button("Train", self._finish, "primary")
         self.train_button.setDefault(True)
         note = label("It starts afresh. Your other models stay.", "muted")
-        layout = column(self._form, note, row(STRETCH, button("Cancel", self.reject), self.train_button), margin=14)
+        layout = column(
+            self._form,
+            note,
+            row(help_button(self), STRETCH, button("Cancel", self.reject), self.train_button),
+            margin=14,
+        )
         layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
         self.setLayout(layout)
         self.model.currentIndexChanged.connect(self._update)

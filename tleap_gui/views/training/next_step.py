@@ -11,6 +11,7 @@ from core.errors import counted
 from core.pose.models import ModelCard
 from core.pose.presets import QUADRUPED, load_skeleton
 from core.pose.splits import Split
+from tleap_gui.state import needs
 from tleap_gui.state.frame_search import FIRST_FRAMES
 from tleap_gui.state.studio import Studio
 from tleap_gui.widgets import button, label, row, squeezable, tip
@@ -70,7 +71,7 @@ class NextStep(QFrame):
         """Most pressing first."""
         session = self._studio.session
         if session.model is None or session.model != session.shown_model:
-            return [self._getting_the_starter()]
+            return [self._getting_the_starter(), self._first_model()]
         if session.model.only_proposes:
             return [self._proposals(session.model)]
         return [self._unfamiliar(), self._adapted() if session.model.is_starter else None]
@@ -92,6 +93,12 @@ class NextStep(QFrame):
                 "keypoints",
             )
         return None
+
+    def _first_model(self) -> Advice | None:
+        need = needs.for_video(self._studio)
+        return need and Advice(
+            need.text, {t: self._actions[name].trigger for t, name in need.commands.items()}, "first"
+        )
 
     def _adopt(self, preset: str) -> None:
         self._studio.session.set_skeleton(load_skeleton(preset))

@@ -15,6 +15,7 @@ from tleap_gui import theme
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.common.plots import StaticPlot
 from tleap_gui.views.dialogs.train import TIME_LIMITS
+from tleap_gui.views.help.opening import help_button
 from tleap_gui.views.training.model_notice import ModelNotice
 from tleap_gui.widgets import Chooser, button, column, label, panel, row, squeezable, tip, tool_button
 
@@ -57,7 +58,7 @@ class TrainingPanel(QWidget):
         self._charts.hide()
 
         controls = row((self.train_button, 1), self.budget)
-        activity = row((self.status, 1), self.stop_button, tool_button(actions["train_fresh"]))
+        activity = row((self.status, 1), self.stop_button, tool_button(actions["train_fresh"]), help_button(self))
         self.setLayout(column(self.notice, controls, activity, self._bar, self._charts, self.device, self._warning))
         self._jobs.changed.connect(self._update)
         self._jobs.training_began.connect(self._began)
