@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QDialog,
     QHeaderView,
     QLineEdit,
+    QRadioButton,
     QScrollBar,
     QTabBar,
     QToolButton,
@@ -34,7 +35,7 @@ DIALOGS = "new import export skeleton train_fresh experiments backups keys"
 def opened(window, hands, copy, monkeypatch):
     """With a model, and no worker to run it."""
     monkeypatch.setattr(Jobs, "predict", lambda *_, **__: None)
-    monkeypatch.setattr(LivePrediction, "_request", lambda *_: None)
+    monkeypatch.setattr(LivePrediction, "_submit", lambda *_: None)
     window.open_project(copy.folder)
     hands.at_frame(0)
     activate(hands, window)
@@ -51,13 +52,15 @@ def press(hands, *keys, modifier=Modifier.NoModifier):
 
 
 def tab_stops(hands):
+    """Once round. In a page of the manual, Tab stays until it has passed the links."""
     stops = []
-    while True:
+    for _ in range(200):
         press(hands, Key.Key_Tab)
-        if QApplication.focusWidget() in stops:
-            return stops
-        stops.append(QApplication.focusWidget())
-        assert hands.window.tab_focus.ring.parent() is stops[-1]
+        if (widget := QApplication.focusWidget()) in stops[:-1]:
+            break
+        stops += [] if widget in stops else [widget]
+        assert hands.window.tab_focus.ring.parent() is widget
+    return stops
 
 
 def tab_to(hands, widget):
@@ -89,7 +92,7 @@ def faults(hands, top):
         ):
             continue  # a part of a control
         in_menu = isinstance(own, QToolButton) and own.defaultAction() in commands
-        by_arrows = isinstance(own, QAbstractButton) and own.autoExclusive() and own.focusPolicy() != Qt.NoFocus
+        by_arrows = isinstance(own, QRadioButton) and set(stops) & set(own.parent().findChildren(QRadioButton))
         if not (own in stops or in_menu or by_arrows):
             found.add(f"no Tab stop: {describe(own)}")
         if isinstance(own, QAbstractButton) and not (own.text() or own.accessibleName()):

@@ -31,9 +31,13 @@ COWS = Need(
     "No cows to check yet",
 )
 _LABEL = {"Find frames to label": "suggest"}
+_TEST_SET = Need(
+    "There is no test set with labels. For a fair score, set aside a labelled video that no model has trained on.",
+    {"Choose test videos": "project_tab"} | _LABEL,
+)
 
 
-def towards_a_model(studio: Studio) -> Need:
+def _towards_a_model(studio: Studio) -> Need:
     """The next step of a project that has videos and no model of its own."""
     session, labelled = studio.session, studio.session.labelled.total()
     if studio.jobs.training:
@@ -56,20 +60,18 @@ def for_video(studio: Studio) -> Need | None:
     if session.predictors.every or session.skeleton is None or session.video is None:
         return None
     proposing = studio.starter.wanted and starter.knows(session.skeleton) and not studio.starter.problem
-    return None if proposing else towards_a_model(studio)
+    return None if proposing else _towards_a_model(studio)
 
 
 def for_results(studio: Studio) -> Need | None:
-    if _has_model(studio) or studio.session.predictors.imported:
-        return _test_set(studio)
-    return _without_model(studio, "No score yet", "This tab shows how often a model agrees with your labels.")
+    if studio.session.predictors.imported:
+        return None if _has_test_set(studio) else _TEST_SET
+    return _for_scores(studio, "No score yet", "This tab shows how often a model agrees with your labels.")
 
 
 def for_occlusion(studio: Studio) -> Need | None:
-    if _has_model(studio):
-        return _test_set(studio)
     about = "This tab hides parts of the animal behind bars, and shows how well a model still finds them."
-    return _without_model(studio, "No model to test yet", about)
+    return _for_scores(studio, "No model to test yet", about)
 
 
 def for_analysis(studio: Studio) -> Need | None:
@@ -84,19 +86,19 @@ def for_analysis(studio: Studio) -> Need | None:
     return _without_model(studio, "", about)
 
 
-def _has_model(studio: Studio) -> bool:
-    return any(not card.only_proposes for card in studio.session.models)
+def _for_scores(studio: Studio, title: str, about: str) -> Need | None:
+    """With a test set, even the starter's proposals have a score."""
+    models = studio.session.models
+    if models and _has_test_set(studio):
+        return None
+    return _without_model(studio, title, about) if all(card.only_proposes for card in models) else _TEST_SET
 
 
 def _without_model(studio: Studio, title: str, about: str) -> Need:
-    step = towards_a_model(studio)
+    step = _towards_a_model(studio)
     return Need(("\n\n" if title else " ").join((about, step.text)), step.commands, title)
 
 
-def _test_set(studio: Studio) -> Need | None:
+def _has_test_set(studio: Studio) -> bool:
     session = studio.session
-    tested = [video for video in session.videos.values() if video.membership.holds(Split.TEST)]
-    if any(session.labelled[video.id] for video in tested):
-        return None
-    text = "There is no test set with labels. For a fair score, set aside a labelled video that no model has learnt."
-    return Need(text, {"Choose test videos": "project_tab"} | _LABEL)
+    return any(session.labelled[video.id] and video.membership.holds(Split.TEST) for video in session.videos.values())

@@ -14,6 +14,7 @@ from tleap_gui.views.help.pages import locate, read_page
 _PICTURE_WIDTH = 700
 _STYLE = Template("""
     p, li { line-height: 125%; }
+    p.picture { line-height: 100%; }
     h2, h3 { margin-top: 22px; }
     a { color: $link; }
     pre { background-color: $window; white-space: pre-wrap; }

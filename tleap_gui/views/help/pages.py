@@ -19,7 +19,7 @@ from tleap_gui.views.help.topics import CONTENTS
 
 _RESOURCES = Path(str(files("resources")))
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
-_EXCERPT_BEFORE, _EXCERPT_LENGTH = 16, 120
+_EXCERPT_BEFORE, _EXCERPT_LENGTH = 6, 120
 
 
 @dataclass(frozen=True)
@@ -65,10 +65,13 @@ def read_page(path: str) -> Page:
     if not path.endswith(".md"):
         return Page(f"<pre>{html.escape(text)}</pre>", (), ())
     tokens, links = _MARKDOWN.parse(text), []
-    for token in (child for block in tokens for child in block.children or ()):
-        for attribute in token.attrs.keys() & {"href", "src"}:
-            links.append(urljoin(path, str(token.attrs[attribute])))
-            token.attrs[attribute] = links[-1]
+    for opening, block in pairwise(tokens):
+        for token in block.children or ():
+            if token.type == "image":
+                opening.attrs["class"] = "picture"
+            for attribute in token.attrs.keys() & {"href", "src"}:
+                links.append(urljoin(path, str(token.attrs[attribute])))
+                token.attrs[attribute] = links[-1]
     sections = []
     starts = [number for number, token in enumerate(tokens) if token.type == "heading_open"]
     for start, end in pairwise([*starts, len(tokens)]):
@@ -84,18 +87,22 @@ def contents() -> dict[str, list[Page]]:
 
 
 def search(query: str) -> list[Match]:
-    """The sections that hold every word. Those with the words in their heading come first, then with the phrase."""
+    """The sections that hold every word. Those with the words in their heading come first, then by the phrase."""
     words, found = query.lower().split(), []
     for page in (page for pages in contents().values() for page in pages):
         for section in page.sections:
             title, text = section.title.lower(), section.text.lower()
             if words and all(word in title or word in text for word in words):
-                phrase = text.find(" ".join(words))
-                start = max((phrase if phrase >= 0 else text.find(words[0])) - _EXCERPT_BEFORE, 0)
-                excerpt = ("…" if start else "") + section.text[start : start + _EXCERPT_LENGTH]
-                rank = -sum(word in title for word in words), phrase < 0
+                phrase = " ".join(words)
+                rank = -sum(word in title for word in words), -text.count(phrase)
+                excerpt = _excerpt(section.text, text.find(phrase if phrase in text else words[0]))
                 found.append((rank, Match(section, page.sections[0].title, excerpt)))
     return [match for _, match in sorted(found, key=lambda pair: pair[0])]
+
+
+def _excerpt(text: str, position: int) -> str:
+    start = text.rfind(" ", 0, max(position - _EXCERPT_BEFORE, 0)) + 1
+    return ("…" if start else "") + text[start : start + _EXCERPT_LENGTH]
 
 
 def _plain(token: Token) -> str:
