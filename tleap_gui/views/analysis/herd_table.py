@@ -123,8 +123,7 @@ class HerdTable(QWidget):
         self.view, self.names = self._table.view, self._table.pinned
         self.view.horizontalHeader().setResizeContentsPrecision(1)
         self.search, self.count = search_box("Search names, subjects and tags"), label(role="muted")
-        self.every = QCheckBox()
-        self.every.setAccessibleName("Show every column")
+        self.every = QCheckBox("Show all figures")
         self.every.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setLayout(column(row(self.search, self.count, STRETCH, self.every), (self._table, 1)))
         self.search.textChanged.connect(self._show)

@@ -21,7 +21,7 @@ class PinnedTable(QWidget):
         self.pinned.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.pinned.horizontalHeader().setSectionResizeMode(self.pinned.horizontalHeader().ResizeMode.Stretch)
         for own, other in ((self.view, self.pinned), (self.pinned, self.view)):
-            own.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+            own.setFocusPolicy(Qt.FocusPolicy.TabFocus if own is self.view else Qt.FocusPolicy.NoFocus)
             own.setWordWrap(False)
             own.setAutoScroll(False)
             own.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
@@ -33,6 +33,9 @@ class PinnedTable(QWidget):
         self.view.horizontalHeader().geometriesChanged.connect(self._pin)
         self.view.verticalScrollBar().rangeChanged.connect(self._pin)
         self.view.horizontalScrollBar().rangeChanged.connect(self._pin)
+        self.view.selectionModel().currentChanged.connect(
+            lambda cell: self.view.hasFocus() and self.view.scrollTo(cell)
+        )
         model.modelReset.connect(self._pin)
 
     def _show_order(self, number: int, order: Qt.SortOrder) -> None:

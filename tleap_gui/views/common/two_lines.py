@@ -16,7 +16,7 @@ class TwoLineList(QListWidget):
         self._empty_text = ""
         self.setItemDelegate(_TwoLines(self))
         self.setUniformItemSizes(True)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
     def set_empty_text(self, text: str) -> None:
         self._empty_text = text

@@ -40,7 +40,7 @@ class AnimalPanel(QWidget):
         self.title = squeezable(label(role="heading"))
         self.list = table(["Animal", "State"])
         self.list.setHeaderHidden(True)
-        self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.list.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.list.setIconSize(QSize(14, 14))
         self.list.header().setSectionResizeMode(1, QHeaderView.ResizeMode.Fixed)
         self.list.setColumnWidth(1, self.fontMetrics().horizontalAdvance("Not in this frame") + 12)

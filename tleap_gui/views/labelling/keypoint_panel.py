@@ -20,7 +20,7 @@ class KeypointPanel(QWidget):
         super().__init__()
         self._session, self._editor = studio.session, studio.editor
         self.table = table(["Keypoint", "State", "Trains"])
-        self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.table.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.table.setIconSize(QSize(14, 14))
         for position, text in ((1, "Predicted 100%"), (2, "Trains")):  # fitting to the text would jitter in play
             self.table.header().setSectionResizeMode(position, QHeaderView.ResizeMode.Fixed)

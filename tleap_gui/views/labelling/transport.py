@@ -22,7 +22,7 @@ class Transport(QWidget):
         self.position = squeezable(label(role="muted"))
         self.speed = Chooser({f"{speed:g}×": speed for speed in SPEEDS})
         self.speed.setToolTip("Playing speed")
-        self.speed.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.speed.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.speed.activated.connect(lambda: self._player.set_speed(self.speed.value))
         moves = (
             ("previous_label", "back", "play", "forward", "next_label", "loop")
