@@ -6,7 +6,7 @@ ring, and takes those keys for itself until the user clicks or presses Esc.
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QApplication, QFrame, QWidget
+from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QApplication, QFileDialog, QFrame, QWidget
 from shiboken6 import isValid
 
 from tleap_gui.views.common.picture_view import PictureView
@@ -61,11 +61,12 @@ class TabFocus(QObject):
             if key == _Key.Key_Escape:
                 self._set_tabbing(False)
                 self.left.emit()
-                return True
             return key in _ENTER and _press(widget)
         return False
 
     def _follow(self, _: QWidget | None, widget: QWidget | None) -> None:
+        if widget and isinstance(widget.window(), QFileDialog):
+            widget = None  # it has its own use for Enter
         if widget and widget.window().windowType() == Qt.WindowType.Popup:
             return  # an open list or menu gives the focus back
         if self._focused and isValid(self._focused):

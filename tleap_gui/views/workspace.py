@@ -99,7 +99,9 @@ class Workspace(QSplitter):
 
     @property
     def shown(self) -> QWidget | None:
-        """The tab on screen, or what stands in for the tabs."""
+        """The tab on screen, or what stands in for the tabs. While bars are drawn, their panel."""
+        if self.on_video and self.studio.bars.active:
+            return self.video_page.bar_panel
         return self.tabs.currentWidget() if self.studio.session.videos else self._main.currentWidget()
 
     def show_demo(self) -> DemoPage:

@@ -1,6 +1,6 @@
 """A table whose first column stays in view while the others scroll."""
 
-from PySide6.QtCore import QAbstractItemModel, Qt
+from PySide6.QtCore import QAbstractItemModel, QModelIndex, Qt
 from PySide6.QtWidgets import QTableView, QWidget
 
 from tleap_gui.widgets import column, grid
@@ -33,10 +33,12 @@ class PinnedTable(QWidget):
         self.view.horizontalHeader().geometriesChanged.connect(self._pin)
         self.view.verticalScrollBar().rangeChanged.connect(self._pin)
         self.view.horizontalScrollBar().rangeChanged.connect(self._pin)
-        self.view.selectionModel().currentChanged.connect(
-            lambda cell: self.view.hasFocus() and self.view.scrollTo(cell)
-        )
+        self.view.selectionModel().currentChanged.connect(self._follow_keys)
         model.modelReset.connect(self._pin)
+
+    def _follow_keys(self, cell: QModelIndex) -> None:
+        if self.view.hasFocus():
+            self.view.scrollTo(cell)
 
     def _show_order(self, number: int, order: Qt.SortOrder) -> None:
         for view in (self.view, self.pinned):

@@ -95,10 +95,9 @@ class NextStep(QFrame):
         return None
 
     def _first_model(self) -> Advice | None:
-        need = needs.for_video(self._studio)
-        return need and Advice(
-            need.text, {t: self._actions[name].trigger for t, name in need.commands.items()}, "first"
-        )
+        if not (need := needs.for_video(self._studio)):
+            return None
+        return Advice(need.text, {title: self._actions[own].trigger for title, own in need.commands.items()}, "first")
 
     def _adopt(self, preset: str) -> None:
         self._studio.session.set_skeleton(load_skeleton(preset))
