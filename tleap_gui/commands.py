@@ -102,8 +102,11 @@ def _theme(name: str, text: str) -> Command[MainWindow]:
     return Command(f"{name}_theme", text, lambda w: w.set_theme(name), _always, checked=lambda w: w.theme == name)
 
 
-def _nudge(way: str, x: int, y: int) -> Command[MainWindow]:
-    return Command(f"nudge_{way}", f"Nudge the point {way}", lambda w: w.editor.nudge((x, y)), _editable, (f"Alt+{way.title()}",))  # fmt: skip
+def _nudges(name: str, text: str, modifiers: str, pixels: int) -> list[Command[MainWindow]]:
+    def command(way: str, x: int, y: int) -> Command[MainWindow]:
+        return Command(f"{name}_{way}", text.format(way), lambda w: w.canvas.nudge((x, y)), _editable, (f"{modifiers}+{way.title()}",))  # fmt: skip
+
+    return [command("left", -pixels, 0), command("right", pixels, 0), command("up", 0, -pixels), command("down", 0, pixels)]  # fmt: skip
 
 
 # fmt: off
@@ -144,10 +147,12 @@ MENUS: Menus[MainWindow] = {
         Command("absent", "Mark the point absent", lambda w: w.editor.toggle_absent(), _editable, ("O",), "absent", "Absent"),
         Command("remove_point", "Remove the point's label, or the bar", lambda w: w.studio.delete(), _video, ("Del", "Backspace")),
         None,
-        _nudge("left", -1, 0), _nudge("right", 1, 0), _nudge("up", 0, -1), _nudge("down", 0, 1),
+        *_nudges("nudge", "Nudge the point {}", "Alt", 1),
+        *_nudges("move", "Move the point 10 pixels {}", "Alt+Shift", 10),
         None,
         Command("next_point", "Place the next keypoint", lambda w: w.editor.select_next(1), _editable, ("Down",)),
         Command("previous_point", "Place the previous keypoint", lambda w: w.editor.select_next(-1), _editable, ("Up",)),
+        Command("turn_guide", "Turn the drawing of the animal round", lambda w: w.studio.guide.turn_round(), _video, ("Shift+G",), "exchange"),
         Command("deselect", "Select nothing", lambda w: w.studio.escape(), _playable, ("Esc",)),
     ],
     "&Animals": [
@@ -255,6 +260,7 @@ KEY_PRESETS: dict[str, dict[str, tuple[str, ...]]] = {
         "previous_video": ("Alt+Shift+Left", "PgUp"),
         "next_video": ("Alt+Shift+Right", "PgDown"),
         **{f"nudge_{way}": (f"Shift+{way.title()}",) for way in ("left", "right", "up", "down")},
+        **{f"move_{way}": (f"Ctrl+Shift+{way.title()}",) for way in ("left", "right", "up", "down")},
         "go_to": ("Ctrl+J",),
         "add_animal": ("Ctrl+I",),
         "import": ("Ctrl+Shift+I",),

@@ -28,7 +28,7 @@ _ABOUT = (
 
 def edit_skeleton(parent: QWidget, studio: Studio) -> None:
     skeleton = studio.session.project.require_skeleton()
-    SkeletonDialog(parent, skeleton, studio.session.set_skeleton, studio.overview.example).open()
+    SkeletonDialog(parent, skeleton, studio.session.set_skeleton, studio.guide.example_xy).open()
 
 
 def relink(parent: QWidget, session: Session) -> None:

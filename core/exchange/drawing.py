@@ -55,7 +55,8 @@ class PosePainter:
         points, answers = _fixed(pose.xy), _fixed(predicted)
         for a, b in (edge for edge in self._edges if known[edge[0]] and known[edge[1]]):
             colour = _rgb(track.colour if track else colours.edge_colour(self._colours[a], self._colours[b]))
-            cv2.line(image, points[a], points[b], colour, width, cv2.LINE_AA, _SHIFT)
+            for ink, thickness in ((_INK, width + 2), (colour, width)):
+                cv2.line(image, points[a], points[b], ink, thickness, cv2.LINE_AA, _SHIFT)
         apart = np.linalg.norm(predicted - pose.xy, axis=1) > radius
         for point in np.flatnonzero(has_position(predicted) & (~pose.labelled | apart)).tolist():
             colour = _rgb(colours.UNSURE if confidence[point] < colours.LOW_CONFIDENCE else self._colours[point])

@@ -10,7 +10,8 @@ from core.pose.skeleton import Keypoint, Link, Skeleton, name_key
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+|\d+")
 _NOSES = ("nose", "nostril", "snout", "muzzle", "nosetip", "mouth", "beak")
 _CROWNS = ("poll", "forehead", "headtop", "tophead", "crown", "ear", "earbase", "head")
-_LEG_PARTS = ("hoof", "fetlock", "hock", "knee", "withers", "carp", "tars", "elbow", "ankle")
+_HOOFED_PARTS = ("hoof", "fetlock", "hock", "withers")
+_LEG_PARTS = (*_HOOFED_PARTS, "knee", "carp", "tars", "elbow", "ankle")
 
 
 def guess_skeleton(name: str, keypoints: Sequence[str], edges: Sequence[tuple[str, str]] = ()) -> Skeleton:
@@ -41,6 +42,13 @@ def mirror_order(skeleton: Skeleton) -> tuple[int, ...] | None:
     for left, right in skeleton.columns(skeleton.pairs):
         order[left], order[right] = right, left
     return tuple(order)
+
+
+def is_side_on(skeleton: Skeleton) -> bool:
+    """As the skeleton says, or else if it has the parts of a large animal's legs, which show only from the side."""
+    if skeleton.view:
+        return skeleton.view == "side"
+    return any(part in name for name in map(name_key, skeleton.names) for part in _HOOFED_PARTS)
 
 
 def name_words(name: str) -> list[str]:

@@ -5,11 +5,8 @@ from importlib.resources import files
 from pathlib import Path
 
 import msgspec
-import numpy as np
 
 from core.errors import TleapError
-from core.pose.arrays import Floats
-from core.pose.geometry import bounds
 from core.pose.skeleton import Skeleton
 
 QUADRUPED = "quadruped"
@@ -38,15 +35,3 @@ def matching_preset(names: Sequence[str]) -> Skeleton | None:
         if len(names) == len(skeleton) and set(map(skeleton.find, names)) == set(range(len(skeleton))):
             return skeleton
     return None
-
-
-def example_pose(skeleton: Skeleton, labelled: Floats | None = None) -> Floats:
-    """For a picture of the skeleton: a preset's drawing, else the labelled pose. Other keypoints go in a row below."""
-    known = np.empty((0, 2)) if labelled is None else labelled[: len(skeleton)]
-    if skeleton.name in PRESETS and skeleton.extends(load_skeleton(skeleton.name).ids):
-        known = np.array(
-            msgspec.json.decode((files("resources") / "skeletons" / "examples.json").read_bytes())[skeleton.name]
-        )
-    (left, top), (right, bottom) = bounds(known) if len(known) > 1 else np.array([(0, 0), (1, 1)])
-    x = np.linspace(left, right, len(skeleton) - len(known))
-    return np.concatenate([known, np.column_stack([x, np.full_like(x, bottom + (bottom - top) / 5)])])

@@ -91,7 +91,7 @@ def test_nudging_moving_turning_and_copying_a_pose(window, hands, opened):
 def test_a_second_animal_beside_the_predicted_one_stays_apart(window, hands, opened):
     hands.key(Key.Key_A)
     for xy in XY + (7, 0):
-        assert window.workspace.video_page.keypoints.picture.current == window.editor.to_place
+        assert window.workspace.video_page.keypoints.guide.picture.current == window.editor.to_place
         hands.click(window.canvas, hands.on_screen(xy))
     (added,) = hands.stored(0).poses
     assert added.xy == pytest.approx(XY + (7, 0), abs=0.1) and added.scored.all()

@@ -16,10 +16,11 @@ from core.learning.training import few_labels
 from core.learning.training.proposals import choose_runs, consistent_poses
 from core.media.writing import write_video
 from core.pose import networks
+from core.pose.figures import drawn_figure
 from core.pose.labels import FrameLabels
 from core.pose.models import TrainSettings
 from core.pose.naming import guess_skeleton
-from core.pose.presets import example_pose, load_skeleton
+from core.pose.presets import load_skeleton
 from core.pose.splits import Split
 from core.project import starter
 from core.synthetic.clips import Walk, write_walk
@@ -122,7 +123,7 @@ def mice(project, tmp_path):
 def test_which_trainings_begin_with_the_starter(project, tmp_path, skeleton, frames, settings, from_starter, validated):
     project.set_skeleton(chosen := load_skeleton(skeleton))
     imported(project, write_numbered(tmp_path / "a.mp4", 200))
-    labels = FrameLabels((pose(example_pose(chosen)),))
+    labels = FrameLabels((pose(drawn_figure(chosen).xy),))
     project.put_labels("Label", project.videos()[0].id, dict.fromkeys(range(0, 5 * frames, 5), labels))
     job = prepare_training(project, settings)
     assert (job.from_starter, bool(job.snapshot.validation)) == (from_starter, validated)

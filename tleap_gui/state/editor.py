@@ -15,7 +15,7 @@ from core.pose.detections import Detections
 from core.pose.final import FinalFrame, final_poses
 from core.pose.geometry import has_position
 from core.pose.identity import centres, find_again
-from core.pose.labels import FrameLabels, Pose
+from core.pose.labels import FrameLabels, Origin, Pose
 from core.pose.splits import Split
 from core.pose.table import PoseTable
 from core.pose.tracks import MAIN_TRACK, UNTRACKED
@@ -126,6 +126,18 @@ class Editor(QObject):
         return next((point for point in waiting if point >= after), waiting[0] if waiting else None)
 
     @property
+    def asked_for(self) -> bool:
+        """The user chose `to_place` by its name."""
+        return self._chosen == "list" and self.to_place is not None
+
+    @property
+    def placing(self) -> bool:
+        """A click is for `to_place`, even on another point: it was asked for or just removed, or is next in turn."""
+        pose, point = self.pose, self.to_place
+        clicked_in = bool((pose.origin[pose.positioned] == Origin.PLACED).all())
+        return point is not None and (point == self.selected or clicked_in)
+
+    @property
     def target(self) -> PointIndex | None:
         """The point that keys act on."""
         return self.hovered or (None if self.selected is None else PointIndex(self.animal, self.selected))
@@ -146,6 +158,7 @@ class Editor(QObject):
         if self.animal < len(self.poses) and self.pose.track != UNTRACKED:
             self._track = self.pose.track
         self.focus = spot.point if spot else self.focus
+        self.hovered = None if to_place else self.hovered
         self._chosen = None if spot is None else "list" if to_place else "picture"
         self.changed.emit()
 
@@ -215,7 +228,10 @@ class Editor(QObject):
     def nudge(self, pixels: tuple[float, float]) -> None:
         spot = self.target
         if spot and spot.animal < len(self.poses) and has_position(xy := self.poses[spot.animal].xy[spot.point]):
-            self.place(spot, tuple(xy + pixels))
+            assert self._player.picture is not None
+            info = self._player.picture.media.info
+            # A label may have come from outside the frame, but no key takes one there.
+            self.place(spot, tuple((xy + pixels).clip(xy.clip(max=0), np.maximum(xy, (info.width, info.height)))))
         else:
             self._session.notice.emit(_NO_POINT)
 

@@ -41,8 +41,6 @@ class TimelineData(QObject):
         self.presence = Presence()
         self.tracks: list[int] = []
         """Those that have a pose, in the order of their names. UNTRACKED comes last, if it stands beside named ones."""
-        self.example: Floats | None = None
-        """A whole pose of this project: a labelled one if there is any, else a predicted one."""
         self.traced: tuple[int, tuple[int, ...]] = UNTRACKED, ()
         """A track, and some of its keypoints."""
         self.traces: Floats = np.zeros((2, 0, 0), np.float32)
@@ -175,13 +173,8 @@ class TimelineData(QObject):
         if traced == self.traced:
             self.traces[..., chunk.start : chunk.stop] = xy
 
-    def _checker_fitted(self, found: tuple[PoseChecker, Floats | None]) -> None:
-        self._checker, self.example = found
-        first = self._predicted.first_found
-        if self.example is None and first is not None:
-            table = self._predicted.during(range(first, first + _SAMPLE_FRAMES)).table
-            whole = table.rows(np.asarray(table.placed.all(axis=1)))
-            self.example = whole.xy[whole.score.argmax()] if len(whole) else None
+    def _checker_fitted(self, checker: PoseChecker) -> None:
+        self._checker = checker
 
     def _checked(self, chunk: range, found: Flags) -> None:
         if chunk not in self._unchecked:
@@ -215,11 +208,10 @@ def _check(checker: PoseChecker, video: Video, found: Detections, project: Proje
     return checker.check(project.video_labels(video.id, found.frames), found, video.info)
 
 
-def _fit_checker(skeleton: Skeleton, project: Project) -> tuple[PoseChecker, Floats | None]:
+def _fit_checker(skeleton: Skeleton, project: Project) -> PoseChecker:
     labels: Labels = {}
     for video in project.labelled_counts():
         if (wanted := _SAMPLE_FRAMES - sum(map(len, labels.values()))) > 0:
             frames = [frame for frame, mark in project.marks(video).items() if mark > Mark.INTERPOLATED]
             labels[video] = {n: project.frame_labels(video, n) for n in frames[:: len(frames) // wanted + 1]}
-    poses = (pose for frames in labels.values() for found in frames.values() for pose in found.poses)
-    return PoseChecker(skeleton, labels), next((pose.xy for pose in poses if pose.positioned.all()), None)
+    return PoseChecker(skeleton, labels)

@@ -9,6 +9,7 @@ from tleap_gui.state.bars import BarEditor
 from tleap_gui.state.display import DisplayOptions
 from tleap_gui.state.editor import Editor
 from tleap_gui.state.familiarity import Familiarity
+from tleap_gui.state.guide import Guide
 from tleap_gui.state.jobs import Jobs
 from tleap_gui.state.lameness import Lameness
 from tleap_gui.state.linking import LinkRequests
@@ -41,6 +42,7 @@ class Studio:
         self.predicted = PredictionCache(self.session)
         self.overview = TimelineData(self.session, self.predicted)
         self.editor = Editor(self.session, self.player, self.predicted)
+        self.guide = Guide(self.session, self.editor)
         self.repairs = Repairs(self.session, self.player, self.editor)
         self.jobs = Jobs(self.session, self.player, self.predicted)
         self.proofreading = Proofreading(self.session, self.player, self.editor, self.predicted, self.overview)

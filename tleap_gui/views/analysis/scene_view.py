@@ -21,7 +21,8 @@ from tleap_gui.state.studio import Studio
 from tleap_gui.views.analysis.event_strip import event_colours
 from tleap_gui.views.analysis.scene_tool import SceneTool
 from tleap_gui.views.common.chart_saving import ChartData
-from tleap_gui.views.common.overlay import Overlay, caption
+from tleap_gui.views.common.marks import caption
+from tleap_gui.views.common.overlay import Overlay
 from tleap_gui.views.common.picture_view import PictureView
 from tleap_gui.views.labelling.name_tags import NameTags
 

@@ -8,17 +8,18 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
+from core.pose.anatomy import limb_chains
 from core.pose.arrays import Floats, Mask
-from core.pose.colours import LOW_CONFIDENCE, MIDDLE, UNSURE, edge_colour, keypoint_colours
+from core.pose.colours import MIDDLE, edge_colour, keypoint_colours
 from core.pose.geometry import has_position
 from core.pose.labels import Pose, State
 from core.pose.skeleton import Skeleton
 from tleap_gui import theme
+from tleap_gui.views.common import marks
+from tleap_gui.views.common.marks import INK, RADIUS, diamond, disc, outlined_lines
 
-RADIUS = 4.5
-_DIAMOND = 6.0
 _UNTURN = np.sqrt(0.5) * np.array([[1, -1], [1, 1]])
-INK = QColor(10, 10, 12, 210)
+_LETTER_GAP = 24
 
 
 class Overlay:
@@ -26,7 +27,7 @@ class Overlay:
         self._painter = painter
         self._to_screen = to_screen
         self._edges = skeleton.columns(skeleton.edges)
-        self._names = skeleton.titles
+        self._skeleton, self._names = skeleton, skeleton.titles
         self._colours = keypoint_colours(skeleton)
 
     def pose(self, pose: Pose, confidence: Floats | None = None, colour: str = "") -> None:
@@ -68,8 +69,7 @@ class Overlay:
             miss = QLineF(labels[point], answers[point])
             if miss.length() > RADIUS:
                 self._painter.setOpacity(0.8 * opacity)
-                self._painter.setPen(QPen(QColor(self._colours[point]), 1, Qt.PenStyle.DotLine))
-                self._painter.drawLine(miss)
+                outlined_lines(self._painter, [miss], self._colours[point], Qt.PenStyle.DotLine, 1)
                 diamond(self._painter, answers[point], self._colours[point], float(confidence[point]), 0.75)
         self._painter.setOpacity(opacity)
 
@@ -78,12 +78,11 @@ class Overlay:
         steps, screen = has_position(xy[:-1] + xy[1:]), self._to_screen(xy)
         ends = np.concatenate([screen[:-1], screen[1:]], axis=2)
         for colour in set(self._colours):
-            self._painter.setPen(QPen(QColor(colour), 1.5))
             for age, (lines, known) in enumerate(
                 zip(ends, steps & (np.array(self._colours) == colour), strict=True), 1
             ):
                 self._painter.setOpacity(0.15 + 0.65 * age / len(ends))
-                self._painter.drawLines([QLineF(*line) for line in lines[known].tolist()])
+                outlined_lines(self._painter, [QLineF(*line) for line in lines[known].tolist()], colour, width=1)
         self._painter.setOpacity(1)
 
     def ghost(self, xy: Floats, earlier: bool) -> None:
@@ -99,28 +98,50 @@ class Overlay:
         for name, colour, point, known in zip(
             self._names, self._colours, self._points(xy), has_position(xy), strict=True
         ):
-            for ink, offset in ((INK, QPointF(10, 5)), (QColor(colour), QPointF(9, 4))) if known else ():
-                self._painter.setPen(ink)
-                self._painter.drawText(point + offset, name)
+            if known:
+                marks.outlined_text(self._painter, point + QPointF(9, 4), name, colour)
+
+    def sides(self, xy: Floats) -> None:
+        """An L or an R beyond the outer end of each limb."""
+        screen, known = self._to_screen(xy), has_position(xy)
+        for limb in limb_chains(self._skeleton) if known.sum() > 1 else ():
+            for text, joints in zip("LR", zip(*limb, strict=True), strict=True):
+                if own := [joint for joint in joints if known[joint]]:
+                    away = screen[own] - screen[known].mean(axis=0)
+                    order = np.linalg.norm(away, axis=1).argsort()
+                    way = away[order[-1]] - (away[order[0]] if len(own) > 1 else 0)
+                    centre = screen[own[order[-1]]] + _LETTER_GAP * way / max(float(np.hypot(*way)), 1e-6)
+                    marks.letter(self._painter, QPointF(*centre), self._colours[own[0]], text)
 
     def barred(self, xy: Floats, clean: Floats | None) -> None:
         """The prediction behind test bars, each point tied to where it was without them."""
         points, painter, known = self._points(xy), self._painter, has_position(xy)
-        painter.setPen(QPen(QColor(theme.BARRED), 1.5))
-        painter.drawLines([QLineF(points[a], points[b]) for a, b in self._edges if known[a] and known[b]])
+        edges = [QLineF(points[a], points[b]) for a, b in self._edges if known[a] and known[b]]
+        outlined_lines(painter, edges, theme.BARRED)
         if clean is not None:
-            painter.setPen(QPen(QColor(MIDDLE), 1, Qt.PenStyle.DotLine))
-            painter.drawLines([QLineF(*ends) for ends in zip(points, self._points(clean), strict=True)])
+            ties = [QLineF(*ends) for ends in zip(points, self._points(clean), strict=True)]
+            outlined_lines(painter, list(compress(ties, has_position(xy + clean))), MIDDLE, Qt.PenStyle.DotLine, 1)
         for point in compress(points, known):
-            square(painter, point)
+            marks.square(painter, point)
 
-    def highlight(self, xy: Floats, point: int, status: str) -> None:
+    def highlight(self, xy: Floats, point: int) -> None:
         centre = self._points(xy)[point]
         self._painter.setBrush(Qt.BrushStyle.NoBrush)
         for colour, width in ((INK, 3.5), (QColor("white"), 1.5)):
             self._painter.setPen(QPen(colour, width))
             self._painter.drawEllipse(centre, 11, 11)
-        caption(self._painter, centre + QPointF(14, -30), self._names[point] + status)
+
+    def caption(self, xy: Floats, point: int, status: str) -> None:
+        """A point's name and status, tied to it by a line, where it covers none of the pose's points and limbs."""
+        painter, text, screen = self._painter, f"{self._names[point]}: {status}", self._to_screen(xy)
+        ends, centre = screen[np.array(self._edges, int).reshape(-1, 2)], QPointF(*screen[point])
+        along = np.linspace(ends[:, 0], ends[:, 1], 8).reshape(-1, 2)
+        size, window = marks.caption_size(painter, text), QRectF(painter.window())
+        plate = marks.clear_place(size, centre, np.concatenate([screen, along]), window)
+        tie = QLineF(centre, QPointF(*screen[point].clip(plate.topLeft().toTuple(), plate.bottomRight().toTuple())))
+        if tie.length() > 12:
+            outlined_lines(painter, [QLineF(tie.pointAt(12 / tie.length()), tie.p2())], MIDDLE, width=0.8)
+        marks.caption(painter, plate.topLeft(), text)
 
     def _points(self, xy: Floats) -> list[QPointF]:
         return [QPointF(x, y) for x, y in np.nan_to_num(self._to_screen(xy)).tolist()]
@@ -134,59 +155,10 @@ class Overlay:
                     QLineF(points[a], points[b])
                 )
         for (ink, style), own in lines.items():
-            for pen in (QPen(QColor(0, 0, 0, 130 if colour else 80), 3), QPen(QColor(ink), 1.5, style)):
-                self._painter.setPen(pen)
-                self._painter.drawLines(own)
+            outlined_lines(self._painter, own, ink, style)
 
     def _marks(self, screen: Floats, colour: str, cap: Qt.PenCapStyle, size: float) -> None:
         points = QPolygonF([QPointF(x, y) for x, y in screen.tolist()])
         for ink, width in ((INK, size + 2), (QColor(colour), size)):
             self._painter.setPen(QPen(ink, width, c=cap))
             self._painter.drawPoints(points)
-
-
-def disc(painter: QPainter, centre: QPointF, colour: str, occluded: bool = False, radius: float = RADIUS) -> None:
-    """A label. An occluded one is half dark."""
-    painter.setPen(QPen(INK, 1.2))
-    painter.setBrush(QColor(colour))
-    painter.drawEllipse(centre, radius + 0.5, radius + 0.5)
-    if occluded:
-        inner = radius - 1.2
-        painter.setBrush(INK)
-        painter.drawPie(QRectF(centre.x() - inner, centre.y() - inner, 2 * inner, 2 * inner), 90 * 16, 180 * 16)
-
-
-def diamond(painter: QPainter, centre: QPointF, colour: str, confidence: float, scale: float = 1) -> None:
-    """A prediction. An unsure one gets a ring, which widens as the confidence falls."""
-    reach = scale * _DIAMOND
-    corners = QPolygonF([centre + QPointF(x, y) * reach for x, y in ((1, 0), (0, 1), (-1, 0), (0, -1))])
-    if confidence < LOW_CONFIDENCE:
-        glow, radius = QColor(UNSURE), reach + 3 + 7 * (1 - confidence / LOW_CONFIDENCE)
-        painter.setPen(QPen(glow, 1.5))
-        glow.setAlpha(70)
-        painter.setBrush(glow)
-        painter.drawEllipse(centre, radius, radius)
-    painter.setBrush(Qt.BrushStyle.NoBrush)
-    for pen in (QPen(INK, 3.4), QPen(QColor(colour), 1.7)):
-        painter.setPen(pen)
-        painter.drawPolygon(corners)
-
-
-def square(painter: QPainter, centre: QPointF) -> None:
-    """A prediction behind test bars."""
-    painter.setPen(QPen(INK, 1.2))
-    painter.setBrush(QColor(theme.BARRED))
-    painter.drawRect(QRectF(centre.x() - 3.5, centre.y() - 3.5, 7, 7))
-
-
-def caption(painter: QPainter, corner: QPointF, text: str, colour: str = MIDDLE) -> None:
-    """Text on a dark plate, kept inside the widget."""
-    metrics = painter.fontMetrics()
-    plate = QRectF(corner.x(), corner.y(), metrics.horizontalAdvance(text) + 14, metrics.height() + 6)
-    plate.moveLeft(max(min(plate.left(), painter.window().width() - plate.width()), 0))
-    plate.moveTop(max(plate.top(), 0))
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(INK)
-    painter.drawRoundedRect(plate, 4, 4)
-    painter.setPen(QColor(colour))
-    painter.drawText(plate, Qt.AlignmentFlag.AlignCenter, text)

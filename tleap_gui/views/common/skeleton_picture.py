@@ -1,18 +1,27 @@
-"""A small picture of the skeleton, with a ring on the keypoint that comes next."""
+"""The keypoints on a drawing or a photograph of the animal, with a ring on the one that comes next."""
+
+from dataclasses import replace
+from functools import lru_cache
+from string import Template
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QResizeEvent, QTransform
+from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QWidget
 
 from core.pose.arrays import Floats, Mask
-from core.pose.colours import LEFT, RIGHT, keypoint_colours
-from core.pose.geometry import bounds
-from core.pose.presets import example_pose
+from core.pose.colours import MIDDLE, keypoint_colours
+from core.pose.figures import Figure, Stance, drawn_figure, plain_figure
+from core.pose.geometry import bounds, has_position
 from core.pose.skeleton import Skeleton
 from tleap_gui import theme
+from tleap_gui.views.common.marks import INK, disc, outlined_lines
 
-_MARGIN = 16
+_MARGIN, _REACH = 8, 16
+_PARTS = "coat", "far", "patch", "pink", "dark", "line"
+_DARK_COAT = "#646c79", "#3c414b", "#49505b", "#8b6d73", "#14161a", "#98a0ad"
+_LIGHT_COAT = "#ffffff", "#c5ccd6", "#dde1e8", "#f0cfd0", "#565e6b", "#6b7380"
 
 
 class SkeletonPicture(QWidget):
@@ -21,54 +30,110 @@ class SkeletonPicture(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._skeleton: Skeleton | None = None
-        self._xy: Floats = np.zeros((0, 2))
+        self.figure: Figure | None = None
+        self.stance = Stance()
         self._labelled: Mask | None = None
         self.current: int | None = None
+        self._backdrop: QPixmap | None = None
         self.setMinimumHeight(104)
+        theme.signals.changed.connect(self._invalidate)
 
     def show_skeleton(self, skeleton: Skeleton | None, example: Floats | None) -> None:
-        self._skeleton = skeleton
-        if skeleton:
-            self._xy = example_pose(skeleton, example)
-        self.update()
+        """Every keypoint: on its preset's drawing, or else as in the example pose."""
+        figure = None
+        if skeleton and (drawn := drawn_figure(skeleton)):
+            figure = replace(drawn, xy=plain_figure(skeleton, drawn.xy).xy, view=None)
+        elif skeleton:
+            figure = plain_figure(skeleton, example)
+        self.show_figure(skeleton, figure, Stance())
+
+    def show_figure(self, skeleton: Skeleton | None, figure: Figure | None, stance: Stance) -> None:
+        if (skeleton, figure, stance) != (self._skeleton, self.figure, self.stance):
+            self._skeleton, self.figure, self.stance = skeleton, figure, stance
+            self._invalidate()
 
     def show_state(self, labelled: Mask | None, current: int | None) -> None:
         if current != self.current or not np.array_equal(np.asarray(labelled), np.asarray(self._labelled)):
             self._labelled, self.current = labelled, current
             self.update()
 
+    def points(self) -> dict[int, QPointF]:
+        """Where each keypoint that the figure shows is, in the widget."""
+        if not (self._skeleton and self.figure):
+            return {}
+        xy, transform = self.figure.points(self._skeleton, self.stance), self._transform(self.figure)
+        return {point: transform.map(QPointF(*xy[point])) for point in np.flatnonzero(has_position(xy)).tolist()}
+
     def paintEvent(self, _: QPaintEvent) -> None:
-        if self._skeleton is None:
+        if not (self._skeleton and self.figure):
             return
-        points, colours = (
-            [QPointF(x, y) for x, y in self._on_screen().tolist()],
-            keypoint_colours(self._skeleton, theme.ui.muted),
-        )
+        points, colours = self.points(), keypoint_colours(self._skeleton)
+        self._backdrop = self._backdrop or self._draw_backdrop(self._skeleton, self.figure)
         with QPainter(self) as painter:
+            painter.drawPixmap(0, 0, self._backdrop)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(QPen(QColor(theme.ui.faint), 1.2))
-            painter.drawLines([QLineF(points[a], points[b]) for a, b in self._skeleton.columns(self._skeleton.edges)])
-            for number, (point, colour) in enumerate(zip(points, colours, strict=True)):
-                done = self._labelled is None or self._labelled[number : number + 1].any()
-                painter.setPen(QPen(QColor(colour), 1.5))
-                painter.setBrush(QColor(colour if done else theme.ui.window))
-                painter.drawEllipse(point, 3.2, 3.2)
-            if self.current is not None and self.current < len(points):
-                painter.setPen(QPen(QColor(theme.ui.text), 2))
+            for number, point in points.items():
+                disc(painter, point, colours[number], radius=3)
+                if not (self._labelled is None or self._labelled[number : number + 1].any()):
+                    disc(painter, point, INK.name(), radius=0.8)  # hollow until it is labelled
+            if self.current in points:
                 painter.setBrush(Qt.BrushStyle.NoBrush)
-                painter.drawEllipse(points[self.current], 8, 8)
-            sides = (("Its left", LEFT, Qt.AlignmentFlag.AlignLeft), ("Its right", RIGHT, Qt.AlignmentFlag.AlignRight))
-            for text, colour, corner in sides if self._skeleton.pairs else ():
-                painter.setPen(QColor(colour).darker(100 if theme.ui == theme.DARK else 150))
-                painter.drawText(self.rect().adjusted(4, 0, -4, 0), corner | Qt.AlignmentFlag.AlignBottom, text)
+                for pen in (QPen(INK, 4.5), QPen(QColor("white"), 2.2)):
+                    painter.setPen(pen)
+                    painter.drawEllipse(points[self.current], 8, 8)
+
+    def resizeEvent(self, _: QResizeEvent) -> None:
+        self._invalidate()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self._skeleton:
-            apart = np.linalg.norm(self._on_screen() - event.position().toTuple(), axis=1)
-            if apart.min() < _MARGIN:
-                self.clicked.emit(int(apart.argmin()))
+        apart = {number: QLineF(point, event.position()).length() for number, point in self.points().items()}
+        if min(apart.values(), default=_REACH) < _REACH:
+            self.clicked.emit(min(apart, key=apart.__getitem__))
 
-    def _on_screen(self) -> Floats:
-        box, room = bounds(self._xy), np.array([self.width(), self.height()])
-        scale = ((room - (6 * _MARGIN, _MARGIN + 4)) / np.ptp(box, axis=0).clip(min=1e-6)).min()
-        return (self._xy - box.mean(axis=0)) * scale + room / 2
+    def _invalidate(self) -> None:
+        self._backdrop = None
+        self.update()
+
+    def _draw_backdrop(self, skeleton: Skeleton, figure: Figure) -> QPixmap:
+        pixmap = QPixmap(self.size() * self.devicePixelRatio())
+        pixmap.setDevicePixelRatio(self.devicePixelRatio())
+        pixmap.fill(Qt.GlobalColor.transparent)
+        with QPainter(pixmap) as painter:
+            painter.setRenderHints(QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform)
+            painter.setTransform(self._transform(figure))
+            if figure.svg:
+                drawing = _drawing(figure.svg, theme.ui == theme.DARK)
+                drawing.render(painter, drawing.viewBoxF())
+                return pixmap
+            if figure.photo:
+                pixels = figure.photo.image
+                height, width = pixels.shape[:2]
+                image = QImage(pixels.data, width, height, pixels.strides[0], QImage.Format.Format_RGB888)
+                painter.drawImage(_rect(figure.photo.box), image)
+            painter.resetTransform()
+            at = self.points()
+            edges = [QLineF(at[a], at[b]) for a, b in skeleton.columns(skeleton.edges) if a in at and b in at]
+            outlined_lines(painter, edges, MIDDLE, width=1)
+        return pixmap
+
+    def _transform(self, figure: Figure) -> QTransform:
+        """From the figure to the widget. One that turns keeps its size, whichever way it points."""
+        box = _rect(bounds(figure.xy))
+        if figure.svg:
+            box |= _drawing(figure.svg, theme.ui == theme.DARK).viewBoxF()
+        elif figure.photo:
+            box = _rect(figure.photo.box)
+        size = np.full(2, max(box.size().toTuple())) if figure.view == "top" else np.array(box.size().toTuple())
+        scale = float(((np.array(self.size().toTuple()) - _MARGIN * (1 if figure.svg else 2)) / size.clip(1e-6)).min())
+        transform = QTransform().translate(self.width() / 2, self.height() / 2).rotate(self.stance.degrees)
+        return transform.scale(-scale if self.stance.mirrored else scale, scale).translate(*(-box.center()).toTuple())
+
+
+def _rect(box: Floats) -> QRectF:
+    return QRectF(*(QPointF(*corner) for corner in box.tolist()))
+
+
+@lru_cache
+def _drawing(svg: str, dark: bool) -> QSvgRenderer:
+    colours = dict(zip(_PARTS, _DARK_COAT if dark else _LIGHT_COAT, strict=True))
+    return QSvgRenderer(Template(svg).substitute(colours).encode())

@@ -9,19 +9,18 @@ from PySide6.QtGui import QAction, QCursor, QMouseEvent, QPainter, QWheelEvent
 
 from core.pose.arrays import Floats
 from core.pose.detections import overlap
-from core.pose.geometry import bounds, has_position
+from core.pose.geometry import bounds, has_position, within
 from core.pose.identity import centres
 from core.pose.labels import Pose
 from core.pose.tracks import MAIN_TRACK, UNTRACKED
 from core.review.shape import median
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.common.overlay import Overlay, caption
+from tleap_gui.views.common.overlay import Overlay
 from tleap_gui.views.common.picture_view import PictureView
-from tleap_gui.views.labelling.canvas_notes import canvas_notes
 from tleap_gui.views.labelling.name_tags import NameTags
 from tleap_gui.views.labelling.point_text import point_status
 from tleap_gui.views.labelling.point_tool import WHOLE_POSE, PointTool
-from tleap_gui.views.labelling.visual_aids import adjusted, paint_heat, paint_magnifier
+from tleap_gui.views.labelling.visual_aids import adjusted, paint_heat, paint_locator, paint_magnifier
 from tleap_gui.views.occlusion.bar_tool import BarTool
 
 _TRAIL_FRAMES = 12
@@ -44,6 +43,8 @@ class Canvas(PictureView):
         self._wheeled = 0
         self._entry: int | None = None
         self._reveal = False
+        self._seeking = False
+        """A video has been opened, and has shown no pose yet."""
         self.setMouseTracking(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -61,6 +62,9 @@ class Canvas(PictureView):
             self.zoom_to(bounds(self._editor.pose.xy))
         elif self.underMouse():
             self.zoom_by(_POINTER_ZOOM, QPointF(self.mapFromGlobal(QCursor.pos())))
+
+    def nudge(self, pixels: tuple[float, float]) -> None:
+        self._points.nudge(pixels)
 
     def beside_animal(self) -> QPoint:
         """Where a menu about the selected animal may open without hiding it."""
@@ -86,8 +90,8 @@ class Canvas(PictureView):
             self._paint_comparison(painter, overlay, poses)
         else:
             self._paint_poses(painter, overlay, poses)
-        for line, (text, colour) in enumerate(canvas_notes(studio, self._actions)):
-            caption(painter, QPointF(8, 8 + 28 * line), text, colour)
+        if self.zoomed and not self._shows(editor.pose.xy):
+            paint_locator(painter, self)
         if self._points.dragged_to is not None:
             paint_magnifier(painter, self, self._points.dragged_to)
 
@@ -96,7 +100,8 @@ class Canvas(PictureView):
             super().mousePressEvent(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if not self._bars.active and self.tags.animal_at(event.position()) == self._editor.animal:
+        on_name = self.tags.animal_at(event.position()) == self._editor.animal
+        if on_name and not (self._bars.active or self._editor.placing):
             self._actions["rename"].trigger()
         else:
             self.mousePressEvent(event)
@@ -158,13 +163,17 @@ class Canvas(PictureView):
             pose, predicted = poses[editor.animal], editor.predicted(editor.animal)
             if predicted:
                 overlay.overruled(pose, *predicted)
+            if not editor.placing:  # a letter could lie where the next point goes
+                overlay.sides(pose.xy)
             overlay.pose(pose, predicted[1] if predicted else None, tracks[editor.animal].colour if named else "")
         if "names" in self._display.on and editor.animal < len(poses):
             overlay.names(poses[editor.animal].xy)
         spot = self._points.held or editor.target
         if spot and spot.animal < len(poses) and has_position(poses[spot.animal].xy[spot.point]):
-            status = "" if self._points.dragged_to is not None else f": {point_status(editor, spot).lower()}"
-            overlay.highlight(poses[spot.animal].xy, spot.point, status)
+            overlay.highlight(poses[spot.animal].xy, spot.point)
+            # Where the points that are still to be placed will go is unknown, so no place is safe for a caption.
+            if spot == editor.hovered and not (editor.placing or self._points.held):
+                overlay.caption(poses[spot.animal].xy, spot.point, point_status(editor, spot).lower())
 
     def _paint_comparison(self, painter: QPainter, overlay: Overlay, poses: list[Pose]) -> None:
         """Draw the predictions with and without test bars, over dimmed labels."""
@@ -180,8 +189,7 @@ class Canvas(PictureView):
             overlay.barred(xy, None if same is None else found[same])
 
     def _video_opened(self) -> None:
-        if not self._following:
-            self.fit()
+        self._seeking = True
 
     def _frame_shown(self) -> None:
         self._points.cancel()  # a drag belongs to its frame
@@ -189,6 +197,9 @@ class Canvas(PictureView):
         self._centred = False
         self._follow()
         review, xy = self._studio.review, self._editor.pose.xy
+        if self.image is None:
+            return
+        self._seek_animal()
         # The queue's next frame has the animal somewhere else, which a zoomed view must not hide.
         if review.position is not None and review.position != self._entry and review.here == review.position:
             self._entry, centre = review.position, review.entries[review.position].centre
@@ -202,7 +213,19 @@ class Canvas(PictureView):
         self._frame_shown()
 
     def _look_for(self, xy: Floats) -> None:
-        self.centre_on(bounds(xy).mean(axis=0)) if has_position(xy).any() else self.fit()
+        if has_position(xy).any():
+            self.centre_on(bounds(xy).mean(axis=0))
+
+    def _seek_animal(self) -> None:
+        """A new video keeps the zoom, but its animal may be elsewhere. Its predictions can come after its picture."""
+        xy = self._editor.pose.xy
+        if self._seeking and self.image and has_position(xy).any():
+            self._seeking = False
+            if not self._shows(xy):
+                self._look_for(xy)
+
+    def _shows(self, xy: Floats) -> bool:
+        return bool(within(self.to_screen(xy), self.size().toTuple()).any())
 
     def _show_picture(self) -> None:
         video, picture = self._studio.session.video, self._studio.player.picture
@@ -244,6 +267,7 @@ class Canvas(PictureView):
         self._centred |= editor.selected is not None and not len(editor.frame.detections)
         placing = shape.ArrowCursor if editor.to_place is None else shape.CrossCursor
         if not self._bars.active:
-            self.setCursor(shape.PointingHandCursor if editor.hovered else placing)
+            self.setCursor(shape.PointingHandCursor if editor.hovered and not editor.placing else placing)
+        self._seek_animal()
         self._follow()
         self.update()

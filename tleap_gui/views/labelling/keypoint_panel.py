@@ -1,7 +1,9 @@
 """The keypoints of the animal being worked on, and which of them training will use."""
 
+from collections.abc import Mapping
+
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QColor, QIcon
+from PySide6.QtGui import QAction, QColor, QIcon
 from PySide6.QtWidgets import QHeaderView, QTreeWidgetItem, QWidget
 
 from core.pose.colours import LOW_CONFIDENCE, keypoint_colours
@@ -9,30 +11,33 @@ from core.pose.splits import Split
 from tleap_gui import theme
 from tleap_gui.state.editor import PointIndex
 from tleap_gui.state.studio import Studio
-from tleap_gui.views.common.skeleton_picture import SkeletonPicture
+from tleap_gui.views.labelling.guide_panel import GuidePanel
 from tleap_gui.views.labelling.pace import follow_editor
 from tleap_gui.views.labelling.point_text import point_confidence, point_status
 from tleap_gui.widgets import column, label, table, tip
 
+_TRAINING = "Training"
+
 
 class KeypointPanel(QWidget):
-    def __init__(self, studio: Studio) -> None:
+    def __init__(self, studio: Studio, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self._session, self._editor = studio.session, studio.editor
-        self.table = table(["Keypoint", "State", "Trains"])
+        self.table = table(["Keypoint", "State", _TRAINING])
+        self.table.headerItem().setToolTip(2, "A tick means that the next training will learn from this point.")
         self.table.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.table.setIconSize(QSize(14, 14))
-        for position, text in ((1, "Predicted 100%"), (2, "Trains")):  # fitting to the text would jitter in play
+        for position, text in ((1, "Predicted 100%"), (2, _TRAINING)):  # fitting to the text would jitter in play
             self.table.header().setSectionResizeMode(position, QHeaderView.ResizeMode.Fixed)
             self.table.setColumnWidth(position, self.fontMetrics().horizontalAdvance(text) + 12)
         self.summary = label(wrap=True)
         self.summary.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 4)
         self.summary.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.picture, self._overview = SkeletonPicture(), studio.overview
-        self.setLayout(column(self.picture, (self.table, 1), self.summary))
-        self.picture.clicked.connect(self._choose)
-        self._example: object = None
-        self._overview.changed.connect(self._example_changed)
+        self.guide = GuidePanel(studio, actions)
+        self.table.setMinimumHeight(6 * self.fontMetrics().lineSpacing())
+        self.setLayout(column(self.guide, (self.table, 1), self.summary))
+        self.guide.picture.clicked.connect(self._choose)
+        studio.guide.changed.connect(self._update)
         theme.signals.changed.connect(self._fill)
         self.table.itemClicked.connect(lambda item: self._choose(self.table.indexOfTopLevelItem(item)))
         self._session.project_changed.connect(self._fill)
@@ -41,14 +46,8 @@ class KeypointPanel(QWidget):
     def _choose(self, point: int) -> None:
         self._editor.select(PointIndex(self._editor.animal, point), to_place=True)
 
-    def _example_changed(self) -> None:
-        if self._example is not self._overview.example:
-            self._example = self._overview.example
-            self.picture.show_skeleton(self._session.skeleton, self._overview.example)
-
     def _fill(self) -> None:
         self.table.clear()
-        self.picture.show_skeleton(self._session.skeleton, self._overview.example)
         if skeleton := self._session.skeleton:
             for name, colour in zip(skeleton.titles, keypoint_colours(skeleton, theme.ui.muted), strict=True):
                 item = QTreeWidgetItem(self.table, [name])
@@ -74,8 +73,8 @@ class KeypointPanel(QWidget):
             )
             item.setIcon(2, theme.icon("accept", theme.ui.sure) if trains[point] else QIcon())
             item.setSelected(point == current)
-        self.picture.show_state(pose.labelled, current)
-        if editor.to_place is not None and (item := self.table.topLevelItem(editor.to_place)):
+        self.guide.show_point(editor.hovered.point if current is None and editor.hovered else current, pose.labelled)
+        if current is not None and (item := self.table.topLevelItem(current)):
             self.table.scrollToItem(item)
         self.summary.setText(self._summary(int(trains.sum()), len(trains)))
 

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from core.pose.arrays import Floats
 from core.pose.geometry import within
 from core.pose.tracks import Track
-from tleap_gui.views.common.overlay import INK
+from tleap_gui.views.common.marks import INK
 
 _NAME_PIXELS, _GAP = 160, 14
 

@@ -2,6 +2,7 @@
 
 import math
 
+from core.pose.colours import LOW_CONFIDENCE
 from core.pose.labels import Origin, State
 from tleap_gui.state.editor import Editor, PointIndex
 
@@ -16,7 +17,7 @@ def point_confidence(editor: Editor, spot: PointIndex) -> float | None:
 
 def point_status(editor: Editor, spot: PointIndex) -> str:
     if (confidence := point_confidence(editor, spot)) is not None:
-        return f"Predicted {confidence:.0%}"
+        return f"{'Unsure' if confidence < LOW_CONFIDENCE else 'Predicted'} {confidence:.0%}"
     if spot.animal >= len(editor.poses):
         return "–"
     pose = editor.poses[spot.animal]

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
@@ -10,19 +11,21 @@ from tleap_gui.state.studio import Studio
 from tleap_gui.views.labelling.adjustments_menu import AdjustmentsMenu
 from tleap_gui.views.labelling.animal_panel import AnimalPanel
 from tleap_gui.views.labelling.canvas import Canvas
+from tleap_gui.views.labelling.canvas_notes import NoteLine
 from tleap_gui.views.labelling.keypoint_panel import KeypointPanel
 from tleap_gui.views.labelling.legend import Legend
 from tleap_gui.views.labelling.timeline import Timeline
 from tleap_gui.views.labelling.transport import Transport
 from tleap_gui.views.occlusion.bar_panel import BarPanel
 from tleap_gui.views.training.next_step import NextStep
-from tleap_gui.widgets import button, column, label, menu_button, menu_of, panel, row, squeezable, tool_button
+from tleap_gui.widgets import button, column, label, menu_button, menu_of, panel, row, squeezable, tip, tool_button
 
 _HELD_OUT = {
-    Split.TEST: "Test frame: labels here score models and never train them.",
-    Split.VALIDATION: "Validation frame: labels here pick the best model and never train it.",
-    Split.GAP: "Too like the held-out frames: labels here never train.",
+    Split.TEST: ("Test frame: never trained on", "Labels here score the models, so no model may learn from them."),
+    Split.VALIDATION: ("Validation frame: never trained on", "Labels here pick the best model during training."),
+    Split.GAP: ("Held out: never trained on", "This frame is too like the test or validation frames beside it."),
 }
+_TITLE_LETTERS = 36
 _SHOWN = "show_predictions names trails ghosts heat"
 _ON_RIGHT_CLICK = (
     "occluded absent remove_point exchange_point exchange_limb - copy accept remove_pose empty - "
@@ -36,15 +39,16 @@ class VideoPage(QWidget):
         self._studio = studio
         self.canvas, self.timeline = Canvas(studio, actions), Timeline(studio)
         self.canvas.addActions(menu_of(self, actions, _ON_RIGHT_CLICK).actions())
-        self.keypoints, self.bar_panel, self._side = KeypointPanel(studio), BarPanel(studio), QStackedWidget()
+        self.keypoints, self.bar_panel, self._side = KeypointPanel(studio, actions), BarPanel(studio), QStackedWidget()
         self.animals = AnimalPanel(studio, actions)
         self._side.addWidget(panel(column(self.animals, (self.keypoints, 1))))
         self._side.addWidget(self.bar_panel)
         self._side.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 40)
-        self.title = squeezable(label(role="heading"))
+        self.title, self.notes = label(role="heading"), NoteLine(studio, actions)
+        self.title.setMinimumWidth(1)
         self.held_out = label(role="warning")
         self.move_button = button("Move video to training", self._move_to_training, "small")
-        header = panel(row((self.title, 1), self.held_out, self.move_button))
+        header = panel(row(self.title, (self.notes, 1), self.held_out, self.move_button))
         header.setFixedHeight(self.move_button.sizeHint().height() + 2)
 
         self.entry_text = squeezable(label(role="warning"))
@@ -64,7 +68,7 @@ class VideoPage(QWidget):
         self.transport = Transport(studio, actions)
         middle = column(self._entry, (self.canvas, 1), tools, self.timeline, self.transport)
         middle.setSpacing(2)
-        self.setLayout(column(header, NextStep(studio, actions), (row((middle, 1), self._side), 1), margin=4))
+        self.setLayout(column(NextStep(studio, actions), header, (row((middle, 1), self._side), 1), margin=4))
         studio.bars.changed.connect(lambda: self._side.setCurrentIndex(studio.bars.active))
         studio.editor.changed.connect(self._update_header)
         studio.review.changed.connect(self._update_entry)
@@ -80,8 +84,12 @@ class VideoPage(QWidget):
         title = session.titles.get(session.video.id, "") if session.video else ""
         if picture and picture.media.info.images:
             title += f" / {picture.media.info.images[picture.frame]}"
-        self.title.setText(title)
-        self.held_out.setText(_HELD_OUT.get(split, ""))
+        metrics, (held_out, why) = self.title.fontMetrics(), _HELD_OUT.get(split, ("", ""))
+        room = _TITLE_LETTERS * metrics.averageCharWidth()
+        self.title.setText(metrics.elidedText(title, Qt.TextElideMode.ElideMiddle, room))
+        self.title.setToolTip(tip(title))
+        self.held_out.setText(held_out)
+        self.held_out.setToolTip(why)
         self.move_button.setVisible(split != Split.TRAIN)
 
     def _update_entry(self) -> None:

@@ -1,4 +1,4 @@
-"""Visual aids on the picture: brightness and contrast, the heat map, and the magnifier."""
+"""Visual aids on the picture: brightness and contrast, the heat map, the magnifier and the locator."""
 
 import cv2
 import numpy as np
@@ -12,6 +12,7 @@ from tleap_gui.state.display import ImageAdjustments
 from tleap_gui.views.common.picture_view import PictureView
 
 _LENS_PIXELS, _LENS_POWER, _LENS_MARGIN = 170, 3, 10
+_LOCATOR_PIXELS = 150
 
 
 def adjusted(image: QImage, adjustments: ImageAdjustments) -> QImage:
@@ -62,3 +63,18 @@ def paint_magnifier(painter: QPainter, view: PictureView, xy: Floats) -> None:
         painter.setPen(pen)
         painter.drawLines(hairs)
         painter.drawRect(lens)
+
+
+def paint_locator(painter: QPainter, view: PictureView) -> None:
+    """The whole frame, small, with the part that is in view marked. It helps to find an animal without points."""
+    assert view.image is not None
+    whole = view.picture_rect
+    scale = _LOCATOR_PIXELS / max(whole.width(), whole.height())
+    small = QRectF(QPointF(_LENS_MARGIN, _LENS_MARGIN), whole.size() * scale)
+    seen = QRectF(view.rect()).intersected(whole)
+    painter.drawImage(small, view.image)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for pen in (QPen(QColor("black"), 3), QPen(QColor(MIDDLE), 1)):
+        painter.setPen(pen)
+        painter.drawRect(small)
+        painter.drawRect(QRectF(small.topLeft() + (seen.topLeft() - whole.topLeft()) * scale, seen.size() * scale))

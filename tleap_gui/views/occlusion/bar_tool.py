@@ -13,6 +13,7 @@ from core.pose.bars import Bar, BarKind, DrawnBar
 from core.pose.colours import MIDDLE, RIGHT
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
+from tleap_gui.views.common.marks import INK
 from tleap_gui.views.common.picture_view import PictureView
 
 _REACH = 7
@@ -74,8 +75,10 @@ class BarTool:
             scene = kind == BarKind.SCENE
             fill = QBrush(QColor(theme.SCENE_BAR), Qt.BrushStyle.BDiagPattern) if scene else QColor(GREY, GREY, GREY)
             painter.setBrush(fill if bars.active else Qt.BrushStyle.NoBrush)
-            painter.setPen(QPen(QColor(theme.SCENE_BAR if scene else MIDDLE), 1, Qt.PenStyle.DashLine))
-            painter.drawPolygon(self._polygon(shape))
+            for pen in (QPen(INK, 2), QPen(QColor(theme.SCENE_BAR if scene else MIDDLE), 1, Qt.PenStyle.DashLine)):
+                painter.setPen(pen)
+                painter.drawPolygon(self._polygon(shape))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.restore()
         if bars.active and selected and selected in bars.here:
             self._paint_handles(painter, self._draft or selected.shape)
