@@ -150,7 +150,8 @@ def test_without_a_network_it_says_so_once(window, hands, clips, monkeypatch):
     hands.click(advice.close_button)
     window.session.open_neighbour(1)
     hands.wait(lambda: window.editor.editable)
-    assert tries == [1] and not advice.isVisible() and not window.findChildren(QMessageBox)
+    assert advice.text.text().startswith("No frame is labelled yet")
+    assert tries == [1] and not window.findChildren(QMessageBox)
 
 
 def test_an_exported_model_starts_a_project_when_it_is_dropped(window, hands, clips, tmp_path, monkeypatch):

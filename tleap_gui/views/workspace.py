@@ -1,6 +1,7 @@
 """The window's content while a project is open."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
@@ -116,7 +117,7 @@ class Workspace(QSplitter):
 
     def _show_screening(self) -> None:
         if self.studio.lameness.busy and not self.studio.session.videos:
-            self.empty.show_need(needs.Need(self.studio.lameness.status, title="Screening the cows"))
+            self.empty.show_need(replace(needs.SCREENING, text=self.studio.lameness.status))
 
     def _show_need(self) -> None:
         if cover := self.covers.get(page := self.tabs.currentWidget()):

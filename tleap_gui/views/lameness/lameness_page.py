@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QSplitter, QWidget
 from core.analysis.lameness import wording
 from core.analysis.lameness.results import Cow, Screening
 from core.jobs.screening import remember_pattern
-from tleap_gui.state.needs import COWS
+from tleap_gui.state.needs import COWS, SCREENING
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.common.need_view import NeedView
 from tleap_gui.views.dialogs.experiments import open_page
@@ -66,7 +66,8 @@ class LamenessPage(QWidget):
     def _update(self) -> None:
         lameness = self._lameness
         self.status.setText(lameness.status)
-        for widget in (self.folder_button, self.scores_button, self.learn_button, *self.empty.buttons):
+        self.empty.show_need(SCREENING if lameness.busy or lameness.stale else COWS)
+        for widget in (self.folder_button, self.scores_button, self.learn_button):
             widget.setEnabled(not lameness.busy)
         for export in (self.print_button, self._table_action):
             export.setEnabled(lameness.screening is not None and not lameness.stale)
