@@ -29,7 +29,8 @@ def measure(run: Run, project: Project) -> None:
             run.report(name, clean.pck(0.2) - pck, most=2 if default and len(bar_set.parts) == 3 else None)
         rivals.append(scores[PAPER_SETS[-1]].errors)
         if len(rivals) > 1:
-            print(f"  Under three bars, against the model above: {p_text(wilcoxon(rivals[-2], rivals[-1], 0.2))}")
+            p = wilcoxon(rivals[-2], rivals[-1], 0.2, HeldOut(project).stretches)
+            print(f"  Under three bars, against the model above: {p_text(p)}")
 
 
 def main() -> None:

@@ -19,17 +19,19 @@ from core.pose.labels import Origin, State
 from core.pose.models import ModelCard
 from core.pose.presets import load_skeleton
 from core.project.project import Project
+from core.review.advice import Advice
 from tleap._arguments import TleapWarning
 from tleap._files import export, import_files, info, relink, tag
 from tleap._lameness import import_scores, screen_lameness, train_lameness
 from tleap._measures import analyze, poses
 from tleap._model_files import export_model, import_model
-from tleap._models import evaluate, predict, suggest, track, train
+from tleap._models import advise, evaluate, predict, suggest, track, train
 from tleap._results import Evaluation, Imported, Poses
 from tleap._skeleton import edit_skeleton
 
 __all__ = [
     "Accuracy",
+    "Advice",
     "Evaluation",
     "Exported",
     "Imported",
@@ -40,6 +42,7 @@ __all__ = [
     "State",
     "TleapError",
     "TleapWarning",
+    "advise",
     "analyze",
     "edit_skeleton",
     "evaluate",

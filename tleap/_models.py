@@ -13,7 +13,7 @@ from core.jobs.prepare import continuation
 from core.pose.models import ModelCard, TrainSettings
 from core.pose.networks import DEFAULT_NETWORK
 from core.project.project import Project
-from core.review import queue
+from core.review import advice, queue
 from tleap._arguments import Names, as_list, warn
 from tleap._results import Evaluation
 
@@ -121,23 +121,39 @@ def evaluate(
     return Evaluation.of(held, score, barred)
 
 
+def advise(project: Project, *, predict: bool = True, progress: bool = True) -> advice.Advice:
+    """What to do next with the current model: where it is weak, and whether more labels or more time would help.
+
+    `text` has it in sentences, and `suggest(weak=True)` lists the frames to correct. Test frames play no part in it.
+    With `predict`, the model first predicts the training videos, so that the weak ones among them can be named.
+    """
+    project.require_model()
+    with console.progress(warnings=False, quiet=not progress) as show:
+        warn(local.predict_for_review(project, show.event) if predict else [])
+    return advice.advise(project)
+
+
 def suggest(
     project: Project,
     count: int = queue.DEFAULT_COUNT,
     *,
     videos: Names | None = None,
+    weak: bool = False,
     predict: bool = True,
     progress: bool = True,
 ) -> "pd.DataFrame":
     """The frames that most need a person, worst first, with the columns `video`, `frame`, `image` and `reason`.
 
     With `predict`, the current model first predicts what it has not done yet. `videos` limits it to those.
+    With `weak`, they are the frames for the weak keypoints and videos that `advise` names.
     """
     import pandas as pd
 
     only = None if videos is None else {video.id for video in known_videos(project, as_list(videos))}
     with console.progress(warnings=False, quiet=not progress) as show:
         failures = local.predict_for_review(project, show.event, only) if predict else []
-        entries = suggesting.suggest(project, count, show.status, partial(local.describe, listen=show.event), only)
+        entries = suggesting.suggest(
+            project, count, show.status, partial(local.describe, listen=show.event), only, weak
+        )
     warn(failures)
     return pd.DataFrame(queue.as_rows(project, entries), columns=queue.COLUMNS)

@@ -129,19 +129,26 @@ def evaluate(
     as_json: Json = False,
 ) -> None:
     """Score the current model, and the one before it, on the held-out frames."""
-    from core.cli.scores import print_scores, score_facts
+    from core.cli.reports import print_advice
+    from core.cli.scores import advice_facts, print_scores, score_facts
     from core.evaluation.bar_sets import parse_bar_sets
     from core.jobs import local
     from core.jobs.console import progress
+    from core.pose.models import ModelCard
+    from core.review.advice import advise
 
     sets = [bar_set for text in bars or () for bar_set in parse_bar_sets(text)]
     with open_project(folder) as project, progress(warnings=False) as show:
         held, scores = local.evaluate_named(project, models, show.event)
         barred = [local.evaluate_bars(project, held, score.model, sets, show.event) for score in scores]
+        first = scores[0].model
+        advice = advise(project, first) if isinstance(first, ModelCard) and not first.only_proposes else None
     if as_json:
-        print(json.dumps(score_facts(held, scores, barred, by), indent=2))
+        print(json.dumps(score_facts(held, scores, barred, by) | {"advice": advice_facts(advice)}, indent=2))
     else:
         print_scores(held, scores, barred, by, chosen=bool(models))
+        if advice:
+            print_advice(advice, folder)
 
 
 app.command()(review.suggest)

@@ -1,6 +1,9 @@
 """What `info` prints, as text and as JSON."""
 
+import shlex
+import textwrap
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 from rich import box
 from rich.console import Console
@@ -10,6 +13,7 @@ from core.errors import counted, listing
 from core.pose.skeleton import Skeleton
 from core.project.facts import project_facts
 from core.project.project import Project, video_titles
+from core.review.advice import FRAMES, Advice
 
 
 def skeleton_lines(skeleton: Skeleton) -> list[str]:
@@ -53,6 +57,11 @@ def print_project(project: Project) -> None:
             for own in facts["imported_models"]
         ),
     )
+
+
+def print_advice(advice: Advice, folder: Path) -> None:
+    print("What to do next:", textwrap.indent(advice.text, "  "), sep="\n")
+    print(f"  To list frames to correct: tleap suggest {shlex.quote(str(folder))} --weak --count {FRAMES}")
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

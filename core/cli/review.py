@@ -19,6 +19,7 @@ def suggest(
     videos: Annotated[
         list[str] | None, typer.Option("--video", metavar="NAME", help="Only from this video. May be repeated.")
     ] = None,
+    weak: Annotated[bool, typer.Option("--weak", help="Those for the model's weak keypoints and videos.")] = False,
 ) -> None:
     """List the frames that most need a person, worst first, as CSV: video,frame,image,reason."""
     from core.exchange.lookup import known_videos
@@ -31,7 +32,9 @@ def suggest(
         only = {video.id for video in known_videos(project, videos)} if videos else None
         for failure in local.predict_for_review(project, show.event, only) if predict else ():
             say(f"Warning: {failure}")
-        entries = suggesting.suggest(project, count, show.status, partial(local.describe, listen=show.event), only)
+        entries = suggesting.suggest(
+            project, count, show.status, partial(local.describe, listen=show.event), only, weak
+        )
         rows = list(queue.as_rows(project, entries))
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(queue.COLUMNS)

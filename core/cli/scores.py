@@ -17,6 +17,7 @@ from core.evaluation.statistics import p_text, wilcoxon
 from core.pose.arrays import Mask
 from core.project.facts import Facts
 from core.project.predictors import ImportedModel
+from core.review.advice import Advice
 
 Barred = Mapping[BarSet, BarScore]
 _RATES = {"recall": "Animals found (recall)", "precision": "Precision", "oks_map": "OKS mAP"}
@@ -43,6 +44,7 @@ def print_scores(
     facts = _models(held, scores, barred, by)
     titles = [f"#{n + 1}" for n in range(len(scores))] if chosen else ["Current", "Previous"][: len(scores)]
     print(f"PCK@{held.skeleton.threshold:g} of {held.lengths.text}, on {held.description}")
+    print(held.meaning(held.skeleton.threshold))
     for title, score in zip(titles, scores, strict=True):
         seen = f" (SEEN: it trained on {score.seen_frames} of these frames)" if score.seen_frames else ""
         if isinstance(score.model, ImportedModel):
@@ -100,19 +102,29 @@ def _models(held: HeldOut, scores: Sequence[Score], barred: Sequence[Barred], by
         if by:
             facts["by"] = {name: _measured(part) for name, part in parts.by(way_named(held, by)).items()}
         if number and sets:
-            facts["p_against_first"] = wilcoxon(score.errors, scores[0].errors, at)
+            facts["p_against_first"] = _chance(held, score.errors, scores[0].errors)
         bars = [
             {
                 "name": bar_set.title,
                 **_errors(held, found.errors),
                 "under_bar": _part(found.errors, at, found.under),
-                "p_against_clean": wilcoxon(found.errors, score.errors, at),
+                "p_against_clean": _chance(held, found.errors, score.errors),
             }
-            | ({"p_against_first": wilcoxon(found.errors, barred[0][bar_set].errors, at)} if number else {})
+            | ({"p_against_first": _chance(held, found.errors, barred[0][bar_set].errors)} if number else {})
             for bar_set, found in sets.items()
         ]
         models.append(facts | {"bars": bars})
     return models
+
+
+def _chance(held: HeldOut, first: PointErrors, second: PointErrors) -> float | None:
+    p = wilcoxon(first, second, held.skeleton.threshold, held.stretches)
+    return p if isfinite(p) else None
+
+
+def advice_facts(advice: Advice | None) -> Facts | None:
+    names = "text", "more_labels", "more_time", "weak_keypoints", "weak_videos"
+    return {name: getattr(advice, name) for name in names} if advice else None
 
 
 def _animals(score: DetectionScore) -> Facts:

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from core.cli.common import Folder, open_project
-from core.errors import TleapError
+from core.errors import TleapError, counted
 from core.experiments.names import EXPERIMENTS
 from core.pose.models import ModelCard, TrainSettings
 from core.pose.networks import NETWORKS
@@ -57,9 +57,11 @@ def train(
     as_published: AsPublished = False,
 ) -> None:
     """Train a model, or retrain the current one. Ctrl+C stops and keeps the best so far."""
+    from core.cli.reports import print_advice
     from core.jobs import local
     from core.jobs.console import interruption, progress
     from core.jobs.prepare import continuation
+    from core.review.advice import advise
 
     settings = TrainSettings(
         model.casefold(),
@@ -83,16 +85,20 @@ def train(
     with open_project(folder) as project, progress() as show, interruption() as interrupted:
         settings, parent = continuation(project, settings, start, fresh or from_scratch)
         card = local.train(project, settings, fresh or from_scratch, show.event, interrupted, parent)
-    _print_outcome(card, shlex.quote(str(folder)))
+        _print_outcome(card, shlex.quote(str(folder)))
+        if not card.worse_than:
+            print_advice(advise(project, card), folder)
 
 
 def _print_outcome(card: ModelCard, folder: str) -> None:
-    score = "" if card.validation_pck is None else f", validation PCK {card.validation_pck:.1f}%"
     if card.worse_than:
-        print(f"Model {card.id}{score}. {card.worse_than.text} So the current model stays.")
+        print(f"Model {card.id}. {card.worse_than.text} So the current model stays.")
         print(f"To use the new one anyway: tleap info {folder} --current {card.id}")
     else:
-        print(f"Model {card.id}{score}. It is now the current model.")
+        print(f"Model {card.id}. It is now the current model.")
+    if card.checks and not card.worse_than:
+        frames = counted(len(card.checks.validation), "validation frame")
+        print(f"{card.validation_pck:.1f}% of keypoints are correct on {frames}.")
     if card.is_starter:
         print("It is the starter, adapted to your labels. It is the best model from so few, but predicts slowly.")
     if card.steps_left and not card.is_starter:

@@ -66,6 +66,11 @@ class Breakdown:
     def by(self, way: str) -> dict[str, SubsetScore]:
         return {name: self._part(rows) for name, rows in self._masks(way).items()}
 
+    def titled(self, way: str) -> dict[str, SubsetScore]:
+        """`by`, with keypoints under their titles."""
+        parts = self.by(way)
+        return dict(zip(self._held.skeleton.titles, parts.values(), strict=True)) if way == KEYPOINT else parts
+
     def _masks(self, way: str) -> dict[str, Mask]:
         held, errors = self._held, self._score.errors
         if way in (KEYPOINT, GROUP):

@@ -9,16 +9,20 @@ import numpy as np
 from core.evaluation.pairing import pair_animals
 from core.pose.anatomy import keypoint_groups
 from core.pose.arrays import Floats, Ints, Mask
-from core.pose.geometry import diagonal
+from core.pose.geometry import diagonal, has_position
 from core.pose.labels import FrameLabels, Labels, Pose, State
 from core.pose.skeleton import Skeleton
 
 FrameKey = tuple[str, int]
 """Video id and frame."""
+_SAMPLE_POSES, _FEWEST_FOR_SIZE = 50, 3
 
 
 class ReferenceLengths:
-    """A pose's reference length, always from the labels: its own, else its video's median, else the project's."""
+    """A pose's reference length, always from the labels: its own, else its video's median.
+
+    Where a video never has both ends labelled, it is the project's median, scaled by the size of the video's animals.
+    """
 
     def __init__(self, skeleton: Skeleton, labels: Labels) -> None:
         self._pair = skeleton.columns([skeleton.reference])[0] if skeleton.reference else None
@@ -29,6 +33,25 @@ class ReferenceLengths:
         self.text = skeleton.reference_text if self._pair else skeleton.with_reference(None).reference_text
         self._medians = {video: float(np.median(found)) for video, found in lengths.items()}
         self.median = float(np.median(np.concatenate(list(lengths.values())))) if lengths else nan
+        if self._pair and (lacking := [video for video, frames in labels.items() if frames and video not in lengths]):
+            self._medians |= self._by_size(labels, lacking, self._pair)
+
+    @staticmethod
+    def _by_size(labels: Labels, videos: Sequence[str], pair: tuple[int, int]) -> dict[str, float]:
+        """From the spread of the points that a video does have, against that of the same points in the others."""
+        poses = {
+            video: [pose.only(pose.positioned) for found in frames.values() for pose in found.poses]
+            for video, frames in labels.items()
+        }
+        others = np.array([xy for own in poses.values() for xy in own[:: len(own) // _SAMPLE_POSES + 1]])
+        lengths, medians = np.linalg.norm(others[:, pair[0]] - others[:, pair[1]], axis=1), {}
+        for video in (video for video in videos if poses[video]):
+            xy = np.array(poses[video])
+            if (usual := has_position(xy).mean(axis=0) > 0.5).sum() >= _FEWEST_FOR_SIZE:
+                own, theirs = (np.linalg.norm(np.ptp(some[:, usual], axis=1), axis=1) for some in (xy, others))
+                if (known := (lengths > 0) & (theirs > 0)).any() and (own > 0).any():
+                    medians[video] = float(np.median(own[own > 0]) * np.median(lengths[known] / theirs[known]))
+        return medians
 
     def of(self, video: str, pose: Pose) -> float:
         own = self._own(pose)

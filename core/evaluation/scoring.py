@@ -1,13 +1,16 @@
 """Scoring a project's models on its held-out frames, from stored predictions."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from core.errors import TleapError, counted, listing
 from core.evaluation.detection import DetectionScore, score_detections
 from core.evaluation.pck import FrameKey, PointErrors, ReferenceLengths, measure_errors
-from core.pose.arrays import Floats
+from core.evaluation.statistics import stretches
+from core.pose.arrays import Floats, Ints
 from core.pose.bars import BarKind, behind_bars, shapes_on
 from core.pose.labels import FrameLabels
 from core.pose.splits import Split
@@ -15,6 +18,8 @@ from core.pose.table import PoseTable
 from core.project.predictors import ImportedModel, Predictor
 from core.project.project import Project, video_titles
 from core.project.records import Video
+
+_SAME_SIZE = 1.25
 
 
 class NothingHeldOutError(TleapError):
@@ -73,6 +78,40 @@ class HeldOut:
         text = f"{counted(len(self.labels), f'{kind} frame')} of {counted(len(self.videos), 'video')}"
         return text if self.split == Split.TEST else f"{text} (there is no test set)"
 
+    def summary(self, score: Score) -> str:
+        seen = " It trained on some of them, so that is too high." if score.seen_frames else ""
+        pck = score.errors.pck(self.skeleton.threshold)
+        return f"{pck:.1f}% of keypoints are correct on {self.description}.{seen}"
+
+    @cached_property
+    def _usual_lengths(self) -> tuple[float, float]:
+        """The least and the most of the scored videos' median reference lengths, in pixels."""
+        lengths = defaultdict[str, list[float]](list)
+        for (video, _), found in self.labels.items():
+            lengths[video] += [self.lengths.of(video, pose) for pose in found.poses if pose.scored.any()]
+        medians = [float(np.median(own)) for own in lengths.values()]
+        return min(medians), max(medians)
+
+    @property
+    def one_size(self) -> bool:
+        """The animals are about as large in all scored videos, so that a figure in pixels holds for them all."""
+        return self._usual_lengths[1] <= _SAME_SIZE * self._usual_lengths[0]
+
+    def meaning(self, threshold: float) -> str:
+        """What counts as correct, also in the pixels of the scored frames."""
+        low, high = (threshold * length for length in self._usual_lengths)
+        pixels = (
+            f"about {_pixels((low + high) / 2)} pixels"
+            if self.one_size
+            else f"{_pixels(low)} to {_pixels(high)} pixels, depending on the video"
+        )
+        return f"Correct means within {threshold:g} × {self.lengths.text}: {pixels}."
+
+    @cached_property
+    def stretches(self) -> Ints:
+        """For each scored frame, as `statistics.stretches` gives it."""
+        return stretches(list(self.labels), {video.id: video.info for video in self.videos})
+
     def unpredicted(self, model: str) -> list[Video]:
         """The videos that a model must predict before it can be scored."""
         return [
@@ -107,3 +146,7 @@ class HeldOut:
     def curve_thresholds(self, beyond: float = 0) -> Floats:
         """The papers' range, 0 to 0.5, unless a threshold of interest lies past it."""
         return np.linspace(0, max(0.5, 1.25 * self.skeleton.threshold, 1.25 * beyond), 51)
+
+
+def _pixels(value: float) -> str:
+    return f"{value:.0f}" if value >= 5 else f"{value:.2g}"

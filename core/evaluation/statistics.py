@@ -1,23 +1,45 @@
 """Whether a difference between two scores is more than chance."""
 
-from math import nan
+from collections.abc import Mapping, Sequence
+from math import isnan, nan
 
 import numpy as np
 
-from core.evaluation.pck import PointErrors
+from core.evaluation.pck import FrameKey, PointErrors
+from core.media.source import MediaInfo
 from core.pose.arrays import Floats, Ints, Mask
 
 SIGNIFICANT = 0.05
+FEWEST_STRETCHES = 10
+_USUAL_FPS = 30
 
 
-def wilcoxon(first: PointErrors, second: PointErrors, threshold: float, where: Mask | None = None) -> float:
-    """The two-sided p of Wilcoxon's signed-rank test on each frame's PCK; 1 where no frame differs.
+def stretches(frames: Sequence[FrameKey], media: Mapping[str, MediaInfo]) -> Ints:
+    """A number for each frame. Frames of one second of video are much alike, so they share one; stills do not."""
+    numbers: dict[FrameKey, int] = {}
+    number, first = -1, ("", 0)
+    for video, frame in sorted(frames):
+        span = (media[video].fps or _USUAL_FPS) if media[video].consecutive else 1
+        if video != first[0] or frame >= first[1] + span:
+            number, first = number + 1, (video, frame)
+        numbers[video, frame] = number
+    return np.array([numbers[key] for key in frames], int)
 
-    Both must be for the same points. Frames of one video are not independent, so p is on the low side.
+
+def enough_for_a_test(errors: PointErrors, stretch: Ints) -> bool:
+    return len(np.unique(stretch[errors.frame])) >= FEWEST_STRETCHES
+
+
+def wilcoxon(first: PointErrors, second: PointErrors, threshold: float, stretch: Ints) -> float:
+    """The two-sided p of Wilcoxon's signed-rank test on the PCK of each of the frames' `stretches`.
+
+    Both must be for the same points. It is 1 where no stretch differs, and NaN where they are too few.
     """
     from scipy import stats  # slow to load
 
-    differences = _frame_pck(first, threshold, where) - _frame_pck(second, threshold, where)
+    if not enough_for_a_test(first, stretch):
+        return nan
+    differences = _pck_of(first, threshold, stretch[first.frame]) - _pck_of(second, threshold, stretch[second.frame])
     # Rounding lets equal differences tie, as the test's ranks need.
     return float(stats.wilcoxon(differences.round(9)).pvalue) if differences.any() else 1.0
 
@@ -26,7 +48,7 @@ def mann_whitney(first: PointErrors, second: PointErrors, threshold: float) -> f
     """The same question for scores on different frames, which cannot be paired."""
     from scipy import stats
 
-    scores = [_frame_pck(errors, threshold, None) for errors in (first, second)]
+    scores = [_pck_of(errors, threshold, errors.frame) for errors in (first, second)]
     return float(stats.mannwhitneyu(*scores).pvalue) if np.ptp(np.concatenate(scores)) else 1.0
 
 
@@ -49,11 +71,12 @@ def interval(correct: Mask, units: Ints, frames: Ints) -> tuple[float, float]:
     return max(low, 0), min(high, 100)
 
 
-def p_text(p: float) -> str:
+def p_text(p: float | None) -> str:
+    if p is None or isnan(p):
+        return "too few frames"
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}" if p < 0.1 else f"p = {p:.2f}"
 
 
-def _frame_pck(errors: PointErrors, threshold: float, where: Mask | None) -> Floats:
-    rows = slice(None) if where is None else where
-    points = np.bincount(errors.frame[rows])
-    return np.bincount(errors.frame[rows], errors.relative[rows] <= threshold)[points > 0] / points[points > 0]
+def _pck_of(errors: PointErrors, threshold: float, units: Ints) -> Floats:
+    points = np.bincount(units)
+    return np.bincount(units, errors.relative <= threshold)[points > 0] / points[points > 0]

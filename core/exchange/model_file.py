@@ -162,6 +162,7 @@ def _public(card: ModelCard) -> ModelCard:
         validation_pck=None,
         steps_left=0,
         worse_than=None,
+        checks=None,
     )
 
 

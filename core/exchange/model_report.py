@@ -59,14 +59,13 @@ def _score(held: HeldOut, score: Score) -> list[str]:
     texts = [
         f"{whole.pck:.1f}% of keypoints are correct (PCK@{threshold:g}{interval}), "
         f"measured on {counted(whole.points, 'point')} in {held.description}.",
-        f"Correct means within {threshold:g} × {held.lengths.text}, "
-        f"about {threshold * held.lengths.median:.0f} pixels. A point without a prediction is wrong.",
+        f"{held.meaning(threshold)} A point without a prediction is wrong.",
     ]
     if score.seen_frames:
         texts.append(f"It has trained on {counted(score.seen_frames, 'frame')} of these, so the score is too high.")
     points, steps = parts.by(KEYPOINT), held.curve_thresholds()[::5].tolist()
     charts = (
-        ResultTable("", "By keypoint", "", list(points), {"PCK": [part.pck for part in points.values()]}),
+        ResultTable("", "By keypoint", "", list(held.skeleton.titles), {"PCK": [part.pck for part in points.values()]}),
         ResultTable(
             "", "By threshold", "", [f"{s:.2g}" for s in steps], {"PCK": [*map(score.errors.pck, steps)]}, chart="lines"
         ),
@@ -74,7 +73,7 @@ def _score(held: HeldOut, score: Score) -> list[str]:
     pieces = [page.text("p", text) for text in texts]
     pieces += [page.picture(draw_chart(chart, "svg"), "svg+xml", chart.title) for chart in charts]
     for way in ways(held):
-        if len(rows := [(name, *_figures(part)) for name, part in parts.by(way).items() if part.points]) > 1:
+        if len(rows := [(name, *_figures(part)) for name, part in parts.titled(way).items() if part.points]) > 1:
             pieces.append(
                 page.table((way.capitalize(), "Points", "Correct, %", "95% interval", "Mean error, px"), rows)
             )
@@ -133,7 +132,6 @@ def _model(model: Predictor) -> list[str]:
         "Device": model.device,
         "Started from": model.parent or ("pretrained weights" if model.settings.pretrained else "nothing"),
         "Frames, with its ancestors'": f"{model.frames:,} of {counted(len(model.trained_on), 'video')}",
-        "Validation PCK": "none" if model.validation_pck is None else f"{model.validation_pck:.1f}%",
         "Crop": "{} × {} pixels".format(*model.framing.crop),
     }
     for name in ("minutes", "seed", "schedule", *model.settings.spec.options):

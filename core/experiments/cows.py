@@ -7,10 +7,9 @@ from core.errors import counted
 from core.evaluation.bar_sets import PAPER_SETS
 from core.evaluation.occlusion import under_bars
 from core.evaluation.pck import PointErrors, ReferenceLengths
-from core.evaluation.statistics import wilcoxon
 from core.experiments.cowalk import CoWalk, Sample
 from core.experiments.protocol import FOLDER, ExperimentScale, TestSet, TrainingRun
-from core.experiments.results import Experiment, ExperimentResults, Finding
+from core.experiments.results import Experiment, ExperimentResults
 from core.formats.charts import ResultTable
 from core.pose.models import TrainSettings
 from core.project.project import Project
@@ -41,7 +40,7 @@ class OcclusionExperiment(Experiment):
             for name, row in errors.items()
         }
         chances = {
-            f"{a} against {b}": [wilcoxon(errors[a][test], errors[b][test], at) for test in tests]
+            f"{a} against {b}": [self.chance(errors[a][test], errors[b][test], at) for test in tests]
             for a, b in ((_TWO, _STATIC), (_FOUR, _STATIC), (_TWO, _FOUR))
         }
         groups = errors[_STATIC][_THREE].groups(self.runs[_STATIC].snapshot.skeleton)
@@ -54,9 +53,9 @@ class OcclusionExperiment(Experiment):
         ]
         two, static, four = (errors[name][_THREE] for name in (_TWO, _STATIC, _FOUR))
         findings = [
-            Finding.of("Bars cost the static model accuracy", "99 against 59.4", errors[_STATIC][_CLEAN], static, at),
-            Finding.of("Under three bars, two frames beat one", "88.4 against 59.4", two, static, at),
-            Finding.of("Under three bars, two frames beat four", "p = 0.0005 over all bar sets", two, four, at),
+            self.finding("Bars cost the static model accuracy", "99 against 59.4", errors[_STATIC][_CLEAN], static, at),
+            self.finding("Under three bars, two frames beat one", "88.4 against 59.4", two, static, at),
+            self.finding("Under three bars, two frames beat four", "p = 0.0005 over all bar sets", two, four, at),
         ]
         return ExperimentResults(tables, findings)
 
@@ -72,7 +71,7 @@ class GeneralisationExperiment(Experiment):
         columns = ["All", *errors[_KNOWN].groups(run.snapshot.skeleton)]
         published = {test: [_PUBLISHED_GROUPS.get(c, (nan, nan))[n] for c in columns] for n, test in enumerate(errors)}
         known, unknown = errors.values()
-        finding = Finding.of("Known animals score above unknown ones", "93.8 against 87.6", known, unknown, at)
+        finding = self.finding("Known animals score above unknown ones", "93.8 against 87.6", known, unknown, at)
         return ExperimentResults(
             [ResultTable("pck", f"PCKh@{at:g} by group", "Test set", columns, rows, published)], [finding]
         )
@@ -87,7 +86,7 @@ class DepthExperiment(Experiment):
         rows = {f"Depth {depth}": [found.pck(at) for found in errors[depth].values()] for depth in (3, 4)}
         published: dict[str, list[float]] = {"Depth 4": [99, 88.4, 93.8, 87.6]}
         findings = [
-            Finding.of(f"Depth 4 beats depth 3: {test.lower()}", f"by {gain}", errors[4][test], errors[3][test], at)
+            self.finding(f"Depth 4 beats depth 3: {test.lower()}", f"by {gain}", errors[4][test], errors[3][test], at)
             for test, gain in _PUBLISHED_DEPTH_GAINS.items()
         ]
         return ExperimentResults(

@@ -11,7 +11,7 @@ from core.errors import TleapError, counted
 from core.evaluation.pck import FrameKey, PointErrors, ReferenceLengths
 from core.evaluation.splitting import frames_in, make_split
 from core.experiments.protocol import FOLDER, ExperimentScale, TestSet, TrainingRun, by_video
-from core.experiments.results import Experiment, ExperimentResults, Finding
+from core.experiments.results import Experiment, ExperimentResults
 from core.formats.charts import ResultTable
 from core.pose.arrays import Mask
 from core.pose.models import ASPP_RATES, TrainSettings
@@ -75,7 +75,7 @@ class AblationExperiment(Experiment):
             title = f"{_FINAL}: PCK by threshold and {part}"
             tables.append(ResultTable(f"{name}-thresholds", title, part.capitalize(), steps, curves, chart="lines"))
         return ExperimentResults(
-            tables, [Finding.of(claim, quote, errors[a], errors[b], at) for claim, quote, a, b in _CLAIMS]
+            tables, [self.finding(claim, quote, errors[a], errors[b], at) for claim, quote, a, b in _CLAIMS]
         )
 
     def _masks(self, errors: PointErrors, facet: str) -> dict[str, Mask]:

@@ -9,6 +9,7 @@ from core.project import starter
 from core.project.familiarity import unfamiliar_videos
 from core.project.project import Project
 from core.review import queue
+from core.review.advice import advise
 from core.review.first_frames import Described
 
 
@@ -18,8 +19,14 @@ def suggest(
     report: Callable[[str], None],
     run: Callable[[DescribeJob], Described],
     only: Collection[str] | None = None,
+    weak: bool = False,
 ) -> list[queue.ReviewItem]:
-    """`only` are video ids. If all are unfamiliar, the model's own doubts mean little there, and are passed over."""
+    """`only` are video ids. If all are unfamiliar, the model's own doubts mean little there, and are passed over.
+
+    With `weak`, they are the frames of the current model's advice, if it has predictions to choose them by.
+    """
+    if weak and (frames := advise(project, count=count, only=only).frames):
+        return frames
 
     def describe(media: dict[str, Media], frames: tuple[FrameKey, ...]) -> Described:
         skeleton, model = project.skeleton(), project.current_model()

@@ -8,6 +8,7 @@ from typing import Literal
 from core.errors import TleapError, counted
 from core.pose.anatomy import Limb
 from core.pose.animal_count import AnimalCount
+from core.pose.checks import Checks
 from core.pose.networks import DEFAULT_NETWORK, NETWORKS, STARTER, CropKind, NetworkSpec, Size
 from core.pose.skeleton import Skeleton
 
@@ -187,6 +188,7 @@ class ModelCard:
     """With `outputs`, how many keypoints the network has."""
     proposed_frames: int = 0
     """Of the frames in `trained_on`, those that had no labels but poses from the starter."""
+    checks: Checks | None = None
     version: int = MODEL_FORMAT
 
     @property

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,7 +11,8 @@ from core.evaluation.painting import paint_bars
 from core.evaluation.pck import ReferenceLengths, measure_errors
 from core.evaluation.scoring import HeldOut
 from core.evaluation.splitting import assign_videos
-from core.evaluation.statistics import wilcoxon
+from core.evaluation.statistics import p_text, stretches, wilcoxon
+from core.media.source import MediaInfo
 from core.pose.anatomy import keypoint_groups
 from core.pose.bars import Bar, BarKind, DrawnBar
 from core.pose.labels import FrameLabels, State
@@ -74,17 +77,22 @@ def test_groups_follow_from_names_where_the_skeleton_has_none():
     assert keypoint_groups(HORSE) == {"Head": [0, 1], "Carpal/tarsal": [2, 3, 4, 5]}
 
 
-def test_wilcoxon_pairs_the_frames():
-    labels = labelled(*[RIGHTWARDS] * 6)
+def test_wilcoxon_pairs_stretches_of_video_and_needs_enough_of_them():
+    labels = labelled(*[RIGHTWARDS] * 20)
     lengths = ReferenceLengths(HORSE, {"a": {0: labels["a", 0]}})
 
     def errors(wrong):
-        answers = {key: [RIGHTWARDS + 99 * (np.arange(6) < n)[:, None]] for key, n in zip(labels, wrong, strict=True)}
+        answers = {key: [RIGHTWARDS + 99 * (np.arange(6) < wrong)[:, None]] for key in labels}
         return measure_errors(labels, answers, lengths)
 
-    # Six pairs that all differ one way: 2 of the 64 equally likely sign patterns are as extreme.
-    assert wilcoxon(errors([0] * 6), errors([1, 2, 3, 4, 5, 6]), 0.2) == pytest.approx(2 / 64)
-    assert wilcoxon(errors([1, 2, 3, 4, 5, 6]), errors([1, 2, 3, 4, 5, 6]), 0.2) == 1
+    def at(fps, kind="video"):
+        return stretches(list(labels), {"a": replace(MediaInfo(kind, 20, 64, 48, fps), consecutive=kind == "video")})
+
+    # Ten pairs that all differ one way: 2 of the 1024 equally likely sign patterns are as extreme.
+    assert wilcoxon(errors(0), errors(1), 0.2, at(2)) == pytest.approx(2 / 1024)
+    assert wilcoxon(errors(1), errors(1), 0.2, at(2)) == 1
+    assert p_text(wilcoxon(errors(0), errors(1), 0.2, at(25))) == "too few frames"
+    assert p_text(wilcoxon(errors(0), errors(1), 0.2, at(0, "images"))) == "p < 0.001"
 
 
 def test_a_scene_bar_makes_points_count_as_occluded_only_where_it_holds(project):

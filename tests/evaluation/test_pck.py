@@ -41,7 +41,7 @@ def test_a_missing_length_falls_back_to_the_video_then_the_project():
         return {n: FrameLabels((pose(pose().xy * scale),)) for n, scale in enumerate(scales)}
 
     lengths = ReferenceLengths(MOUSE, {"a": frames(1, 2, 9), "b": frames(5, 6), "c": {0: FrameLabels((earless,))}})
-    assert [lengths.of("a", pose()), lengths.of("a", earless), lengths.of("c", earless)] == [10, 20, 50]
+    assert [lengths.of("a", pose()), lengths.of("a", earless), lengths.of("d", earless)] == [10, 20, 50]
 
 
 def test_without_a_pair_the_diagonal_is_used_and_named():

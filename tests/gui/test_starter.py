@@ -99,7 +99,7 @@ def test_one_label_trains_and_each_of_two_models_is_shown(window, hands, clips, 
     advice = open_with_proposal(window, hands, clips, submitted)
     queue, panel, proposer = window.studio.jobs, window.workspace.training, window.session.model
     window.editor.accept()
-    assert advice.buttons[1].text() == "Train on 1 frame"
+    assert advice.buttons[1].text() == "Train on my labels"
     hands.click(advice.buttons[1])
     queue._on_event(submitted[-1], messages.Finished())
     hands.wait(lambda: isinstance(submitted[-1], messages.TrainJob))

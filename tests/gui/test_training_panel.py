@@ -84,7 +84,24 @@ def test_training_runs_until_good_by_default_and_shows_the_time_left(window, han
         assert panel.status.text() == f"About {text} left"
         assert_no_nan(window)
     jobs._on_event(job, messages.TrainProgress(2, 9, 0.25, 80))
-    assert (panel.loss_text.text(), panel.pck_text.text()) == ("Loss: 0.25", "Validation PCK: 80.0%")
+    assert panel.loss_text.text().endswith(": 0.25") and panel.pck_text.text().endswith("validation frames: 80.0%")
+    assert panel.pck_text.isVisible()
+    jobs._on_event(job, messages.Finished())
+    assert not panel.pck_text.isVisible()
+
+
+def test_the_advice_has_the_score_of_the_results_tab_and_opens_frames_to_correct(window, hands, mice):
+    predict(mice, mice.current_model(), pose().xy + np.array([[50], [0], [0], [0]]), confidence=(0.2, 0.9, 0.9, 0.9))
+    window.open_project(mice.folder)
+    brief, page = window.workspace.training.advice, window.workspace.results_page
+    hands.wait(brief.isVisible)
+    assert brief.text.text().startswith("75.0% of keypoints are correct on 25 test frames")
+    window.workspace.tabs.setCurrentWidget(page)
+    hands.wait(lambda: page.headline.text().startswith("75.0%"))
+    assert "unsure of nose" in page.advice.text.text() and not brief.isVisible()
+    hands.click(page.advice.open_button)
+    hands.wait(lambda: window.workspace.on_video and window.editor.selected == 0)
+    assert {window.session.titles[own.video] for own in window.studio.review.entries} == {"a.mp4"}
 
 
 def test_an_unfinished_model_says_so_and_goes_on_without_its_time_limit(window, hands, mice, submitted):
@@ -105,7 +122,7 @@ def test_a_clearly_worse_model_is_used_only_when_asked(window, hands, mice, subm
     for event in (messages.ModelReady(card), messages.Finished()):
         jobs._on_event(job, event)
     assert window.session.model.id == mice.current_model().id == "model"
-    assert "41.0%" in panel.notice.detail.text() and "96.5%" in panel.notice.detail.text()
+    assert "8 validation frames, it gets 56 fewer of every 100" in panel.notice.detail.text()
     assert not panel.notice.go_on_button.isVisible()
     hands.click(panel.notice.use_button)
     assert mice.current_model() == card and not panel.notice.isVisible()

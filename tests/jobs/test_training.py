@@ -95,7 +95,7 @@ def test_training_goes_on_while_it_is_poor_and_improving(project, cows, monkeypa
     imported(project, *cows.glob("cow1.*"))
     card = local.train(project, TrainSettings(context=False, pretrained=False), listen=events.append)
     assert card.validation_pck == scores[rounds]
-    assert any("gets only" in getattr(event, "message", "") for event in events) == warned
+    assert any("validation points wrong" in getattr(event, "message", "") for event in events) == warned
 
 
 def test_a_run_that_is_cut_short_says_so_and_can_be_continued(copy):

@@ -139,11 +139,14 @@ def test_a_model_goes_on_predicting_scoring_measuring_and_learning(copy, tmp_pat
     names = tleap.edit_skeleton(copy, remove=["LF fetlock", "RF fetlock"])
     assert tleap.evaluate(copy, progress=False).by().pck.to_dict() == before.pck[names].to_dict()
     with Project.create(tmp_path / "other", load_skeleton("cow")) as other:
-        shared = tleap.import_model(other, tleap.export_model(copy, tmp_path / "cow"))
+        with pytest.warns(tleap.TleapWarning, match="knows 15 of"):
+            shared = tleap.import_model(other, tleap.export_model(copy, tmp_path / "cow"))
         assert shared.outputs == tuple(n if name in names else None for n, name in enumerate(poses.keypoints))
 
     child = local.train(copy, TrainSettings(schedule=0.005))
     assert (child.parent, len(child.keypoints), child.worse_than) == (parent.id, 15, None)
     assert child.validation_pck > parent.validation_pck - 5
+    wrong, scored = np.sum([(own.wrong, own.scored) for own in child.checks.trained], axis=(0, 2))
+    assert scored >= 10 * 15 and wrong < 0.15 * scored
     copy.undo()
     assert tleap.evaluate(copy, parent.id, progress=False).by().pck.to_dict() == before.pck.to_dict()

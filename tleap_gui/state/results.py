@@ -15,6 +15,7 @@ from tleap_gui.state.session import Session
 
 class ModelScores(QObject):
     changed = Signal()
+    watch_changed = Signal()
 
     def __init__(self, session: Session, jobs: Jobs) -> None:
         super().__init__()
@@ -23,7 +24,7 @@ class ModelScores(QObject):
         self.held: HeldOut | None = None
         self.scores: dict[str, Score] = {}
         self.problem = ""
-        self._watched = False
+        self.watched = False
         self._stale = True
         self._timer = QTimer(self, singleShot=True, interval=100)
         self._timer.timeout.connect(self._score)
@@ -32,7 +33,8 @@ class ModelScores(QObject):
         jobs.job_finished.connect(self._predicted)
 
     def watch(self, watched: bool) -> None:
-        self._watched = watched
+        self.watched = watched
+        self.watch_changed.emit()
         if self._stale or self._waiting:
             self._invalidate()
 
@@ -43,12 +45,12 @@ class ModelScores(QObject):
     def _predicted(self) -> None:
         if self._waiting:
             self._stale = True
-            if self._watched and not self._timer.isActive():
+            if self.watched and not self._timer.isActive():
                 self._timer.start()
 
     def _invalidate(self) -> None:
         self._stale = True
-        if self._watched:
+        if self.watched:
             self._timer.start()
 
     def _score(self) -> None:

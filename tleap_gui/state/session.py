@@ -9,7 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from core.errors import counted
-from core.evaluation.splitting import assign_videos
+from core.evaluation.splitting import assign_videos, is_sure_to_train
 from core.media.opening import Media
 from core.pose.bars import DrawnBar
 from core.pose.colours import NO_TRACK
@@ -90,6 +90,12 @@ class Session(QObject):
     def shown_model(self) -> Predictor | None:
         """The model whose predictions the open video shows."""
         return self.predictors.of(self.video) if self.video else None
+
+    @property
+    def sure_to_train(self) -> bool:
+        """Whether the Train button would use every labelled frame of the open video that is not held out now."""
+        videos, retraining = list(self.videos.values()), self.predictors.own is not None
+        return self.video is not None and is_sure_to_train(videos, self.video, retraining)
 
     def track(self, id_: int) -> Track:
         if id_ == UNTRACKED:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QTimer
 
+from tleap_gui.state.advice import AdviceState
 from tleap_gui.state.analysis import Analysis
 from tleap_gui.state.bars import BarEditor
 from tleap_gui.state.display import DisplayOptions
@@ -49,6 +50,7 @@ class Studio:
         self.linking = LinkRequests(self.session, self.jobs)
         self.results = ModelScores(self.session, self.jobs)
         self.review = ReviewState(self.session, self.player, self.editor)
+        self.advice = AdviceState(self.session, self.jobs, self.review)
         self.occlusion = OcclusionScores(self.session, self.jobs, self.results)
         self.analysis = Analysis(self.session, self.player, self.predicted, self.jobs)
         self.lameness = Lameness(self.session, self.predicted, self.jobs)
@@ -63,6 +65,7 @@ class Studio:
         self.predicted.loaded.connect(self._seek_first_pose)
         self.predicted.relinked.connect(self.session.reload)  # the measures are by track
         self.jobs.job_finished.connect(self.predicted.refresh)
+        self.results.changed.connect(self.advice.outdate)
         self.analysis.settings_changed.connect(self.lameness.invalidate)
         self.monitor.linking_seen.connect(self.predicted.note_linking)
 
@@ -99,6 +102,7 @@ class Studio:
             self.lameness,
             self.starter,
             self.familiarity,
+            self.advice,
             self.review,
             self.monitor,
             self.session,

@@ -120,11 +120,11 @@ def train_model(
         worse_than=_compared(trainer, samples, result, StoredModel.of(store, current)) if current else None,
         outputs=outputs if None in outputs else None,
         proposed_frames=len(snapshot.proposed & used),
+        checks=trainer.checks(samples, result),
     )
     if card.validation_pck is not None and card.validation_pck < _POOR_PCK and not card.steps_left:
         callbacks.warn(
-            f"This model gets only {card.validation_pck:.0f}% of the validation points right. "
-            "Check the labels, correct its worst frames, and train again."
+            "This model gets many validation points wrong. Check the labels, correct more frames and retrain."
         )
     # Stored before OpenVINO sees it, so that even a crash there leaves the model.
     store.add(card, partial(save_model, result.model))

@@ -21,6 +21,7 @@ from core.learning.data.loading import load_samples
 from core.learning.data.samples import SampleCache, Samples
 from core.learning.inference.top_down import TopDownPredictor
 from core.learning.training.checkpoint import Checkpoint
+from core.learning.training.checks import frame_checks, trained_errors
 from core.learning.training.initialization import StoredModel, initial_model
 from core.learning.training.loop import DivergedError, FitProgress, FitResult, Schedule, fit
 from core.learning.training.plan import CONTEXT_SHARE, TrainingPlan
@@ -32,6 +33,7 @@ from core.nets.encoder import EncoderNetwork
 from core.nets.model import Model
 from core.nets.recipe import RecipeInputs
 from core.nets.temporal_refiner import TemporalRefiner
+from core.pose.checks import Checks
 from core.pose.models import Comparison, TrainSettings
 from core.project.snapshot import Snapshot
 
@@ -147,6 +149,19 @@ class Trainer:
         else:
             worse = own.clearly_worse(other) and own.pck < other.pck - 1
         return Comparison(card.id, own.pck, other.pck, len(own.errors)) if worse else None
+
+    def checks(self, samples: Samples, result: FitResult) -> Checks | None:
+        """None without validation frames."""
+        last, skeleton = result.validation, self._snapshot.skeleton
+        if last is None or last.points is None:
+            return None
+        rising = bool(result.halfway and last.pck < _GOOD_PCK and result.halfway.clearly_worse(last))
+        checks = Checks(skeleton.threshold, skeleton.reference, frame_checks(last.points, skeleton), rising=rising)
+        if self.config.starter or self.config.cut != "animal":  # these take seconds for a few crops
+            return checks
+        predictor = self._predictor(result.model)
+        trained = trained_errors(predictor, samples, self._snapshot, self._lengths, self.label_offset.xy)
+        return replace(checks, trained=frame_checks(trained, skeleton))
 
     def _fit_rounds(self, samples: Samples, deadline: float, checkpoint: Checkpoint | None) -> FitResult:
         """With no length set, a model that is not yet good, and still improving, trains as long again."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from core.evaluation.detection import found_animals
-from core.evaluation.pck import FrameKey, ReferenceLengths, measure_errors
+from core.evaluation.pck import FrameKey, PointErrors, ReferenceLengths, measure_errors
 from core.learning.data.samples import Samples
 from core.learning.inference.answers import answerer
 from core.learning.inference.instances import Instance
@@ -29,6 +29,7 @@ class Validation(NamedTuple):
     errors: Floats
     """For each frame, its points' mean. Smoother than PCK, so models are compared by it."""
     presence: float
+    points: PointErrors | None = None
 
     @property
     def error(self) -> float:
@@ -79,7 +80,7 @@ def validate(
     threshold = snapshot.skeleton.threshold
     _, frame, points = np.unique(errors.frame, return_inverse=True, return_counts=True)
     means = np.bincount(frame, errors.relative.clip(max=2 * threshold)) / points
-    return Validation(errors.pck(threshold), means, presence)
+    return Validation(errors.pck(threshold), means, presence, errors)
 
 
 def _crowd_presence(frames: Sequence[tuple[FrameLabels, Sequence[Instance], Sequence[Floats]]]) -> float:

@@ -88,9 +88,12 @@ class KeypointPanel(QWidget):
             return "The selected animal has no pose in this frame. If it is in view, add it."
         if editor.split != Split.TRAIN:
             return "This frame is held out, so none of its points will be trained on."
+        sure = self._session.sure_to_train
+        use = "will be trained on" if sure else "can be trained on"
+        unless = "" if sure else " Training may hold the frame out instead, to score the model."
         if editor.empty:
-            return "This frame will be trained on as an example without an animal."
-        text = f"{trained} of {total} points will be trained on."
+            return f"This frame {use} as an example without an animal.{unless}"
+        text = f"{trained} of {total} points {use}.{unless if trained else ''}"
         if editor.predicted(editor.animal) and not editor.pose.labelled.all():
             text += " Drag or accept a prediction to add it."
         return text

@@ -131,7 +131,7 @@ def _p_value_row(
     def p_value(own: PointErrors | None, other: PointErrors | None) -> BarValue:
         if own is None or other is None or own is other:
             return _NOTHING
-        p = wilcoxon(own, other, held.skeleton.threshold)
+        p = wilcoxon(own, other, held.skeleton.threshold, held.stretches)
         return BarValue(nan, p_text(p), {"p": p})
 
     return BarRow(

@@ -7,7 +7,6 @@ from core.errors import counted
 from core.evaluation.scoring import Score
 from core.exchange.model_file import came_from_file
 from core.pose.models import ModelCard
-from core.pose.splits import Split
 from core.project.predictors import ImportedModel, Predictor
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
@@ -20,15 +19,15 @@ class ModelList(QWidget):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._session, self._results = studio.session, studio.results
-        self.table = table(["Model", "From", "Frames", "Time", "Score"])
-        self.make_current = button("Make current", self._make_current, "small")
+        self.table = table(["Model", "Began as", "Learnt from", "Took", "Score"])
+        self.make_current = button("Use this model", self._make_current, "small")
         self.setLayout(column(row(label("Models", "heading"), STRETCH, self.make_current), (self.table, 1)))
         self.table.itemSelectionChanged.connect(self._update_button)
 
     def fill(self, threshold: float) -> None:
         selected, held = self._selected(), self._results.held
         self.table.clear()
-        self.table.headerItem().setText(4, "Test" if held and held.split == Split.TEST else "Score")
+        self.table.headerItem().setToolTip(4, tip(f"The share of correct points on {held.description}") if held else "")
         for model in reversed(self._session.predictors.every):
             score, (cells, facts) = self._results.scores.get(model.id), self._about(model)
             awaited = held and not isinstance(model, ImportedModel) and not model.is_starter
@@ -36,6 +35,11 @@ class ModelList(QWidget):
             item = QTreeWidgetItem(self.table, [self._session.model_title(model.id), *cells, shown])
             item.setData(0, _ID, model.id)
             item.setIcon(0, theme.icon("accept", theme.ui.sure if model == self._session.predictors.shown else "none"))
+            item.setData(
+                0,
+                Qt.ItemDataRole.AccessibleDescriptionRole,
+                "In use" if model == self._session.predictors.shown else "",
+            )
             item.setToolTip(0, tip(f"{model.title}\n{model.id}\n{model.created:%Y-%m-%d %H:%M}, {facts}"))
             item.setSelected(model.id == selected)
         self._update_button()
@@ -44,21 +48,24 @@ class ModelList(QWidget):
         if isinstance(model, ImportedModel):
             return ["imported", "", ""], f"for {counted(len(model.videos), 'video')}. What it trained on is not known."
         if model.only_proposes:
-            return ["the app", "", ""], "for this project's keypoints. It has learnt nothing from your labels."
+            return ["built in", "", ""], "for this project's keypoints. It has learnt nothing from your labels."
         start = self._origin(model)
-        validation = "" if model.validation_pck is None else f"; validation PCK {model.validation_pck:.1f}%"
-        facts = f"on {model.device}\n{counted(model.new_frames, 'new frame')}{validation}"
-        time = f"{clock(model.seconds)}, unfinished" if model.steps_left else clock(model.seconds)
+        facts = f"on {model.device}\nIts labels were new on {counted(model.new_frames, 'frame')}."
+        time = f"{clock(model.seconds)}, cut short" if model.steps_left else clock(model.seconds)
         if model.proposed_frames:
             facts += f"\nIt also learnt from the starter's poses on {counted(model.proposed_frames, 'frame')}."
-        return [start, f"{model.frames - model.proposed_frames:,}", time], f"{facts}\n{model.unfinished_text}".strip()
+        return [
+            start,
+            counted(model.frames - model.proposed_frames, "frame"),
+            time,
+        ], f"{facts}\n{model.unfinished_text}".strip()
 
     def _origin(self, model: ModelCard) -> str:
         if came_from_file(model):
             return "a file"
         if model.is_starter:
-            return "Starter"
-        return self._session.model_title(model.parent) if model.parent else f"new {model.settings.model}"
+            return "the starter"
+        return self._session.model_title(model.parent) if model.parent else "untrained"
 
     def _selected(self) -> str | None:
         return next((item.data(0, _ID) for item in self.table.selectedItems()), None)

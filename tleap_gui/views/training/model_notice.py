@@ -52,10 +52,9 @@ class ModelNotice(QFrame):
         name, current_name = self._session.model_title(model.id), self._session.model_title(current.id)
         if worse and (scores := worse.worse_than):
             self.title.setText(f"{name} is clearly worse, so {current_name} stays in use.")
-            self.detail.setText(
-                f"It gets {scores.pck:.1f}% of the points right and {current_name} gets {scores.current_pck:.1f}%, "
-                f"on the same {counted(scores.frames, 'validation frame')}. {model.unfinished_text}".strip()
-            )
+            frames, fewer = counted(scores.frames, "validation frame"), scores.current_pck - scores.pck
+            detail = f"On the same {frames}, it gets {fewer:.0f} fewer of every 100 points right."
+            self.detail.setText(f"{detail} {model.unfinished_text}".strip())
         else:
             self.title.setText(f"{name} was stopped early.")
             self.detail.setText(model.unfinished_text)

@@ -116,7 +116,7 @@ class NextStep(QFrame):
         choices = {} if studio.review.position is not None else self._find_frames()
         text = f"These are the starter's proposals. Drag what is wrong, and press Enter to accept.{place}"
         if labelled:
-            choices |= {f"Train on {counted(labelled, 'frame')}": self._actions["train"].trigger}
+            choices |= {"Train on my labels": self._actions["train"].trigger}
         return advice(text, choices)
 
     def _adapted(self) -> Advice:

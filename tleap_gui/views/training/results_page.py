@@ -16,6 +16,7 @@ from tleap_gui.state.studio import Studio
 from tleap_gui.views.common.bar_grid import BarGrid, BarRow, BarValue
 from tleap_gui.views.common.chart_saving import save_button
 from tleap_gui.views.common.plots import Curves
+from tleap_gui.views.training.advice_box import AdviceBox
 from tleap_gui.views.training.model_list import ModelList, score_text
 from tleap_gui.widgets import STRETCH, Chooser, column, label, row, squeezable, tip
 
@@ -38,11 +39,15 @@ class ResultsPage(QWidget):
         self.animals = label(wrap=True)
         self.animals.setToolTip(tip(_DETECTION))
         self.seen = label(role="warning", wrap=True)
+        self.advice = AdviceBox(studio, brief=False)
         self.compare, self.way = Chooser(), Chooser()
         self.compare.setMaximumWidth(220)
         self.against = Chooser({"By threshold": "threshold", "By number of labels": "labels"})
         self.threshold = QDoubleSpinBox(minimum=0.01, maximum=5, singleStep=0.05)
         self.threshold.setKeyboardTracking(False)
+        self.threshold.setToolTip(
+            tip("How far a point may be from its label and count as correct, in reference lengths")
+        )
         self.bars, self.curve, self.models = BarGrid(), Curves(), ModelList(studio)
         self.message = label(role="muted", wrap=True, centred=True)
         self._chart, scroll = QStackedWidget(), QScrollArea(widgetResizable=True)
@@ -57,7 +62,9 @@ class ResultsPage(QWidget):
         )
         side = column(row(self.against, STRETCH, self._saves[1]), (self.curve, 3), (self.models, 2))
         top = row((self.headline, 1), label("Compare with"), self.compare, label("Threshold"), self.threshold)
-        self.setLayout(column(top, self.basis, self.animals, self.seen, (row((main, 3), (side, 2)), 1), margin=8))
+        self.setLayout(
+            column(top, self.basis, self.animals, self.seen, self.advice, (row((main, 3), (side, 2)), 1), margin=8)
+        )
 
         self.bars.clicked.connect(self._show_worst)
         for signal in (self.compare.activated, self.way.activated, self.against.activated, self.threshold.valueChanged):
@@ -132,13 +139,13 @@ class ResultsPage(QWidget):
     def _draw_parts(self, held: HeldOut, scores: list[Score], threshold: float) -> None:
         self.way.fill({f"By {way}": way for way in ways(held)}, self.way.value)
         breakdowns = [Breakdown(held, score, threshold) for score in scores]
-        whole, parts = breakdowns[0].whole(), [breakdown.by(self.way.value) for breakdown in breakdowns]
+        whole, parts = breakdowns[0].whole(), [breakdown.titled(self.way.value) for breakdown in breakdowns]
         self.headline.setText(f"{whole.pck:.1f}% of keypoints are correct (PCK@{threshold:g})")
         interval = f"95% interval: {whole.low:.1f} to {whole.high:.1f}%. " if isfinite(whole.low) else ""
-        error = f"the mean error is {whole.pixels:.1f}" if isfinite(whole.pixels) else "the model found no animal"
+        error = f" The mean error is {whole.pixels:.1f} pixels." if held.one_size else ""
         self.basis.setText(
-            f"{interval}Measured on {counted(whole.points, 'point')} in {held.description}. Correct means within "
-            f"{threshold:g} × {held.lengths.text}, about {threshold * held.lengths.median:.0f} pixels; {error}."
+            f"{interval}Measured on {counted(whole.points, 'point')} in {held.description}. {held.meaning(threshold)}"
+            + (error if isfinite(whole.pixels) else " The model found no animal.")
         )
         names = list(dict.fromkeys(name for found in parts for name in found))
         self._parts = [parts[0].get(name) for name in names]
@@ -173,7 +180,7 @@ def _review_item(held: HeldOut, errors: PointErrors, key: FrameKey, point: int, 
     rows = (errors.frame == errors.frames.index(key)) & (errors.keypoint == point) & (errors.relative == error)
     pose = next(own for own in held.labels[key].poses if (own.xy[point] == errors.xy[rows][0]).all())
     x, y = centres(pose.xy).tolist()
-    return ReviewItem(*key, f"{held.skeleton.names[point]} {_miss(error)}", point, track=pose.track, centre=(x, y))
+    return ReviewItem(*key, f"{held.skeleton.titles[point]} {_miss(error)}", point, track=pose.track, centre=(x, y))
 
 
 def _detection_text(score: DetectionScore) -> str:

@@ -16,6 +16,7 @@ from tleap_gui.state.studio import Studio
 from tleap_gui.views.common.plots import StaticPlot
 from tleap_gui.views.dialogs.train import TIME_LIMITS
 from tleap_gui.views.help.opening import help_button
+from tleap_gui.views.training.advice_box import AdviceBox
 from tleap_gui.views.training.model_notice import ModelNotice
 from tleap_gui.widgets import Chooser, button, column, label, panel, row, squeezable, tip, tool_button
 
@@ -33,7 +34,7 @@ class TrainingPanel(QWidget):
         self.stop_button = button("Stop", self._jobs.stop, "small")
         self.status, self.device = squeezable(label(wrap=True)), squeezable(label(role="muted", wrap=True))
         self._warning = squeezable(label(role="warning", wrap=True))
-        self.notice = ModelNotice(studio)
+        self.notice, self.advice = ModelNotice(studio), AdviceBox(studio, brief=True)
         self._bar = QProgressBar(maximum=1000, textVisible=False)
 
         self.loss_text, self.pck_text = squeezable(label(role="muted")), squeezable(label(role="muted"))
@@ -59,7 +60,9 @@ class TrainingPanel(QWidget):
 
         controls = row((self.train_button, 1), self.budget)
         activity = row((self.status, 1), self.stop_button, tool_button(actions["train_fresh"]), help_button(self))
-        self.setLayout(column(self.notice, controls, activity, self._bar, self._charts, self.device, self._warning))
+        self.setLayout(
+            column(self.advice, self.notice, controls, activity, self._bar, self._charts, self.device, self._warning)
+        )
         self._jobs.changed.connect(self._update)
         self._jobs.training_began.connect(self._began)
         self._jobs.training_progressed.connect(self._add)
@@ -90,8 +93,10 @@ class TrainingPanel(QWidget):
         shown = losses[:: len(losses) // 300 + 1]
         self._loss.setData([point.seconds for point in shown], [point.loss for point in shown])
         self._pck.setData([point.seconds for point in checks], [point.validation_pck for point in checks])
-        self.loss_text.setText("Loss: " + (f"{losses[-1].loss:.2f}" if losses else "–"))
-        self.pck_text.setText("Validation PCK: " + (f"{checks[-1].validation_pck:.1f}%" if checks else "–"))
+        self.loss_text.setText("Error (lower is better): " + (f"{losses[-1].loss:.2f}" if losses else "–"))
+        self.pck_text.setText(
+            "Correct on validation frames: " + (f"{checks[-1].validation_pck:.1f}%" if checks else "–")
+        )
         for widget in self._validation:  # with few labels, none is held out
             widget.setVisible(bool(checks) or not self._jobs.stage)
         for plot in self._plots if history else ():
@@ -99,6 +104,7 @@ class TrainingPanel(QWidget):
 
     def _update(self) -> None:
         jobs, model = self._jobs, self._session.predictors.own
+        learning = jobs.running is not None and jobs.running.key[0] in ("train", "experiment")
         self.train_button.setText("Training…" if jobs.training else "Retrain on corrections" if model else "Train")
         self.train_button.setEnabled(not jobs.training and bool(self._session.labelled.total()))
         self.budget.setVisible(not jobs.training)
@@ -106,7 +112,7 @@ class TrainingPanel(QWidget):
         self.stop_button.setEnabled(not jobs.stopping)
         self.stop_button.setToolTip("Keeps the best model so far" if jobs.training else "Keeps what is finished")
         self._bar.setVisible(jobs.busy)
-        self._charts.setVisible(bool(self._history) and self.notice.isHidden())  # a small screen has room for one
+        self._charts.setVisible(bool(self._history) and learning)  # afterwards, there is one score
         self._bar.setValue(round(1000 * jobs.progress))
         self.status.setText(self._status())
         self.device.setText(jobs.device)
