@@ -1,5 +1,8 @@
 """Groups of keypoints: the skeleton's own, else those that its names and pairs suggest."""
 
+import numpy as np
+
+from core.pose.arrays import Ints
 from core.pose.naming import name_words
 from core.pose.skeleton import Skeleton
 
@@ -42,6 +45,14 @@ def _guesses(skeleton: Skeleton) -> list[str]:
         named = (group for group, stems in _STEMS.items() if any(word.startswith(stems) for word in words))
         guesses.append(next(named, "Limbs" if keypoint.id in paired else "Body"))
     return guesses
+
+
+def partners(skeleton: Skeleton) -> Ints:
+    """Each keypoint's position on the other side; its own if it is in no pair."""
+    order = np.arange(len(skeleton))
+    for left, right in skeleton.columns(skeleton.pairs):
+        order[[left, right]] = right, left
+    return order
 
 
 def limb_pairs(skeleton: Skeleton, point: int) -> list[tuple[int, int]]:

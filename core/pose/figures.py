@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import msgspec
 import numpy as np
 
-from core.pose.anatomy import body_part
+from core.pose.anatomy import body_part, partners
 from core.pose.arrays import Floats, Image
 from core.pose.geometry import bounds, diameter, has_position
 from core.pose.naming import is_side_on
@@ -56,10 +56,7 @@ class Figure:
 
     def points(self, skeleton: Skeleton, stance: Stance) -> Floats:
         """`xy`, for the figure once it is shown so. In a mirror, the near legs are those of the other side."""
-        order = np.arange(len(self.xy))
-        for left, right in skeleton.columns(skeleton.pairs) if stance.mirrored else ():
-            order[[left, right]] = right, left
-        return self.xy[order]
+        return self.xy[partners(skeleton)] if stance.mirrored else self.xy
 
     def near_side(self, stance: Stance) -> Literal["left", "right"] | None:
         """An animal that faces right shows its right side to the camera."""

@@ -19,18 +19,20 @@ CLEAR = 0.5
 
 
 class Cause(IntEnum):
-    UNSURE, LEAST_SURE, OTHERS, LONG, SHORT, SWAPPED, JUMP, ONE_SPOT, ELSEWHERE = range(9)
-    LOST, MISSING, TOO_FEW, TWICE = range(9, 13)
+    UNSURE, LEAST_SURE, OTHERS, LONG, SHORT, SWAPPED, JUMP, ON_PARTNER, GAP, ONE_SPOT, ELSEWHERE = range(11)
+    LOST, MISSING, TOO_FEW, TWICE = range(11, 15)
 
 
 _REASONS = {
     Cause.UNSURE: "Low confidence in {a} ({sure:.0%})",
     Cause.LEAST_SURE: "Least sure of {a} ({sure:.0%})",
     Cause.OTHERS: "Another animal is in view",
-    Cause.LONG: "{a} to {b} is unusually long",
-    Cause.SHORT: "{a} to {b} is unusually short",
+    Cause.LONG: "{a} is too far from {b}",
+    Cause.SHORT: "{a} is too close to {b}",
     Cause.SWAPPED: "{a} and {b} look swapped",
     Cause.JUMP: "{a} jumps",
+    Cause.ON_PARTNER: "{a} has slipped onto {b}",
+    Cause.GAP: "{a} drops out here",
     Cause.ONE_SPOT: "{a} and {b} are on one spot",
     Cause.ELSEWHERE: "the model is sure {a} is elsewhere",
     Cause.LOST: "No animal found",
@@ -143,7 +145,9 @@ class Findings:
         """Each animal's findings as one row. Untracked animals are told apart by their places."""
         rows = np.concatenate([part for source in sources for part in source._found])
         animal = *np.nan_to_num(rows["centre"]).T, rows["of_labels"], rows["track"], rows["frame"]
-        order = np.lexsort((-rows["weight"], *animal))
+        # A fault that can be named says more than the low confidence that often comes with it.
+        named = (rows["weight"] >= CLEAR) & (rows["cause"] != Cause.UNSURE)
+        order = np.lexsort((-rows["weight"], ~named, *animal))
         first = np.ones(len(rows), np.bool_)
         first[1:] = np.any([key[order[1:]] != key[order[:-1]] for key in animal], axis=0)
         strongest = rows[order[first]]

@@ -8,6 +8,7 @@ import numpy as np
 
 from core.evaluation.pck import ReferenceLengths
 from core.media.source import MediaInfo
+from core.pose.anatomy import partners
 from core.pose.arrays import Floats, Ints, Mask
 from core.pose.detections import Detections
 from core.pose.final import final_poses
@@ -18,7 +19,7 @@ from core.pose.table import PoseTable
 from core.pose.tracks import MAIN_TRACK, UNTRACKED
 from core.review import headcount
 from core.review.findings import CLEAR, Cause, Findings, Flags
-from core.review.motion import SWAP_FRAMES, find_jumps, find_swaps, unswapped
+from core.review.motion import SWAP_FRAMES, find_gaps, find_jumps, find_swaps, unswapped
 from core.review.shape import ShapeModel
 
 CHUNK_FRAMES = 20 * SWAP_FRAMES
@@ -27,7 +28,7 @@ _LONG_ABSENCE = 15
 """An animal that is missing for this many frames counts as wrong in every point. A flicker counts for less."""
 _SURE, _FAR = 0.9, 4
 """A label is doubted where the model is this sure, and this many PCK thresholds away."""
-_ONE_SPOT = 0.002
+_ONE_SPOT, _ON_PARTNER = 0.002, 0.03
 """In animal sizes."""
 
 
@@ -49,6 +50,7 @@ class PoseChecker:
         self._shape = ShapeModel(skeleton, np.array(poses, np.float32).reshape(-1, len(skeleton), 2))
         self._tolerance = skeleton.threshold * ReferenceLengths(skeleton, labels).median
         self._each = np.arange(len(skeleton)).repeat(2).reshape(-1, 2)
+        self._partners = partners(skeleton)
 
     def check(self, labels: Mapping[int, FrameLabels], found: Detections, info: MediaInfo) -> Flags:
         """The flags of the labels and of the predictions, for `found.frames`. `labels` are of those frames too.
@@ -70,6 +72,7 @@ class PoseChecker:
         predicted = (final.detection >= 0) & ~keyed
         for series in _series(table, predicted) if predicted.any() else ():
             self._unsure(of_model, series)
+            self._dropouts(of_model, series, info.consecutive)
             self._in_frame(of_model, series, info.consecutive)
             self._in_time(of_model, series, info)
         self._missed(of_model, table, keyed, labels, found, info.consecutive)
@@ -116,12 +119,12 @@ class PoseChecker:
         shape, table = self._shape, series.table.rows(series.open)
         if shape.links:
             strain = shape.strain(series.table.xy, one_animal=consecutive and series.track != UNTRACKED)[series.open]
-            link = np.abs(strain).argmax(axis=1)[:, None]
-            worst = np.take_along_axis(strain, link, axis=1)
+            link = np.abs(strain).argmax(axis=1)
+            worst = np.take_along_axis(strain, link[:, None], axis=1)
             # A length counts for a little as it nears the limit, and for a whole point well past it.
             weight = np.interp(np.abs(worst), (0.4, 1, 2), (0, CLEAR, 1))
             cause = np.where(worst[:, 0] > 0, Cause.LONG, Cause.SHORT)
-            findings.add(table, cause, weight, np.array(shape.links)[link])
+            self._add_astray(findings, table, cause, weight, shape.culprits(strain, link))
         mirrored = 2.0 * (shape.mirrored(table.xy) > 0)
         findings.add(table, Cause.SWAPPED, mirrored, np.array(list(shape.sides)))
 
@@ -136,7 +139,28 @@ class PoseChecker:
         swaps = find_swaps(xy, pairs, size)
         jumps, table = find_jumps(unswapped(xy, pairs, swaps), size), table.rows(series.open)
         findings.add(table, Cause.SWAPPED, 2.0 * swaps[table.frame - span.start], np.array(pairs))
-        findings.add(table, Cause.JUMP, 1.0 * jumps[table.frame - span.start], self._each)
+        jumps = jumps[table.frame - span.start]
+        suspect = (jumps * (2 - np.nan_to_num(table.confidence))).argmax(axis=1)  # the least sure of several
+        self._add_astray(findings, table, Cause.JUMP, 1.0 * jumps, self._each[suspect])
+
+    def _dropouts(self, findings: Findings, series: _Series, consecutive: bool) -> None:
+        table = series.table
+        if consecutive and series.track != UNTRACKED and not table.placed.all():
+            span, open_ = range(table.frame[0], table.frame[-1] + 1), table.rows(series.open)
+            gaps = find_gaps(table.spread(table.xy, span, [series.track])[:, 0])[open_.frame - span.start]
+            gaps &= open_.state != State.ABSENT
+            findings.add(open_, Cause.GAP, CLEAR * gaps, self._each)
+
+    def _add_astray(
+        self, findings: Findings, table: PoseTable, cause: int | Ints, weights: Floats, points: Ints
+    ) -> None:
+        """The first of each row's two `points` is out of place. If it lies on its partner, the reason says so."""
+        rows, point = np.arange(len(table)), points[:, 0]
+        partner = self._partners[point]
+        apart = np.linalg.norm(table.xy[rows, point] - table.xy[rows, partner], axis=1)
+        on_partner = (partner != point) & (apart < _ON_PARTNER * _size(table.xy))
+        points = np.where(on_partner[:, None], np.column_stack([point, partner]), points)
+        findings.add(table, np.where(on_partner, Cause.ON_PARTNER, cause), weights, points[:, None])
 
     def _on_one_spot(self, findings: Findings, series: _Series) -> None:
         """Two points on one spot. A pair may really coincide, seen from the side."""
@@ -149,9 +173,9 @@ class PoseChecker:
                     links[row] = a, b
         findings.add(series.table, Cause.ONE_SPOT, 1.0 * (links[..., 0] >= 0), links)
 
-    def _contradicted(self, findings: Findings, labels: PoseTable, partners: Ints, found: Detections) -> None:
-        usable = (partners >= 0) & ~found.others[labels.frame - found.frames.start]
-        labels, theirs = labels.rows(usable), found.table.rows(partners[usable])
+    def _contradicted(self, findings: Findings, labels: PoseTable, detections: Ints, found: Detections) -> None:
+        usable = (detections >= 0) & ~found.others[labels.frame - found.frames.start]
+        labels, theirs = labels.rows(usable), found.table.rows(detections[usable])
         far = np.linalg.norm(theirs.xy - labels.xy, axis=-1) > _FAR * self._tolerance
         findings.add(labels, Cause.ELSEWHERE, 1.0 * (far & (theirs.confidence > _SURE)), self._each)
 

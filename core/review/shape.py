@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from core.pose.arrays import Floats
+from core.pose.arrays import Floats, Ints
 from core.pose.geometry import diameter
 from core.pose.skeleton import Skeleton
 
@@ -15,6 +15,7 @@ _SPREADS, _LEAST_SPREAD = 6, 0.05
 """A length is unlikely this many standard deviations from its median, which count as at least this share of it."""
 _JITTER = 0.01
 """Of the animal's size: the least standard deviation of a short limb."""
+_TIP_BLAME = 0.5
 _CONSISTENT = 0.95
 _MOST_POSES = 5000
 
@@ -47,6 +48,17 @@ class ShapeModel:
             own = strain - median(strain, axis=0, least=2 * _FEWEST_POSES)
             strain = np.where(np.abs(own) < np.abs(strain), own, strain)
         return np.nan_to_num(strain)
+
+    def culprits(self, strain: Floats, link: Ints) -> Ints:
+        """(poses, 2): the ends of one link in each pose, the one that is more likely out of place first.
+
+        That is the end whose other links are strained too, or a limb's tip if the joint above it is in place.
+        """
+        links = np.array(self.links)
+        ends, others = links[link], np.arange(len(links)) != link[:, None]
+        meets = (links == ends[:, :, None, None]).any(axis=-1) & others[:, None]
+        blame = np.where(meets.any(axis=-1), (np.abs(strain)[:, None] * meets).max(axis=-1), _TIP_BLAME)
+        return np.where(blame[:, :1] >= blame[:, 1:], ends, ends[:, ::-1])
 
     def mirrored(self, poses: Floats) -> Floats:
         """(poses, sides): above 0 where a pair lies the other way round than usual."""

@@ -78,7 +78,7 @@ def test_the_first_finished_pose_becomes_the_guide_until_it_is_undone(window, ha
 def test_the_drawing_names_the_hock_and_can_be_turned_round(window, hands, start):
     panel = start(load_skeleton("cow"))
     hands.click(panel.guide.picture, panel.guide.picture.points()[8].toPoint())
-    assert panel.guide.text.text().startswith("LH hock, far side. The hock")
+    assert panel.guide.text.text().startswith("LH hock, far side. The middle of the joint")
     hands.key(Key.Key_G, SHIFT)
     assert panel.guide.text.text().startswith("LH hock, near side.")
     assert list(panel.guide.sides.marks) == ["Near side", "Far side"]

@@ -31,12 +31,26 @@ def test_legs_that_really_cross_are_neither_swaps_nor_jumps(frames):
     assert not find_swaps(walking(frames), [(0, 1)], 100).any() and not find_jumps(walking(frames), 100).any()
 
 
-@pytest.mark.parametrize(("start", "stop"), [(43, 44), (43, 59), (703, 719), (1288, 1300)])
+@pytest.mark.parametrize(("start", "stop"), [(43, 44), (43, 59), (703, 719)])
 def test_a_swap_is_found_from_end_to_end(start, stop):
     xy = walking(1300)
     xy[start:stop] = xy[start:stop, ::-1].copy()
     found = np.flatnonzero(find_swaps(xy, [(0, 1)], 100))
     assert (found[0], found[-1] + 1) == (start, stop)
+
+
+def test_a_swap_that_lasts_to_the_end_is_trusted_until_the_feet_meet():
+    xy = walking(1300)
+    xy[1288:] = xy[1288:, ::-1].copy()
+    assert np.flatnonzero(find_swaps(xy, [(0, 1)], 100)).tolist() == list(range(1288, 1296))
+
+
+@pytest.mark.parametrize("length", [1, 2, 3])
+def test_a_foot_that_slips_onto_the_other_begins_no_swap(length):
+    for start in range(4, 50):
+        xy = walking(120)[::2]
+        xy[start : start + length, 0] = xy[start : start + length, 1]
+        assert not find_swaps(xy, [(0, 1)], 100).any()
 
 
 @given(st.integers(5, 90), st.integers(1, 3), st.floats(0, 6.28))
@@ -84,7 +98,7 @@ def test_stills_are_flagged_with_their_reasons(mice):
     found.xy[7, 0, 3] += (0, 60)
     found.xy[9] = np.nan
     reasons = reasons_of(check(mice, found[:29], consecutive=False, frames=range(30)))
-    assert reasons.pop(7).endswith("tail_base is unusually long")
+    assert reasons.pop(7).startswith("tail_base is too far from")
     assert reasons == {
         3: "Low confidence in nose (20%)",
         5: "left_ear and right_ear look swapped",

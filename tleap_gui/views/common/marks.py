@@ -25,7 +25,7 @@ def outlined_lines(
     style: Qt.PenStyle = Qt.PenStyle.SolidLine,
     width: float = 1.5,
 ) -> None:
-    for pen in (QPen(INK, width + 2, c=Qt.PenCapStyle.FlatCap), QPen(QColor(colour), width, style)):
+    for pen in (QPen(INK, 2 * width + 0.5, c=Qt.PenCapStyle.FlatCap), QPen(QColor(colour), width, style)):
         painter.setPen(pen)
         painter.drawLines(lines)
 

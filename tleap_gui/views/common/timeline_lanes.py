@@ -5,15 +5,19 @@ from functools import cached_property
 
 import numpy as np
 from PySide6.QtCore import QLineF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen
 
 from core.pose.arrays import Floats, Ints, Mask
 from core.pose.colours import LEFT, RIGHT
 from core.pose.geometry import has_position
 from core.pose.splits import Membership, Split
+from core.review.findings import Flags
+from core.review.stretches import worst_stretches
 from tleap_gui import theme
 
 _TICK_PIXELS = 90
+_MARK_ROWS = np.array([[0, 0, 0, 1, 1]] * 2 + [[0, 0, 0, 1, 0]] + [[0, 0, 1, 1, 0]] * 2 + [[0, 1, 1, 1, 0]], np.bool_)
+"""(rows, marks): which rows of the lane each `Mark` fills."""
 
 
 @dataclass(frozen=True)
@@ -54,16 +58,17 @@ def paint_ruler(painter: QPainter, area: QRectF, scale: FrameAxis) -> None:
 
 
 def paint_labels(painter: QPainter, area: QRectF, scale: FrameAxis, marks: Ints, membership: Membership) -> None:
-    colours = _argb(theme.ui.base, theme.ui.line, theme.ui.muted, LEFT, RIGHT)  # in the order of Mark
+    """Each kind of label has a height of its own, as well as a colour."""
+    colours = _argb(theme.ui.base, theme.ui.faint, theme.ui.muted, LEFT, RIGHT)  # in the order of Mark
     columns = np.maximum.reduceat(marks[scale.part], scale.starts)
     if 2 * len(columns) > scale.width:  # a lone label gets two pixels, to be seen
         columns[1:] = np.maximum(columns[1:], columns[:-1])
-    _paint_cells(painter, area, scale, colours[columns][None])
+    _paint_cells(painter, area, scale, np.where(_MARK_ROWS[:, columns], colours[columns], colours[0]))
     for block in (block for block in membership.blocks if block.split != Split.GAP):
         held = QRectF(
             scale.x_of(block.start), area.top(), scale.x_of(block.stop) - scale.x_of(block.start), area.height()
         )
-        painter.fillRect(held.intersected(area), Qt.BrushStyle.BDiagPattern)
+        painter.fillRect(held.intersected(area), QBrush(QColor(theme.ui.text), Qt.BrushStyle.BDiagPattern))
 
 
 def paint_mask(painter: QPainter, area: QRectF, scale: FrameAxis, holds: Mask, colour: str) -> None:
@@ -84,6 +89,21 @@ def paint_flags(painter: QPainter, area: QRectF, scale: FrameAxis, frames: Ints)
         painter.fillRect(QRectF(x, area.top(), width, area.height()), QColor(theme.ui.error))
 
 
+def paint_worst(painter: QPainter, area: QRectF, scale: FrameAxis, flags: Flags, own: Mask) -> None:
+    """`flags` are in view. A taller mark is worse, and one that is not of the `own` animal is hollow."""
+    columns, count = np.searchsorted(scale.starts, flags.frames - scale.frames.start, "right") - 1, len(scale.starts)
+    scores = worst_stretches(
+        np.bincount(columns, flags.scores, count) / np.diff(scale.starts, append=len(scale.frames))
+    )
+    filled, step = np.bincount(columns, own, count) > 0, scale.width / count
+    for column in np.flatnonzero(scores).tolist():
+        height = round(area.height() * (0.4 + 0.6 * scores[column] / scores.max()))
+        mark = QRectF(scale.left + column * step, area.bottom() - height, max(step - (step > 7), 2), height)
+        painter.fillRect(mark, QColor(theme.ui.error))
+        if not filled[column]:
+            painter.fillRect(mark.adjusted(step > 4, 2, -(step > 4), -1), QColor(theme.ui.base))
+
+
 def paint_shares(painter: QPainter, area: QRectF, scale: FrameAxis, shares: Floats, colour: str) -> None:
     """A bar with a share from 0 to 1 for each column. Even a small lack dims its column, so that a gap shows."""
     blank, full = (_argb(own).view(np.uint8).astype(float) for own in (theme.ui.base, theme.off_picture(colour)))
@@ -98,12 +118,17 @@ def paint_confidence(painter: QPainter, area: QRectF, scale: FrameAxis, doubts: 
     uncertainty = np.interp(lowest, (0.3, 0.9, 1), (1, 0.25, 0))[..., None]
     sure, unsure = (_argb(colour).view(np.uint8) for colour in (theme.ui.selected, theme.ui.unsure))
     cells = np.ascontiguousarray(sure + uncertainty * (unsure - sure.astype(float)), np.uint8).view(np.uint32)[..., 0]
-    blank = _argb(theme.ui.base, theme.ui.faint)[np.maximum.reduceat(seen[scale.part], scale.starts).astype(int)]
-    _paint_cells(painter, area, scale, np.where(lowest > 1, blank, cells))
+    rows, (base, faint) = np.arange(round(area.height()))[:, None], _argb(theme.ui.base, theme.ui.faint)
+    if len(doubts) == 1:  # there is room for bars, which grow with the doubt
+        cells = np.where(rows >= (len(rows) - 2) * (1 - uncertainty[..., 0]), cells, base)
+    else:
+        cells, lowest = (own[rows[:, 0] * len(doubts) // len(rows)] for own in (cells, lowest))
+    stripes = np.maximum.reduceat(seen[scale.part], scale.starts) & (rows % 3 == 0)  # where no animal was found
+    _paint_cells(painter, area, scale, np.where(lowest > 1, np.where(stripes, faint, base), cells))
 
 
 def paint_traces(painter: QPainter, area: QRectF, scale: FrameAxis, values: Floats, colours: list[str]) -> None:
-    """`values` are (points, frames): one coordinate. Larger ones are lower down, as in the picture."""
+    """`values` are (points, frames): one coordinate. Larger ones are lower down. The second point's line is bold."""
     ranges = np.array([reduce.reduceat(values[:, scale.part], scale.starts, axis=1) for reduce in (np.fmin, np.fmax)])
     if not np.isfinite(ranges).any():
         return
@@ -111,7 +136,7 @@ def paint_traces(painter: QPainter, area: QRectF, scale: FrameAxis, values: Floa
     tops, bottoms = area.top() + 2 + (ranges - low) / max(high - low, 1) * (area.height() - 4)
     x = scale.left + (np.arange(len(scale.starts)) + 0.5) * scale.width / len(scale.starts)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, len(scale.frames) < scale.width)
-    for top, bottom, colour in zip(tops, bottoms, colours, strict=True):
+    for bold, (top, bottom, colour) in enumerate(zip(tops, bottoms, colours, strict=True)):
         middle = (top + bottom) / 2
         ends = np.concatenate(
             [
@@ -120,7 +145,11 @@ def paint_traces(painter: QPainter, area: QRectF, scale: FrameAxis, values: Floa
             ]
         )
         painter.setPen(QPen(QColor(colour), 1))
-        painter.drawLines([QLineF(*line) for line in ends[has_position(ends)].tolist()])
+        painter.drawLines(lines := [QLineF(*line) for line in ends[has_position(ends)].tolist()])
+        if bold:  # a wider pen is many times slower
+            painter.translate(0, 1)
+            painter.drawLines(lines)
+            painter.translate(0, -1)
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
 
 

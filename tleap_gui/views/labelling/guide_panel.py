@@ -13,9 +13,9 @@ from core.pose.skeleton import Skeleton
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.common.skeleton_picture import SkeletonPicture
 from tleap_gui.views.labelling.legend import SideLegend
-from tleap_gui.widgets import column, label, row, squeezable, tool_button
+from tleap_gui.widgets import column, label, row, squeezable, tip, tool_button
 
-_TALLEST = 180
+_TALLEST = 164
 
 
 class _Picture(SkeletonPicture):
@@ -48,7 +48,8 @@ class GuidePanel(QWidget):
         self.picture.show_state(labelled, point)
         self.sides.show_sides(bool(skeleton.pairs), near)
         self._turn.setVisible(figure.view is not None)
-        self.text.setText(self._line(skeleton, figure, point, near))
+        self.text.setText(line := self._line(skeleton, figure, point, near))
+        self.text.setToolTip(tip(line))
         self.show()
 
     def _line(self, skeleton: Skeleton, figure: Figure, point: int | None, near: str | None) -> str:

@@ -51,6 +51,7 @@ class KeypointPanel(QWidget):
         if skeleton := self._session.skeleton:
             for name, colour in zip(skeleton.titles, keypoint_colours(skeleton, theme.ui.muted), strict=True):
                 item = QTreeWidgetItem(self.table, [name])
+                item.setSizeHint(0, QSize(0, self.fontMetrics().height() + 4))
                 item.setIcon(0, theme.icon("labels", colour))
                 item.setToolTip(0, tip(f"{name}\nClick here, then on the picture, to place it."))
         self._update()

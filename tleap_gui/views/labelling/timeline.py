@@ -13,16 +13,16 @@ from tleap_gui.views.common.timeline_lanes import FrameAxis
 from tleap_gui.views.labelling.track_lanes import TrackLanes
 
 _TRACKS = ""
-_BRIEF = {"Labelled": 13, "Confidence": 13, "Flags": 11}
+_BRIEF = {"Labelled": 13, "Confidence": 13, "Flags": 14}
 _DETAILED = _BRIEF | {"Confidence": 52, "x": 36, "y": 36}
 _REDRAW_MS = 30
 _WHEEL_PER_LANE = 40
 _EXPLANATIONS = {
-    "Labelled": "Orange is your work, grey is imported, faint is interpolated, and blue is marked empty. "
-    "Hatched frames are held out.",
-    "Confidence": "Blue is sure, and the more pink the less sure. Grey means that no animal was found.",
-    "Flags": "Frames with a swap, a jump, an odd limb, unsure points, or an animal that is missed or doubled. "
-    "The selected animal's are tall, and the others' low.",
+    "Labelled": "Your work is tall and orange, and imported labels are half as tall. A thin line is interpolated, "
+    "and a blue mark at the top has no animal. Hatched frames are held out.",
+    "Confidence": "The taller and pinker, the less sure the model is. Stripes mean that it found no animal.",
+    "Flags": "Frames that look wrong; the taller, the worse. A hollow mark is of an animal that is not selected. "
+    "Where many frames look wrong, only the worst stretches in view are shown.",
     "Crossings": "Where animals may have changed names. A filled mark waits for you, and a hollow one is checked.",
     _TRACKS: "Each track is coloured where it has a pose. Click to select it. Turn the wheel over the names to scroll.",
     "x": "The selected keypoint and its left or right partner, from left to right in the picture.",
@@ -94,10 +94,10 @@ class Timeline(FrameStrip):
         if session.video is None or not len(overview.marks) == len(predicted.seen) == self._player.frames:
             return
         lanes.paint_labels(painter, areas["Labelled"], scale, overview.marks, session.video.membership)
-        flags, area = overview.flags.during(scale.frames), areas["Flags"].adjusted(0, 1, 0, -1)
-        own = (flags.tracks == self._selected) | (not self.tracks.tracks)
-        lanes.paint_flags(painter, area, scale, flags.frames[own])
-        lanes.paint_flags(painter, area.adjusted(0, area.height() - 3, 0, 0), scale, flags.frames[~own])
+        flags = overview.flags.during(scale.frames)
+        lanes.paint_worst(
+            painter, areas["Flags"], scale, flags, (flags.tracks == self._selected) | (not self.tracks.tracks)
+        )
         if _TRACKS in areas:
             self.tracks.paint(painter, areas[_TRACKS], scale)
         if "Crossings" in areas:
@@ -110,7 +110,7 @@ class Timeline(FrameStrip):
             colours = keypoint_colours(skeleton, theme.ui.text)
             for name, values in zip("xy", overview.traces, strict=True):
                 lanes.paint_traces(painter, areas[name], scale, values, [colours[point] for point in points])
-            names = ", ".join(skeleton.titles[point] for point in points)
+            names = ", ".join(skeleton.titles[point] for point in points) + (" (bold)" if len(points) > 1 else "")
             lanes.paint_name(
                 painter, areas["x"], f"{session.track(track).name}: {names}" if track > MAIN_TRACK else names
             )
