@@ -12,11 +12,10 @@ from hypothesis import strategies as st
 from core.learning.backends.device import Device
 from core.learning.backends.torch_backend import TorchBackend
 from core.learning.backends.weights import load_model
-from core.learning.inference.instances import Instance
 from core.learning.inference.loading import can_compile, load_openvino, load_predictor
 from core.learning.inference.pipeline import detect_frames
 from core.learning.inference.test_time_augmentation import consensus
-from core.learning.inference.top_down import FrameResult, TopDownPredictor
+from core.learning.inference.top_down import TopDownPredictor
 from core.nets.model import Model
 from core.pose.models import TrainSettings
 from core.synthetic.clips import Walk
@@ -59,11 +58,30 @@ def test_a_models_label_offset_is_added_to_its_answers(model):
 def test_a_machines_first_prediction_is_the_same_as_its_later_ones(model, tmp_path, monkeypatch):
     card, weights, media = model
     monkeypatch.setattr(graphs, "user_cache_path", lambda *_: tmp_path)
-    runs = []
-    for _ in range(2):
-        graphs._graph.cache_clear()
-        runs.append(answers(load_predictor(card, weights), media)[0])
-    assert list(tmp_path.rglob("*.xml")) and np.array_equal(*runs)
+    graphs._graph.cache_clear()
+    first = answers(load_predictor(card, weights), media)[0]
+    graphs._graph.cache_clear()
+    damaged, *_ = sorted((tmp_path / "compiled").iterdir(), key=lambda path: -path.stat().st_size)
+    whole = damaged.read_bytes()
+    damaged.write_bytes(whole[: len(whole) // 2] + bytes(1000) + whole[len(whole) // 2 + 1000 :])
+    assert list(tmp_path.rglob("*.xml")) and np.array_equal(first, answers(load_predictor(card, weights), media)[0])
+    assert bytes(1000) != damaged.read_bytes()[len(whole) // 2 :][:1000]
+
+
+def test_other_weights_are_never_answered_from_the_cache(model, tmp_path, monkeypatch):
+    from core.learning.backends import compiled_cache
+    from core.learning.backends.openvino_backend import OpenVinoBackend
+
+    card, path, _ = model
+    monkeypatch.setattr(compiled_cache, "cache_folder", lambda _: tmp_path / "compiled")
+    monkeypatch.setattr(compiled_cache, "_KEPT_FILES", 2)
+    weights = {name: value.numpy() for name, value in load_model(card, path).state_dict().items()}
+    image = np.zeros((*card.framing.crop[::-1], 3), np.uint8)
+    bias, found = "pose.pyramid.head.bias", []
+    for changed in (weights, weights | {bias: weights[bias] + 1}):
+        found += OpenVinoBackend(changed, card.output_count, card.backbone, {}).run("pose", [image])
+    assert np.allclose(found[1][0] - found[0][0], 4, atol=0.5)  # each offset is one cell longer
+    assert len(list((tmp_path / "compiled").iterdir())) == 2
 
 
 def test_answers_depend_neither_on_threads_nor_on_where_a_job_resumes(model):
@@ -73,6 +91,7 @@ def test_answers_depend_neither_on_threads_nor_on_where_a_job_resumes(model):
     whole, _ = answers(predictor, media)
     predictor.threads = 1
     assert np.array_equal(answers(predictor, media, range(23, 40))[0], whole[23:])
+    assert np.array_equal(answers(predictor, media, range(5, 21))[0], whole[5:21])
 
 
 def test_the_locator_rests_while_the_animal_is_followed_and_finds_it_after_a_cut(model, monkeypatch):
@@ -87,23 +106,6 @@ def test_the_locator_rests_while_the_animal_is_followed_and_finds_it_after_a_cut
         apart = np.linalg.norm(own.animals[0].xy - other.animals[0].xy, axis=-1)
         assert np.median(apart) < 0.05 * other.animals[0].size
     assert 2 <= sum(located) <= 8
-
-
-def test_a_jump_is_not_taken_for_speed(model, monkeypatch):
-    card, weights, _ = model
-    predictor, cropped = load_predictor(card, weights), []
-
-    def predict_frames(frames, places=()):
-        """Each frame is the x of an animal 100 long."""
-        cropped.extend(place.centre[0] for found in places for place in found)
-        return [
-            FrameResult([], [Instance(np.array([(x - 50, 0), (x + 50, 0)]), np.ones(2), 100, 1)], None) for x in frames
-        ]
-
-    monkeypatch.setattr(predictor, "predict_frames", predict_frames)
-    predictor.follows = True
-    predictor.follow([0, 5, 35, 35])
-    assert cropped == [0, 10, 35]
 
 
 def test_the_large_backbone_compiles_to_the_same_network():

@@ -30,35 +30,38 @@ def core() -> openvino.Core:
     return openvino.Core()
 
 
+def cache_folder(name: str) -> Path:
+    return user_cache_path("tleap", False) / name
+
+
 def graph(spec: GraphSpec) -> openvino.Model:
     """A copy that the caller may change."""
     with _lock:  # torch exports one at a time
         return _graph(spec).clone()
 
 
-def readers(spec: GraphSpec, heat: bool = False) -> list[GraphSpec]:
-    """The specs that take this one's output."""
+def readers(spec: GraphSpec, shape: tuple[int, ...], heat: bool = False) -> list[GraphSpec]:
+    """The specs that take this one's output, which has this shape."""
     if spec.part == "fusion":
         return []
-    shape = tuple(graph(spec).output().shape)
     decode = spec._replace(method="decode", shape=shape)
     return [decode, decode._replace(method="heat")] if heat else [decode]
 
 
-def prepare(keypoints: int, backbone: str, crop: Size, wholes: Iterable[Size], fuses: bool) -> None:
+def prepare(keypoints: int, backbone: str, crops: Iterable[Size], wholes: Iterable[Size], fuses: bool) -> None:
     """Make the graphs that a model will predict with. `wholes` are the sizes that its locator will see."""
-    specs = [GraphSpec("pose", "forward", (1, *crop[::-1], 3), keypoints, backbone)]
+    specs = [GraphSpec("pose", "forward", (1, *crop[::-1], 3), keypoints, backbone) for crop in crops]
     specs += [GraphSpec("locator", "forward", (1, *size[::-1], 3), keypoints, backbone) for size in wholes]
     if fuses:
         specs.append(GraphSpec("fusion", "forward", (1, len(CONTEXT_OFFSETS), keypoints, 4), keypoints, backbone))
     for spec in specs:
-        for each in (spec, *readers(spec)):
-            graph(each)
+        for reader in readers(spec, tuple(graph(spec).output().shape)):
+            graph(reader)
 
 
 @cache
 def _graph(spec: GraphSpec) -> openvino.Model:
-    folder = user_cache_path("tleap", False) / "graphs" / hashlib.sha256(_sources() + repr(spec).encode()).hexdigest()
+    folder = cache_folder("graphs") / hashlib.sha256(sources() + repr(spec).encode()).hexdigest()
     if folder.is_dir():
         try:
             return _read(folder)
@@ -80,7 +83,7 @@ def _read(folder: Path) -> openvino.Model:
 
 
 @cache
-def _sources() -> bytes:
+def sources() -> bytes:
     """All that a graph depends on besides its spec."""
     here = Path(__file__).parent
     files = [here / "graph_export.py", *sorted((here.parents[1] / "nets").glob("*.py"))]

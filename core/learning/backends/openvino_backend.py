@@ -1,14 +1,18 @@
 """Running the default model on a CPU with OpenVINO, which needs no torch."""
 
+import hashlib
 import queue
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import openvino
 from openvino import opset13 as ops
 
+from core.learning.backends.compiled_cache import compiled
 from core.learning.backends.graph_cache import core, graph, readers
 from core.learning.backends.graph_spec import GraphSpec
 from core.learning.backends.interface import DecodedOutput, NetworkPart
@@ -34,6 +38,7 @@ class OpenVinoBackend:
     ) -> None:
         self._weights, self._keypoints, self._backbone = weights, keypoints, backbone
         self._ranges = {} if exact else ranges
+        self._digest = _digest(weights, self._ranges)
         native = "BF16" in core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
         self._precision = "bf16" if native and not (exact or ranges) else "f32"
         parts = {name.partition(".")[0] for name in weights}
@@ -79,23 +84,30 @@ class OpenVinoBackend:
         idle.put(chain)
 
     def _compile(self, spec: GraphSpec, heat: bool) -> _Chain:
+        # Coordinates need every bit of float32.
+        precision = "f32" if spec.part == "fusion" else self._precision
+        chain = [compiled((spec, self._digest), precision, partial(self._with_weights, spec)).create_infer_request()]
+        for reader in readers(spec, tuple(chain[0].get_output_tensor().shape), heat):
+            chain.append(compiled(reader, "f32", partial(graph, reader)).create_infer_request())
+            chain[-1].set_input_tensor(chain[0].get_output_tensor())
+        return chain
+
+    def _with_weights(self, spec: GraphSpec) -> openvino.Model:
         network = graph(spec)
         if self._ranges:
             _quantise(network, self._weights, self._ranges)
         for parameter in network.get_parameters()[1:]:
             parameter.output(0).replace(ops.constant(self._weights[parameter.get_friendly_name()]).output(0))
             network.remove_parameter(parameter)
-        # Coordinates need every bit of float32.
-        chain = [_request(network, "f32" if spec.part == "fusion" else self._precision)]
-        for reader in readers(spec, heat):
-            chain.append(_request(graph(reader), "f32"))
-            chain[-1].set_input_tensor(chain[0].get_output_tensor())
-        return chain
+        return network
 
 
-def _request(network: openvino.Model, precision: str) -> openvino.InferRequest:
-    settings = {"INFERENCE_PRECISION_HINT": precision, "INFERENCE_NUM_THREADS": 1, "ENABLE_CPU_PINNING": False}
-    return core().compile_model(network, "CPU", settings).create_infer_request()
+def _digest(weights: Mapping[str, Floats], ranges: Ranges) -> str:
+    """Of all that this module puts into a graph."""
+    digest = hashlib.sha256(Path(__file__).read_bytes() + repr(sorted(ranges.items())).encode())
+    for name in sorted(weights):
+        digest.update(name.encode() + weights[name].tobytes())
+    return digest.hexdigest()
 
 
 def _quantise(network: openvino.Model, weights: Mapping[str, Floats], ranges: Ranges) -> None:

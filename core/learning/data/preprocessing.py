@@ -47,6 +47,8 @@ class ROI(NamedTuple):
     centre: Floats
     size: float
     score: float = 1
+    angle: float | None = None
+    """In radians. With one, the crop is the narrow one of `following`, and is turned by so much."""
 
 
 def animal_roi(xy: Floats, usual: float, config: PreprocessConfig) -> ROI:

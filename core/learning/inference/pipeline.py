@@ -39,9 +39,10 @@ class _Group(NamedTuple):
 def detect_frames(predictor: TopDownPredictor, reader: Reader, info: MediaInfo, frames: range) -> Iterator[Found]:
     """An answer for each of `frames`, or why it cannot be read. A video ends at its first bad frame."""
     offsets = predictor.offsets if info.consecutive else (0,)
-    first = max(frames.start + offsets[0], 0)
-    first -= first % GROUP_FRAMES if info.consecutive else 0
-    wanted = range(first, min(frames.stop + offsets[-1], info.frames))
+    first, stop = max(frames.start + offsets[0], 0), frames.stop + offsets[-1]
+    if info.consecutive:  # within a group, a frame's answer depends on those before and after it
+        first, stop = first - first % GROUP_FRAMES, stop + -stop % GROUP_FRAMES
+    wanted = range(first, min(stop, info.frames))
     seen: dict[int, FrameResult] = {}
     errors: dict[int, TleapError] = {}
     in_time = info.consecutive and predictor.limbs and wanted

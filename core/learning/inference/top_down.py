@@ -12,7 +12,7 @@ from core.learning.data.cropping import AffineCrop
 from core.learning.data.orientation import heading, keypoint_order
 from core.learning.data.preprocessing import ROI, centroid_crop, frame_roi
 from core.learning.inference.centroids import ALONE, CROWDED, find_centroids
-from core.learning.inference.following import all_there, centre_of, follow_all, next_rois
+from core.learning.inference.following import centre_of, follow_all, follow_one, narrow_crop
 from core.learning.inference.instances import FAINT, Instance, distinct, track_of
 from core.learning.inference.test_time_augmentation import consensus, extra_views
 from core.learning.inference.whole_animals import whole_run
@@ -95,18 +95,10 @@ class TopDownPredictor:
                 self.animals,
             )
             return [FrameResult([], animals, None) for animals in found]
-        results: list[FrameResult] = []
-        expected: list[ROI] = []
-        before: list[Floats] = []
-        for frame in frames:
-            (result,) = self.predict_frames([frame], [expected] if expected else ())
-            ahead, centres = next_rois(result.animals, before)
-            if not all_there(expected, centres):
-                (result,) = self.predict_frames([frame])
-                ahead, centres = next_rois(result.animals, [])  # a jump says nothing of the next step
-            results.append(result)
-            expected, before = ahead, centres
-        return results
+        return [FrameResult([], animals, None) for animals in follow_one(frames, self._look, self._config)]
+
+    def _look(self, frame: Picture, rois: list[ROI]) -> list[Instance]:
+        return self.predict_frames([frame], [rois] if rois else ())[0].animals
 
     def resolve(self, clips: Sequence[ClipResults]) -> list[list[Instance]]:
         """For each clip, the possible animals in the frame at offset 0, surest first."""
@@ -156,7 +148,7 @@ class TopDownPredictor:
 
     def _poses(self, stacks: Sequence[Sequence[Picture]], rois: Sequence[list[ROI]]) -> list[list[Instance]]:
         config, every = (self._config, [(number, roi) for number, found in enumerate(rois) for roi in found])
-        crops = [AffineCrop.around(roi.centre, config.animal_pixels / roi.size, config.crop) for _, roi in every]
+        crops = [self._crop(roi) for _, roi in every]
         poses = self._run("pose", [stacks[number] for number, _ in every], crops, self.keeps_heat)
         animals: list[list[Instance]] = [[] for _ in stacks]
         for (number, roi), crop, (xy, confidence, in_view, *maps) in zip(every, crops, poses, strict=True):
@@ -167,6 +159,10 @@ class TopDownPredictor:
                 heat = HeatMaps((maps[0] / peaks)[order], crop.back(np.array([(0, 0), crop.size], float)))
             animals[number].append(Instance(crop.back(xy[order]), confidence[order], roi.size, sure, heat, roi.score))
         return [distinct(found) for found in animals]
+
+    def _crop(self, roi: ROI) -> AffineCrop:
+        size = self._config.crop if roi.angle is None else narrow_crop(self._config)
+        return AffineCrop.around(roi.centre, self._config.animal_pixels / roi.size, size, roi.angle or 0)
 
     def _with_test_time_augmentation(self, frame: Picture, animal: Instance) -> Instance:
         config, centre = self._config, centre_of(animal)

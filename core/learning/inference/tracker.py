@@ -72,13 +72,9 @@ class SingleAnimalTracker:
     def _followed(self, animals: Sequence[Instance]) -> Instance | None:
         if self._last is None:
             return None
-        last = self._last
-        near = [
-            animal
-            for animal in animals
-            if animal.score >= FAINT and pose_distance(animal.xy, last) <= _REACH * animal.size
-        ]
-        return min(near, key=lambda animal: pose_distance(animal.xy, last), default=None)
+        apart = {animal: pose_distance(animal.xy, self._last) for animal in animals if animal.score >= FAINT}
+        near = (animal for animal, distance in apart.items() if distance <= _REACH * animal.size)
+        return min(near, key=apart.__getitem__, default=None)
 
     def _is_bystander(self, animal: Instance) -> bool:
         return any(pose_distance(animal.xy, other.xy) <= _REACH * animal.size for other in self._others)

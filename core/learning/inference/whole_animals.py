@@ -14,8 +14,8 @@ from core.pose.anatomy import Limb
 from core.pose.arrays import Floats
 from core.pose.identity import SAME_ANIMAL
 
-_MARGIN = 12
-"""Frames on each side of a block that are looked at with it."""
+_MARGIN = 16
+"""Frames on each side of a block that are looked at with it. They make up a whole group of the pipeline."""
 
 Found = list[Instance] | TleapError
 """A frame's animals, or why it cannot be read."""

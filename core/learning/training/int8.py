@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from core.errors import describe
 from core.learning.data.preprocessing import centroid_crop
 from core.learning.data.samples import Samples
+from core.learning.inference.following import crop_sizes
 from core.learning.inference.loading import can_compile
 from core.learning.training.trainer import Trainer
 from core.nets.model import Model
@@ -33,7 +34,7 @@ class Int8Preparation:
                 from core.learning.backends.graph_cache import prepare
 
                 keypoints, video = len(self._snapshot.skeleton), trainer.recipe_inputs.video
-                prepare(keypoints, trainer.model.backbone, trainer.config.crop, wholes, video)
+                prepare(keypoints, trainer.model.backbone, crop_sizes(trainer.config), wholes, video)
 
     def ranges(self, model: Model, samples: Samples) -> Ranges:
         if self._works and model.locator:
