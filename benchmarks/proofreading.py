@@ -11,7 +11,7 @@ from PySide6.QtCore import QSettings
 from PySide6.QtWidgets import QApplication
 
 from benchmarks.common import DATA, Run, add, benchmark
-from benchmarks.window import Driver
+from benchmarks.window import FRAMES, Driver, play_and_step, write_1080p
 from core.pose.identity import centres
 from core.pose.table import PoseTable
 from core.project.poses import VideoPoses
@@ -22,12 +22,14 @@ MICE = DATA / "several-animals" / "mice"
 STEPS, HOUR = 100, 108_000
 
 
-def crowded(folder: Path, animals: int, frames: int) -> Path:
-    """The mice's video, with this many copies of a mouse's poses wandering over it. Only its own frames play."""
+def crowded(folder: Path, animals: int, frames: int, other: Path | None = None) -> Path:
+    """The mice's video or the `other`, with this many copies of a mouse's poses wandering over it."""
     with Project.create(folder) as project:
         add(project, [MICE / "mice.tracked.slp", MICE / "mice.mp4"])
         (video,), model = project.videos(), project.predictors().imported[0].id
         real, rng = VideoPoses(project, video, model).read(), np.random.default_rng(0)
+        video = add(project, [other])[0] if other else video
+        # Only the frames that the file has can play.
         project.put_videos("Lengthen", [video := replace(video, info=replace(video.info, frames=frames))])
         frame, animal = np.divmod(np.arange(frames * animals), animals)
         rows = np.flatnonzero(real.track == real.tracks[0])
@@ -43,8 +45,9 @@ def crowded(folder: Path, animals: int, frames: int) -> Path:
     return folder
 
 
-def opened(driver: Driver, folder: Path) -> None:
+def opened(driver: Driver, folder: Path, name: str = "mice.mp4") -> None:
     driver.window.open_project(folder)
+    driver.window.session.open_video(driver.window.session.project.find_videos(name)[0].id)
     driver.until(lambda: driver.window.studio.predicted.seen.all() and not driver.window.studio.overview.busy)
 
 
@@ -56,6 +59,13 @@ def steps(run: Run, driver: Driver, animals: int) -> None:
     used = 1000 * (time.thread_time() - began) / STEPS
     title = f"A step with {animals} animals, median ms (the window's thread used {used:.1f})"
     run.report(title, float(np.median(times)), most=33 if animals <= 10 else None)
+
+
+def herd(run: Run, driver: Driver) -> None:
+    write_1080p(path := run.folder / "1080p.mp4")
+    opened(driver, crowded(run.folder / "herd", 10, FRAMES, path), path.name)
+    print("Ten animals on 1080p video:")
+    play_and_step(run, driver)
 
 
 def swap(run: Run, driver: Driver) -> None:
@@ -82,6 +92,7 @@ def main() -> None:
         driver = Driver()
         for animals in (1, 10, 30):
             steps(run, driver, animals)
+        herd(run, driver)
         swap(run, driver)
         driver.window.close()
 

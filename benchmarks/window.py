@@ -107,7 +107,7 @@ class Driver:
         )
 
 
-def play_and_seek(run: Run, driver: Driver, path: Path) -> None:
+def play_and_step(run: Run, driver: Driver) -> None:
     window, player = driver.window, driver.window.player
     painted: set[int] = set()
     window.canvas.installEventFilter(watcher := PaintWatcher(lambda: painted.add(player.frame)))
@@ -124,6 +124,9 @@ def play_and_seek(run: Run, driver: Driver, path: Path) -> None:
             f"A step {name}, 95th percentile, ms (worst {max(times):.0f})", float(np.percentile(times, 95)), most=16
         )
 
+
+def seek(run: Run, driver: Driver, path: Path) -> None:
+    player = driver.window.player
     frames, capture = driver.rng.integers(FRAMES, size=25).tolist(), cv2.VideoCapture(str(path))
     began = time.perf_counter()
     for frame in frames:
@@ -227,7 +230,8 @@ def main() -> None:
         driver.window.session.open_video(video.id)
         driver.until(lambda: driver.window.studio.predicted.seen.all() and not driver.window.studio.jobs.busy)
         driver.idle(2)
-        play_and_seek(run, driver, run.folder / "1080p.mp4")
+        play_and_step(run, driver)
+        seek(run, driver, run.folder / "1080p.mp4")
         drawn_bar(run, driver)
         stalls(run, driver)
         driver.until(lambda: not driver.window.studio.jobs.busy)

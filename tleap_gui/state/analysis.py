@@ -16,6 +16,7 @@ from core.analysis.settings import GAIT, OPEN_FIELD, load_settings, save_setting
 from core.analysis.study import NOT_LINKED, Study
 from core.errors import TleapError, counted
 from core.pose.scene import Scene
+from core.pose.skeleton import Skeleton
 from core.project.project import Project
 from core.project.records import Video
 from tleap_gui.state.jobs import Jobs
@@ -38,6 +39,7 @@ class Analysis(QObject):
 
     def __init__(self, session: Session, player: Player, predicted: PredictionCache, jobs: Jobs) -> None:
         super().__init__()
+        self._gait: tuple[Skeleton | None, bool] = None, False
         self._session, self._player, self._predicted = session, player, predicted
         self.settings = load_settings(session.project)
         self.scene = Scene()
@@ -70,12 +72,13 @@ class Analysis(QObject):
     @property
     def has_gait(self) -> bool:
         """The skeleton has hooves, and is not seen from above."""
-        skeleton = self._session.skeleton
-        if skeleton and skeleton.view != "top":
-            with suppress(TleapError):
-                quadruped(skeleton)
-                return True
-        return False
+        if (skeleton := self._session.skeleton) is not self._gait[0]:  # the menus ask at every step
+            self._gait = skeleton, False
+            if skeleton and skeleton.view != "top":
+                with suppress(TleapError):
+                    quadruped(skeleton)
+                    self._gait = skeleton, True
+        return self._gait[1]
 
     @property
     def kind(self) -> str:

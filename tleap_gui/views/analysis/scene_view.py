@@ -16,6 +16,7 @@ from core.pose.arrays import Floats
 from core.pose.colours import MIDDLE
 from core.pose.geometry import has_position
 from core.pose.labels import Pose
+from core.pose.tracks import Track
 from tleap_gui import theme
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.analysis.event_strip import event_colours
@@ -116,7 +117,8 @@ class SceneView(PictureView):
 
     def _paint_animals(self, painter: QPainter, detail: StudyDetail, frame: int) -> None:
         row, skeleton = detail.row, self._studio.session.skeleton
-        named = {}
+        poses: list[Floats] = []
+        tracks: list[Track] = []
         for track, cleaned in ((row.partner, detail.partner), (row.track, detail.track)):
             if not (track and cleaned and skeleton and len(skeleton) == cleaned.xy.shape[1]):
                 continue
@@ -124,12 +126,10 @@ class SceneView(PictureView):
             pose = Pose.blank(len(xy)).changed(np.arange(len(xy)), xy=xy)
             overlay.pose(pose, np.ones(len(xy)), track.colour if row.partner else "")
             self._paint_stances(painter, xy, frame)
-            named[int(track is row.partner)] = (
-                self.to_screen(xy),
-                track if row.partner else replace(track, name=row.label),
-            )
-        if len(detail.labels) > 1:
-            self._tags.paint(painter, named, 0)
+            poses.insert(0, self.to_screen(xy))
+            tracks.insert(0, track if row.partner else replace(track, name=row.label))
+        if len(detail.labels) > 1 and poses:
+            self._tags.paint(painter, np.array(poses), tracks, 0)
 
     def _paint_layer(self, painter: QPainter, path: Floats, frame: int) -> None:
         track = self._analysis.detail and self._analysis.detail.track

@@ -1,14 +1,15 @@
 """Drawing poses over a picture. Labels are solid discs; predictions are diamonds, dashed between."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import compress
+from math import isnan
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
-from core.pose.anatomy import limb_chains
+from core.pose.anatomy import Limb
 from core.pose.arrays import Floats, Mask
 from core.pose.colours import MIDDLE, edge_colour, keypoint_colours
 from core.pose.geometry import has_position
@@ -27,7 +28,7 @@ class Overlay:
         self._painter = painter
         self._to_screen = to_screen
         self._edges = skeleton.columns(skeleton.edges)
-        self._skeleton, self._names = skeleton, skeleton.titles
+        self._names = skeleton.titles
         self._colours = keypoint_colours(skeleton)
 
     def pose(self, pose: Pose, confidence: Floats | None = None, colour: str = "") -> None:
@@ -45,14 +46,26 @@ class Overlay:
             occluded, small = pose.state[point] == State.OCCLUDED, pose.derived[point]
             disc(self._painter, points[point], colours[point], occluded, 0.65 * RADIUS if small else RADIUS)
 
-    def plain(self, pose: Pose, colour: str) -> None:
-        """An animal that is not selected: small marks in one colour, drawn in a few calls so that a herd is quick."""
-        painter, known, screen = self._painter, has_position(pose.xy), self._to_screen(pose.xy)
-        self._lines(self._points(pose.xy), known, pose.positioned, colour)
-        self._marks(screen[pose.positioned], colour, Qt.PenCapStyle.RoundCap, 6)
+    def plain(self, poses: Sequence[Pose], colours: Sequence[str]) -> None:
+        """Animals that are not selected: small marks in one colour each, all at once so that a herd is quick."""
+        if not poses:
+            return
+        painter, screen = self._painter, self._to_screen(np.array([pose.xy for pose in poses]))
+        known, solid = has_position(screen), np.array([pose.positioned for pose in poses])
+        edges = np.array(self._edges, int).reshape(-1, 2)
+        ends, drawn, labelled = (
+            screen[:, edges].reshape(len(poses), -1, 4),
+            known[:, edges],
+            solid[:, edges].all(axis=2),
+        )
+        for style, chosen in ((Qt.PenStyle.SolidLine, labelled), (Qt.PenStyle.DashLine, drawn.all(axis=2) & ~labelled)):
+            for animal in np.flatnonzero(chosen.any(axis=1)).tolist():
+                lines = [QLineF(*line) for line in ends[animal, chosen[animal]].tolist()]
+                outlined_lines(painter, lines, colours[animal], style)
+        self._marks(screen, solid, colours, Qt.PenCapStyle.RoundCap, 6)
         painter.save()
         painter.rotate(45)  # which makes diamonds of squares
-        self._marks(screen[known & ~pose.positioned] @ _UNTURN, colour, Qt.PenCapStyle.SquareCap, 4.5)
+        self._marks(screen @ _UNTURN, known & ~solid, colours, Qt.PenCapStyle.SquareCap, 4.5)
         painter.restore()
 
     def path(self, xy: Floats, colour: str) -> None:
@@ -101,17 +114,16 @@ class Overlay:
             if known:
                 marks.outlined_text(self._painter, point + QPointF(9, 4), name, colour)
 
-    def sides(self, xy: Floats) -> None:
+    def sides(self, xy: Floats, limbs: Sequence[Limb]) -> None:
         """An L or an R beyond the outer end of each limb."""
-        screen, known = self._to_screen(xy), has_position(xy)
-        for limb in limb_chains(self._skeleton) if known.sum() > 1 else ():
+        points = {n: complex(x, y) for n, (x, y) in enumerate(self._to_screen(xy).tolist()) if not isnan(x)}
+        middle = sum(points.values()) / max(len(points), 1)
+        for limb in limbs:
             for text, joints in zip("LR", zip(*limb, strict=True), strict=True):
-                if own := [joint for joint in joints if known[joint]]:
-                    away = screen[own] - screen[known].mean(axis=0)
-                    order = np.linalg.norm(away, axis=1).argsort()
-                    way = away[order[-1]] - (away[order[0]] if len(own) > 1 else 0)
-                    centre = screen[own[order[-1]]] + _LETTER_GAP * way / max(float(np.hypot(*way)), 1e-6)
-                    marks.letter(self._painter, QPointF(*centre), self._colours[own[0]], text)
+                own = sorted((points[joint] - middle for joint in joints if joint in points), key=abs)
+                if own and (way := own[-1] - own[0] or own[-1]):
+                    centre = middle + own[-1] + _LETTER_GAP * way / abs(way)
+                    marks.letter(self._painter, QPointF(centre.real, centre.imag), self._colours[joints[0]], text)
 
     def barred(self, xy: Floats, clean: Floats | None) -> None:
         """The prediction behind test bars, each point tied to where it was without them."""
@@ -144,7 +156,7 @@ class Overlay:
         marks.caption(painter, plate.topLeft(), text)
 
     def _points(self, xy: Floats) -> list[QPointF]:
-        return [QPointF(x, y) for x, y in np.nan_to_num(self._to_screen(xy)).tolist()]
+        return [QPointF() if isnan(x) else QPointF(x, y) for x, y in self._to_screen(xy).tolist()]
 
     def _lines(self, points: list[QPointF], shown: Mask, solid: Mask, colour: str = "") -> None:
         lines, drawn, labelled = defaultdict(list), shown.tolist(), solid.tolist()
@@ -157,8 +169,9 @@ class Overlay:
         for (ink, style), own in lines.items():
             outlined_lines(self._painter, own, ink, style)
 
-    def _marks(self, screen: Floats, colour: str, cap: Qt.PenCapStyle, size: float) -> None:
-        points = QPolygonF([QPointF(x, y) for x, y in screen.tolist()])
-        for ink, width in ((INK, size + 2), (QColor(colour), size)):
-            self._painter.setPen(QPen(ink, width, c=cap))
-            self._painter.drawPoints(points)
+    def _marks(self, screen: Floats, chosen: Mask, colours: Sequence[str], cap: Qt.PenCapStyle, size: float) -> None:
+        for animal in np.flatnonzero(chosen.any(axis=1)).tolist():
+            points = QPolygonF([QPointF(x, y) for x, y in screen[animal, chosen[animal]].tolist()])
+            for ink, width in ((INK, size + 2), (QColor(colours[animal]), size)):
+                self._painter.setPen(QPen(ink, width, c=cap))
+                self._painter.drawPoints(points)

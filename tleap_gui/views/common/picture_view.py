@@ -33,7 +33,8 @@ class PictureView(QWidget):
         self.update()
 
     def to_screen(self, xy: Floats) -> Floats:
-        return (xy - self._centre * self._extent) * self._scales + self._middle
+        scales = self._scales
+        return xy * scales + (self._middle - self._centre * self._extent * scales)
 
     def to_picture(self, position: QPointF) -> Floats:
         return (np.array(position.toTuple()) - self._middle) / self._scales + self._centre * self._extent
@@ -115,7 +116,8 @@ class PictureView(QWidget):
     @property
     def scale(self) -> float:
         """Screen pixels per picture pixel, vertically."""
-        return self._zoom * float((2 * self._middle / self._extent / (self.pixel_aspect, 1)).min())
+        width, height = self.image.size().toTuple() if self.image else (1, 1)
+        return self._zoom * min(self.width() / width / self.pixel_aspect, self.height() / height)
 
     @property
     def _scales(self) -> Floats:

@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QAction, QCursor, QMouseEvent, QPainter, QWheelEvent
 
+from core.pose.anatomy import Limb, limb_chains
 from core.pose.arrays import Floats
 from core.pose.detections import overlap
 from core.pose.geometry import bounds, has_position, within
@@ -38,6 +39,7 @@ class Canvas(PictureView):
         self._actions, self.tags = actions, NameTags()
         self._studio, self._editor, self._display, self._bars = studio, studio.editor, studio.display, studio.bars
         self._points, self._bar_tool = PointTool(studio, self, self.tags), BarTool(studio, self)
+        self._limbs: tuple[Limb, ...] = ()
         self._following = False
         self._centred = True
         self._wheeled = 0
@@ -48,6 +50,7 @@ class Canvas(PictureView):
         self.setMouseTracking(True)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        studio.session.project_changed.connect(self._project_changed)
         studio.session.video_opened.connect(self._video_opened)
         studio.player.shown.connect(self._frame_shown)
         studio.editor.changed.connect(self._editor_changed)
@@ -154,17 +157,16 @@ class Canvas(PictureView):
         editor, session = self._editor, self._studio.session
         named = any(pose.track > MAIN_TRACK or (pose.track != UNTRACKED and len(poses) > 1) for pose in poses)
         tracks = [session.track(pose.track) for pose in poses]
-        tagged = {n: (self.to_screen(pose.xy), tracks[n]) for n, pose in enumerate(poses) if named}
-        self.tags.paint(painter, tagged, editor.animal)  # first, so that no name hides a point
-        for animal, pose in enumerate(poses):
-            if animal != editor.animal:
-                overlay.plain(pose, tracks[animal].colour)
+        if editor.animal < len(poses) and not editor.placing:  # a letter could lie where the next point goes
+            overlay.sides(poses[editor.animal].xy, self._limbs)
+        screen = self.to_screen(np.array([pose.xy for pose in poses])) if named else np.empty((0, 0, 2))
+        self.tags.paint(painter, screen, tracks, editor.animal)  # before the poses, so that no name hides a point
+        others = [animal for animal in range(len(poses)) if animal != editor.animal]
+        overlay.plain([poses[animal] for animal in others], [tracks[animal].colour for animal in others])
         if editor.animal < len(poses):
             pose, predicted = poses[editor.animal], editor.predicted(editor.animal)
             if predicted:
                 overlay.overruled(pose, *predicted)
-            if not editor.placing:  # a letter could lie where the next point goes
-                overlay.sides(pose.xy)
             overlay.pose(pose, predicted[1] if predicted else None, tracks[editor.animal].colour if named else "")
         if "names" in self._display.on and editor.animal < len(poses):
             overlay.names(poses[editor.animal].xy)
@@ -187,6 +189,10 @@ class Canvas(PictureView):
             overlay.pose(replace(Pose.blank(len(xy)), xy=xy), confidence)
         for xy, same in self._bars.counterparts(found):
             overlay.barred(xy, None if same is None else found[same])
+
+    def _project_changed(self) -> None:
+        skeleton = self._studio.session.skeleton
+        self._limbs = limb_chains(skeleton) if skeleton else ()
 
     def _video_opened(self) -> None:
         self._seeking = True

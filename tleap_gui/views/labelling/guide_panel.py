@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
@@ -18,16 +18,11 @@ from tleap_gui.widgets import column, label, row, squeezable, tip, tool_button
 _TALLEST = 164
 
 
-class _Picture(SkeletonPicture):
-    def sizeHint(self) -> QSize:
-        return QSize(0, _TALLEST)
-
-
 class GuidePanel(QWidget):
     def __init__(self, studio: Studio, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self._session, self._guide = studio.session, studio.guide
-        self.picture, self.sides = _Picture(), SideLegend()
+        self.picture, self.sides = SkeletonPicture(), SideLegend()
         self.picture.setMaximumHeight(_TALLEST)
         self._turn = tool_button(actions["turn_guide"])
         self._turn.setFixedHeight(self.sides.height())
@@ -45,6 +40,7 @@ class GuidePanel(QWidget):
         stance = self._guide.stance(figure)
         near = figure.near_side(stance)
         self.picture.show_figure(skeleton, figure, stance)
+        self.picture.setVisible(bool(figure.svg or self._guide.example))
         self.picture.show_state(labelled, point)
         self.sides.show_sides(bool(skeleton.pairs), near)
         self._turn.setVisible(figure.view is not None)

@@ -35,7 +35,7 @@ class KeypointPanel(QWidget):
         self.summary.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.guide = GuidePanel(studio, actions)
         self.table.setMinimumHeight(6 * self.fontMetrics().lineSpacing())
-        self.setLayout(column(self.guide, (self.table, 1), self.summary))
+        self.setLayout(column((self.guide, 2), (self.table, 3), self.summary))
         self.guide.picture.clicked.connect(self._choose)
         studio.guide.changed.connect(self._update)
         theme.signals.changed.connect(self._fill)

@@ -3,15 +3,32 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from tleap_gui import theme
 from tleap_gui.state.player import SPEEDS
 from tleap_gui.state.studio import Studio
-from tleap_gui.widgets import Chooser, clock, label, menu_button, menu_of, row, squeezable, tool_button
+from tleap_gui.widgets import Chooser, clock, menu_button, menu_of, row, tool_button
 
 _REPAIRS = "range_start range_end - exchange_point exchange_limb exchange_all - interpolate carry accept_range"
+
+
+class _Readout(QWidget):
+    """A text that changes with every frame. A QLabel would have the whole page laid out and painted each time."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.text = ""
+
+    def show_text(self, text: str) -> None:
+        self.text = text
+        self.update()
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setPen(QColor(theme.ui.muted))
+            painter.drawText(self.rect().adjusted(8, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, self.text)
 
 
 class Transport(QWidget):
@@ -19,7 +36,7 @@ class Transport(QWidget):
         super().__init__()
         self._player, self._play = studio.player, actions["play"]
         self._icon = ""
-        self.position = squeezable(label(role="muted"))
+        self.position = _Readout()
         self.speed = Chooser({f"{speed:g}×": speed for speed in SPEEDS})
         self.speed.setToolTip("Playing speed")
         self.speed.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -36,7 +53,6 @@ class Transport(QWidget):
                 layout.addWidget(widget)
             layout.addWidget(tool_button(actions["accept"], with_text=True))
         layout.setSpacing(0)
-        self.position.setIndent(8)
         self.setLayout(layout)
         self._player.changed.connect(self._update)
         self._player.shown.connect(self._update)
@@ -52,4 +68,4 @@ class Transport(QWidget):
             text += f"   {player.selection[0]:,}–{player.selection[-1]:,} selected"
         elif picture and picture.seconds is not None:
             text += f"   {clock(picture.seconds)}.{round(picture.seconds * 1000) % 1000 // 10:02d}"
-        self.position.setText(text)
+        self.position.show_text(text)
