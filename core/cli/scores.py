@@ -50,7 +50,8 @@ def print_scores(
         if isinstance(score.model, ImportedModel):
             seen += " (imported: what it trained on is not known)"
         print(f"{title} model: {score.model.id}{seen}; {score.model.title}")
-    print_table(["Keypoint", "Points", *titles], [[name, row[0]["points"], *_pcks(row)] for name, row in _rows(facts)])
+    points = [[name, row[0]["points"], *_pcks(row)] for name, row in _rows(held, facts)]
+    print_table(["Keypoint", "Points", *titles], points)
     if scores[0].detection.several:
         rates = [[name, *(model[key] for model in facts)] for key, name in _RATES.items()]
         print_table([counted(scores[0].detection.labelled, "labelled animal"), *titles], rates)
@@ -70,7 +71,7 @@ def print_scores(
         )
         if sets := model["bars"]:
             print(f"{title} model, with bars:")
-            rows: list[list[object]] = [[name, *_pcks(row)] for name, row in _rows([model, *sets])]
+            rows: list[list[object]] = [[name, *_pcks(row)] for name, row in _rows(held, [model, *sets])]
             rows.append(["Under a bar", None, *_pcks([found["under_bar"] for found in sets])])
             rows.append(["Wilcoxon, against no bars", None, *(p_text(found["p_against_clean"]) for found in sets)])
             if "p_against_first" in model:
@@ -79,9 +80,9 @@ def print_scores(
             print_table(["Keypoint", "No bars", *(found["name"] for found in sets)], rows)
 
 
-def _rows(columns: Sequence[Facts]) -> list[tuple[str, list[Facts]]]:
-    first = columns[0]
-    rows = [(name, [column["keypoints"][name] for column in columns]) for name in first["keypoints"]]
+def _rows(held: HeldOut, columns: Sequence[Facts]) -> list[tuple[str, list[Facts]]]:
+    first, names = columns[0], zip(held.skeleton.titles, held.skeleton.names, strict=True)
+    rows = [(title, [column["keypoints"][name] for column in columns]) for title, name in names]
     rows += [(f"{name} (group)", [column["groups"][name] for column in columns]) for name in first["groups"]]
     states = ("visible", "occluded") if first["occluded"]["points"] else ()
     rows += [(f"{state.capitalize()} points", [column[state] for column in columns]) for state in states]

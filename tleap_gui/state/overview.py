@@ -24,6 +24,8 @@ from tleap_gui.state.presence import Presence
 from tleap_gui.state.session import Session
 
 _DEBOUNCE_MS = 400
+_TRACE_FRAMES = 1000
+"""Labels are read this many frames at a time. With more in memory, collecting garbage holds up the window."""
 _SAMPLE_FRAMES = 3000
 """Labels from which the animal's usual shape is taken."""
 
@@ -200,8 +202,12 @@ def _list(video: Video, found: Detections, project: Project) -> Presence:
 
 
 def _trace(video: Video, found: Detections, track: int, points: tuple[int, ...], project: Project) -> Floats:
-    table = final_poses(project.video_labels(video.id, found.frames), found.table).table
-    return table.spread(table.xy[:, points], found.frames, [track])[:, 0].T
+    parts = []
+    for start in found.frames[::_TRACE_FRAMES]:
+        frames = overlap(range(start, start + _TRACE_FRAMES), found.frames)
+        table = final_poses(project.video_labels(video.id, frames), found.table.during(frames)).table
+        parts.append(table.spread(table.xy[:, points], frames, [track])[:, 0])
+    return np.concatenate(parts).T
 
 
 def _check(checker: PoseChecker, video: Video, found: Detections, project: Project) -> Flags:

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from PySide6.QtCore import QLineF, QRectF, Qt
+from pyqtgraph import arrayToQPath
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPen
 
 from core.pose.arrays import Floats, Ints, Mask
@@ -144,12 +145,9 @@ def paint_traces(painter: QPainter, area: QRectF, scale: FrameAxis, values: Floa
                 np.column_stack([x[:-1], middle[:-1], x[1:], middle[1:]]),
             ]
         )
-        painter.setPen(QPen(QColor(colour), 1))
-        painter.drawLines(lines := [QLineF(*line) for line in ends[has_position(ends)].tolist()])
-        if bold:  # a wider pen is many times slower
-            painter.translate(0, 1)
-            painter.drawLines(lines)
-            painter.translate(0, -1)
+        path = arrayToQPath(*ends[has_position(ends)].reshape(-1, 2).T, connect="pairs")
+        for shift in range(1 + bold):  # a wider pen is many times slower
+            painter.strokePath(path.translated(0, shift), QPen(QColor(colour), 0))
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
 
 

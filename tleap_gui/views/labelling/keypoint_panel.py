@@ -24,7 +24,7 @@ class KeypointPanel(QWidget):
         super().__init__()
         self._session, self._editor = studio.session, studio.editor
         self.table = table(["Keypoint", "State", _TRAINING])
-        self.table.headerItem().setToolTip(2, "A tick means that the next training will learn from this point.")
+        self.table.headerItem().setToolTip(2, "A tick means that training can learn from this point.")
         self.table.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.table.setIconSize(QSize(14, 14))
         for position, text in ((1, "Predicted 100%"), (2, _TRAINING)):  # fitting to the text would jitter in play

@@ -114,8 +114,9 @@ class OcclusionPage(QWidget):
         if len(models) > 1:
             first = self._session.model_title(models[0].id)
             rows.append(_p_value_row(f"Against {first}", errors, held, lambda column, _: errors[column][0]))
-        parts = sample.errors.keypoints if self.detail.currentIndex() else sample.errors.groups
-        rows += [scores(title, mask) for title, mask in parts(held.skeleton).items()]
+        points = zip(held.skeleton.titles, sample.errors.keypoints(held.skeleton).values(), strict=True)
+        parts = points if self.detail.currentIndex() else sample.errors.groups(held.skeleton).items()
+        rows += [scores(title, mask) for title, mask in parts]
         series = [f"{self._session.model_title(card.id)}: {card.title}" for card in models]
         self.grid.show_rows(["No bars", *(_SETS[bar_set] for bar_set in occlusion.sets)], series, rows)
 
