@@ -28,7 +28,9 @@ def crowded(folder: Path, animals: int, frames: int, other: Path | None = None) 
         add(project, [MICE / "mice.tracked.slp", MICE / "mice.mp4"])
         (video,), model = project.videos(), project.predictors().imported[0].id
         real, rng = VideoPoses(project, video, model).read(), np.random.default_rng(0)
-        video = add(project, [other])[0] if other else video
+        for own in add(project, [other]) if other else ():
+            project.remove_videos("Replace", [own.id])
+            video = replace(own, id=video.id)
         # Only the frames that the file has can play.
         project.put_videos("Lengthen", [video := replace(video, info=replace(video.info, frames=frames))])
         frame, animal = np.divmod(np.arange(frames * animals), animals)
@@ -45,9 +47,8 @@ def crowded(folder: Path, animals: int, frames: int, other: Path | None = None) 
     return folder
 
 
-def opened(driver: Driver, folder: Path, name: str = "mice.mp4") -> None:
+def opened(driver: Driver, folder: Path) -> None:
     driver.window.open_project(folder)
-    driver.window.session.open_video(driver.window.session.project.find_videos(name)[0].id)
     driver.until(lambda: driver.window.studio.predicted.seen.all() and not driver.window.studio.overview.busy)
 
 
@@ -63,7 +64,7 @@ def steps(run: Run, driver: Driver, animals: int) -> None:
 
 def herd(run: Run, driver: Driver) -> None:
     write_1080p(path := run.folder / "1080p.mp4")
-    opened(driver, crowded(run.folder / "herd", 10, FRAMES, path), path.name)
+    opened(driver, crowded(run.folder / "herd", 10, FRAMES, path))
     print("Ten animals on 1080p video:")
     play_and_step(run, driver)
 

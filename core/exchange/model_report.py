@@ -63,7 +63,7 @@ def _score(held: HeldOut, score: Score) -> list[str]:
     ]
     if score.seen_frames:
         texts.append(f"It has trained on {counted(score.seen_frames, 'frame')} of these, so the score is too high.")
-    points, steps = parts.titled(KEYPOINT), held.curve_thresholds()[::5].tolist()
+    points, steps = parts.by(KEYPOINT), held.curve_thresholds()[::5].tolist()
     charts = (
         ResultTable("", "By keypoint", "", list(held.skeleton.titles), {"PCK": [part.pck for part in points.values()]}),
         ResultTable(

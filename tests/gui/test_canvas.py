@@ -13,7 +13,8 @@ from tests.helpers import imported, pose, write_numbered
 from tleap_gui.views.common.marks import clear_place
 from tleap_gui.views.common.overlay import Overlay
 
-Key, ALT, SHIFT = Qt.Key, Qt.KeyboardModifier.AltModifier, Qt.KeyboardModifier.ShiftModifier
+Key, Modifier = Qt.Key, Qt.KeyboardModifier
+ALT, CTRL, SHIFT = Modifier.AltModifier, Modifier.ControlModifier, Modifier.ShiftModifier
 OWN = guess_skeleton("pony", ["Nose", "Withers", "LeftHoof", "RightHoof"])
 XY = np.array([(10.0, 10), (30, 10), (25, 40), (40, 40)])
 
@@ -35,8 +36,10 @@ def start(window, hands, tmp_path):
 
 def test_a_click_on_the_last_point_places_the_next_but_a_drag_moves_it(window, hands, start):
     start(OWN)
-    spot = hands.on_screen(XY[0])
+    spot, size = hands.on_screen(XY[0]), window.canvas.size()
     hands.click(window.canvas, spot)
+    hands.qtbot.wait(20)
+    assert window.canvas.size() == size  # no advice has pushed in
     hands.drag(spot, spot + QPoint(40, 0))
     assert hands.stored(0).poses[0].labelled.sum() == 1
     hands.drag(spot + QPoint(41, 0), spot + QPoint(43, 1))  # a slip of the hand
@@ -58,7 +61,7 @@ def test_a_whole_pose_can_be_placed_by_keys(window, hands, start):
     start(OWN)
     for _ in OWN.names:
         hands.key(Key.Key_Down, ALT)
-        hands.key(Key.Key_Left, ALT | SHIFT)
+        hands.key(Key.Key_Left, CTRL | SHIFT)
         hands.key(Key.Key_Down)
     (placed,) = hands.stored(0).poses
     assert placed.xy == pytest.approx(np.array([(22, 24), (12, 25), (2, 26), (0, 27)]))
@@ -78,9 +81,9 @@ def test_the_first_finished_pose_becomes_the_guide_until_it_is_undone(window, ha
 def test_the_drawing_names_the_hock_and_can_be_turned_round(window, hands, start):
     panel = start(load_skeleton("cow"))
     hands.click(panel.guide.picture, panel.guide.picture.points()[8].toPoint())
-    assert panel.guide.text.text().startswith("LH hock, far side. The middle of the joint")
+    assert panel.guide.text.text().startswith("LH hock, far side if facing right. The middle of the joint")
     hands.key(Key.Key_G, SHIFT)
-    assert panel.guide.text.text().startswith("LH hock, near side.")
+    assert panel.guide.text.text().startswith("LH hock, near side if facing left.")
     assert list(panel.guide.sides.marks) == ["Near side", "Far side"]
 
 

@@ -40,17 +40,18 @@ class Guide(QObject):
         showing = (figure for figure in figures[:-1] if point is not None and has_position(figure.xy)[point])
         return next(showing, figures[0] if figures else None)
 
-    def stance(self, figure: Figure) -> Stance:
-        """As the selected animal stands."""
+    def stance(self, figure: Figure) -> tuple[Stance, bool]:
+        """As the selected animal stands, and whether its points tell so."""
         xy = self._editor.pose.xy
         if self._skeleton and len(xy) == len(figure.xy) and (stance := figure.stance_of(self._skeleton, xy)):
             self._stances[figure] = stance
-        return self._stances.get(figure, Stance())
+            return stance, True
+        return self._stances.get(figure, Stance()), False
 
     def turn_round(self) -> None:
         """For an animal with too few points to tell its direction."""
         for figure in filter(None, (self._drawn, self._own)):
-            mirrored, degrees = self.stance(figure)
+            mirrored, degrees = self._stances.get(figure, Stance())
             side = figure.view == "side"
             self._stances[figure] = Stance(not mirrored) if side else Stance(degrees=(degrees + 90) % 360)
         self.changed.emit()

@@ -24,7 +24,7 @@ class GuidePanel(QWidget):
         self._session, self._guide = studio.session, studio.guide
         self.picture, self.sides = SkeletonPicture(), SideLegend()
         self.picture.setMaximumHeight(_TALLEST)
-        self._turn = tool_button(actions["turn_guide"])
+        self._turn = tool_button(actions["turn_guide"], with_text=True)
         self._turn.setFixedHeight(self.sides.height())
         self.text = squeezable(label(wrap=True))
         self.text.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 4)
@@ -37,18 +37,18 @@ class GuidePanel(QWidget):
         if not (skeleton and figure and len(figure.xy) == len(skeleton)):
             self.hide()
             return
-        stance = self._guide.stance(figure)
+        stance, known = self._guide.stance(figure)
         near = figure.near_side(stance)
         self.picture.show_figure(skeleton, figure, stance)
         self.picture.setVisible(bool(figure.svg or self._guide.example))
         self.picture.show_state(labelled, point)
         self.sides.show_sides(bool(skeleton.pairs), near)
-        self._turn.setVisible(figure.view is not None)
-        self.text.setText(line := self._line(skeleton, figure, point, near))
+        self._turn.setVisible(figure.view is not None and not known)
+        self.text.setText(line := self._line(skeleton, figure, point, near, known))
         self.text.setToolTip(tip(line))
         self.show()
 
-    def _line(self, skeleton: Skeleton, figure: Figure, point: int | None, near: str | None) -> str:
+    def _line(self, skeleton: Skeleton, figure: Figure, point: int | None, near: str | None, known: bool) -> str:
         example, shown = self._guide.example, point is not None and has_position(figure.xy)[point]
         if not (example or (figure.svg and (shown or point is None))):
             return "Once you have finished a pose, it is shown here as your guide."
@@ -56,7 +56,9 @@ class GuidePanel(QWidget):
             return "Choose a keypoint to see where it goes."
         sides = (("left", "right")[pair.index(point)] for pair in skeleton.columns(skeleton.pairs) if point in pair)
         side = next(sides, None)
-        title = skeleton.titles[point] + (f", {'near' if side == near else 'far'} side" if side and near else "")
+        title = skeleton.titles[point]
+        if side and near:
+            title += f", {'near' if side == near else 'far'} side{'' if known else f' if facing {near}'}"
         if not shown:
             return f"{title}. No finished pose shows it yet."
         if figure.svg or not example:

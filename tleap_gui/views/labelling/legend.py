@@ -69,4 +69,4 @@ class SideLegend(_MarkRow):
             far = "left" if near == "right" else "right"
             self._show({"Near side": _SIDES[near], "Far side": _SIDES[far]})
         else:
-            self._show({f"The animal's {side}": mark for side, mark in _SIDES.items() if paired})
+            self._show({f"Animal's {side}": mark for side, mark in _SIDES.items() if paired})

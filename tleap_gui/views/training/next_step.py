@@ -45,6 +45,7 @@ class NextStep(QFrame):
             signal.connect(self._update)
         for part in (studio.starter, studio.familiarity, studio.jobs, studio.review, studio.predicted):
             part.changed.connect(self._update)
+        studio.player.shown.connect(lambda: self.setVisible(self._shown is not None))
         self.hide()
 
     def _choose(self, number: int) -> None:
@@ -65,7 +66,8 @@ class NextStep(QFrame):
             for widget, title in zip(self.buttons, titles, strict=False):
                 widget.setText(title)
                 widget.setVisible(bool(title))
-        self.setVisible(advice is not None)
+        # Appearing moves the picture, so it waits for the next frame while a point is being worked on.
+        self.setVisible(advice is not None and (self.isVisible() or self._studio.editor.selected is None))
 
     def _advice(self) -> list[Advice | None]:
         """Most pressing first."""
