@@ -1,5 +1,7 @@
 """Groups of keypoints: the skeleton's own, else those that its names and pairs suggest."""
 
+from collections import Counter
+
 import numpy as np
 
 from core.pose.arrays import Ints
@@ -76,6 +78,12 @@ def limb_chains(skeleton: Skeleton) -> tuple[Limb, ...]:
                 chain += [other for other in joined[pair] if other in free][:1]
         chains.append(tuple(chain))
     return tuple(chains)
+
+
+def outward_limbs(skeleton: Skeleton) -> tuple[Limb, ...]:
+    """`limb_chains`, each with its tip last: the end at which fewer edges meet."""
+    edges = Counter(point for edge in skeleton.columns(skeleton.edges) for point in edge)
+    return tuple(limb[::-1] if edges[limb[0][0]] < edges[limb[-1][0]] else limb for limb in limb_chains(skeleton))
 
 
 def _joined_pairs(skeleton: Skeleton) -> dict[tuple[int, int], list[tuple[int, int]]]:

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from core.pose.anatomy import outward_limbs
 from core.pose.figures import Stance, drawn_figure, plain_figure, posed_figure
 from core.pose.naming import guess_skeleton
 from core.pose.presets import PRESETS, load_skeleton
@@ -26,6 +27,12 @@ def test_an_added_keypoint_is_not_on_the_drawing_and_another_animal_has_none():
     assert np.isfinite(plain_figure(longer, drawn_figure(longer).xy).xy).all()
     assert drawn_figure(guess_skeleton("fish", ["nose", "eye", "tail"])) is None
     assert drawn_figure(replace(MOUSE, view="side")) is None
+
+
+@pytest.mark.parametrize("name", ["cow", "quadruped"])
+def test_each_leg_ends_in_its_hoof(name):
+    skeleton = load_skeleton(name)
+    assert {skeleton.ids[tip] for limb in outward_limbs(skeleton) for tip in limb[-1]} == set(skeleton.groups["Hoof"])
 
 
 def test_a_cow_that_faces_left_shows_its_left_legs():

@@ -115,12 +115,12 @@ class Overlay:
                 marks.outlined_text(self._painter, point + QPointF(9, 4), name, colour)
 
     def sides(self, xy: Floats, limbs: Sequence[Limb]) -> None:
-        """An L or an R beyond the outer end of each limb."""
+        """An L or an R beyond the last joint of each limb."""
         points = {n: complex(x, y) for n, (x, y) in enumerate(self._to_screen(xy).tolist()) if not isnan(x)}
         middle = sum(points.values()) / max(len(points), 1)
         for limb in limbs:
             for text, joints in zip("LR", zip(*limb, strict=True), strict=True):
-                own = sorted((points[joint] - middle for joint in joints if joint in points), key=abs)
+                own = [points[joint] - middle for joint in joints if joint in points]
                 if own and (way := own[-1] - own[0] or own[-1]):
                     centre = middle + own[-1] + _LETTER_GAP * way / abs(way)
                     marks.letter(self._painter, QPointF(centre.real, centre.imag), self._colours[joints[0]], text)

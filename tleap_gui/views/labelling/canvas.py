@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QAction, QCursor, QMouseEvent, QPainter, QWheelEvent
 
-from core.pose.anatomy import Limb, limb_chains
+from core.pose.anatomy import Limb, outward_limbs
 from core.pose.arrays import Floats
 from core.pose.detections import overlap
 from core.pose.geometry import bounds, has_position, within
@@ -192,7 +192,7 @@ class Canvas(PictureView):
 
     def _project_changed(self) -> None:
         skeleton = self._studio.session.skeleton
-        self._limbs = limb_chains(skeleton) if skeleton else ()
+        self._limbs = outward_limbs(skeleton) if skeleton else ()
 
     def _video_opened(self) -> None:
         self._seeking = True

@@ -23,6 +23,8 @@ class KeypointPanel(QWidget):
     def __init__(self, studio: Studio, actions: Mapping[str, QAction]) -> None:
         super().__init__()
         self._session, self._editor = studio.session, studio.editor
+        self._shown: dict[int, tuple[str, bool]] = {}
+        """By row, the colour of its state and whether it is ticked."""
         self.table = table(["Keypoint", "State", _TRAINING])
         self.table.headerItem().setToolTip(2, "A tick means that training can learn from this point.")
         self.table.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -48,6 +50,7 @@ class KeypointPanel(QWidget):
 
     def _fill(self) -> None:
         self.table.clear()
+        self._shown = {}
         if skeleton := self._session.skeleton:
             for name, colour in zip(skeleton.titles, keypoint_colours(skeleton, theme.ui.muted), strict=True):
                 item = QTreeWidgetItem(self.table, [name])
@@ -68,11 +71,14 @@ class KeypointPanel(QWidget):
             assert item is not None
             confidence = point_confidence(editor, spot)
             unsure = confidence is not None and confidence < LOW_CONFIDENCE
+            colour = theme.ui.text if pose.labelled[point] else theme.ui.unsure if unsure else theme.ui.muted
             item.setText(1, point_status(editor, spot))
-            item.setForeground(
-                1, QColor(theme.ui.text if pose.labelled[point] else theme.ui.unsure if unsure else theme.ui.muted)
-            )
-            item.setIcon(2, theme.icon("accept", theme.ui.sure) if trains[point] else QIcon())
+            if (colour, tick := bool(trains[point])) != self._shown.get(
+                point
+            ):  # Qt takes any icon for a change, and measures the row again
+                self._shown[point] = colour, tick
+                item.setForeground(1, QColor(colour))
+                item.setIcon(2, theme.icon("accept", theme.ui.sure) if tick else QIcon())
             item.setSelected(point == current)
         self.guide.show_point(editor.hovered.point if current is None and editor.hovered else current, pose.labelled)
         if current is not None and (item := self.table.topLevelItem(current)):
