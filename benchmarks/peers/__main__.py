@@ -1,15 +1,15 @@
-"""The product beside sleap-nn and DeepLabCut: the same open-field labels, cores and training time, and one scorer.
+"""The product beside sleap-nn and DeepLabCut: the same open-field labels and cores, and one scorer.
 
 Each peer is installed by name in an environment of its own, and trained twice: as it comes, and with its settings for
-a CPU. With --keep, trained models are used again, so a long run (--minutes 60) need be made only once.
+a CPU. Each system trains afresh for 1, 2, 4 and so on minutes, up to --minutes, until it reaches a PCK@0.4 of 95, and
+is timed with that model. That can take a peer hours, so its models are kept beside its environment and used again.
 """
 
 import argparse
 import json
 import os
 import subprocess
-import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,17 +17,17 @@ import av
 import numpy as np
 from platformdirs import user_cache_path
 
-from benchmarks.common import Run, add, benchmark, timed_prediction
+from benchmarks.common import Run, add, benchmark, errors_of, timed_prediction
 from benchmarks.openfield import FOLDS, VIDEO, add_fold
-from core.evaluation.pck import measure_errors
+from core.evaluation.pck import PointErrors, measure_errors
 from core.evaluation.scoring import HeldOut
-from core.jobs import local
 from core.pose.arrays import Floats, Image
 from core.pose.models import ModelCard
 from core.pose.splits import Split
-from core.pose.tracks import MAIN_TRACK
 from core.project.project import Project
+from scripts.start import find_uv
 
+OWN, GOOD_PCK = "T-LEAP Studio", 95
 TIMED_FRAMES = (8, 40, 136, 520, 2056)
 
 
@@ -37,9 +37,11 @@ class Peer(NamedTuple):
 
 
 PEERS = {
-    "sleap-nn": Peer("sleap-nn[torch,export]", "run_sleap.py"),
-    "deeplabcut": Peer("deeplabcut", "run_deeplabcut.py"),
+    "sleap-nn": Peer("sleap-nn[torch,export]>=0.3.5", "run_sleap.py"),
+    "deeplabcut": Peer("deeplabcut>=3", "run_deeplabcut.py"),
 }
+PEERS_PYTHON = "3.12"
+"""Under 3.14, pip would find only a very old sleap-nn."""
 QUIET = {"ORT_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_TELEMETRY": "1", "NO_ALBUMENTATIONS_UPDATE": "1"}
 ON_CPU = {"CUDA_VISIBLE_DEVICES": "-1"}
 
@@ -47,7 +49,7 @@ ON_CPU = {"CUDA_VISIBLE_DEVICES": "-1"}
 def python_of(name: str, environments: Path) -> Path:
     python = environments / name / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     if not python.exists():
-        subprocess.run([sys.executable, "-m", "venv", environments / name], check=True)
+        subprocess.run([find_uv(), "venv", "--seed", "--python", PEERS_PYTHON, environments / name], check=True)
     if subprocess.run([python, "-m", "pip", "show", name], capture_output=True).returncode:
         subprocess.run([python, "-m", "pip", "install", "--quiet", PEERS[name].requirement], check=True)
     return python
@@ -86,7 +88,6 @@ def task_for(run: Run, project: Project, held: HeldOut) -> dict[str, Any]:
     with media.open() as reader:
         test = write_lossless(run.folder / "test.mp4", (reader.read(frame) for _, frame in held.labels))
     return {
-        "seconds": 60 * (run.minutes or 0),
         "names": held.skeleton.names,
         "images": [str(media.path / video.info.images[frame]) for frame in frames],
         "points": [(labels[frame].poses[0].xy - 0.5).tolist() for frame in frames],
@@ -95,62 +96,98 @@ def task_for(run: Run, project: Project, held: HeldOut) -> dict[str, Any]:
     }
 
 
-def run_peer(run: Run, name: str, tuned: bool, task: dict[str, Any]) -> list[dict[str, Any]]:
-    stem = f"{name}-{'tuned' if tuned else 'plain'}-{run.minutes:g}"
+def run_peer(run: Run, name: str, tuned: bool, minutes: float, task: dict[str, Any]) -> list[dict[str, Any]]:
+    """A row for each of its settings; only for the first if the task has no videos to time."""
+    stem = f"{name}-{'tuned' if tuned else 'plain'}-{minutes:g}"
     order, results, log = (run.folder / f"{stem}.{suffix}" for suffix in ("json", "jsonl", "log"))
-    own = {"folder": str(run.folder / stem), "tuned": tuned, "results": str(results)}
-    order.write_text(json.dumps(task | own))
+    folder = run.options.environments.absolute() / "models" / stem
+    order.write_text(
+        json.dumps(task | {"folder": str(folder), "seconds": 60 * minutes, "tuned": tuned, "results": str(results)})
+    )
     results.write_text("")
-    command = [python_of(name, run.options.environments), Path(__file__).with_name(PEERS[name].script), order]
+    python = python_of(name, run.options.environments.absolute())
     with log.open("w") as output:
+        command = [python, Path(__file__).with_name(PEERS[name].script), order]
         variables = os.environ | QUIET | {"PYTHONPATH": ""}
         if subprocess.run(command, stdout=output, stderr=output, env=variables, cwd=run.folder).returncode:
             print(f"{name} failed:\n{log.read_text()[-2000:]}")
             run.missed += 1
-    if (note := run.folder / stem / "note").exists():
-        print(f"({name} ran {note.read_text()}.)")
+    if task["timed"] and (folder / "note").exists():
+        print(f"({name} ran {(folder / 'note').read_text()}.)")
     return [json.loads(line) for line in results.read_text().splitlines()]
 
 
-def show(held: HeldOut, title: str, poses: Iterable[Floats], fps: float, own_fps: float) -> None:
-    errors = measure_errors(held.labels, {key: [xy] for key, xy in zip(held.labels, poses, strict=True)}, held.lengths)
-    answered = errors.pixels[np.isfinite(errors.pixels)]
-    accuracy = f"PCK@0.4 {errors.pck(0.4):5.1f}  PCK@0.2 {errors.pck(0.2):5.1f}"
-    miss = f"{answered.mean():.1f} px on {len(answered)} of {len(errors)} points" if len(answered) else "no answers"
+def errors(held: HeldOut, poses: Iterable[Floats]) -> PointErrors:
+    return measure_errors(held.labels, {key: [xy] for key, xy in zip(held.labels, poses, strict=True)}, held.lengths)
+
+
+def peer_errors(held: HeldOut, row: dict[str, Any]) -> PointErrors:
+    return errors(held, np.array(row["poses"]) + 0.5)
+
+
+def train_until_good(title: str, longest: float, score: Callable[[float], float]) -> float:
+    """Returns the last of 1, 2, 4 and so on minutes that it tried. `score` gives the PCK after a training so long."""
+    minutes = min(1, longest)
+    while (pck := score(minutes)) < GOOD_PCK and minutes < longest:
+        print(f"{title}: PCK@0.4 {pck:.1f} after {minutes:g} min", flush=True)
+        minutes = min(2 * minutes, longest)
+    print(f"{title}: PCK@0.4 of {GOOD_PCK} {'' if pck >= GOOD_PCK else 'not '}within {minutes:g} min ({pck:.1f})")
+    return minutes
+
+
+def show(title: str, found: PointErrors, fps: float, own_fps: float) -> None:
+    answered = found.pixels[np.isfinite(found.pixels)]
+    accuracy = f"PCK@0.4 {found.pck(0.4):5.1f}  PCK@0.2 {found.pck(0.2):5.1f}"
+    miss = f"{answered.mean():.1f} px on {len(answered)} of {len(found)} points" if len(answered) else "no answers"
     print(f"{title:<50} {fps:6.1f} fps  ratio {own_fps / fps:6.1f}  {accuracy}  {miss}", flush=True)
 
 
-def own_rate(project: Project, model: ModelCard, short: Path) -> float:
-    """As for the peers, without what a call costs however short its video is."""
+def own_rate(run: Run, project: Project, short: Path) -> float:
+    """Of the whole command, start-up included. A peer's rate leaves its start-up out."""
+
+    def model(minutes: float) -> ModelCard:
+        return Run(run.folder, minutes).train(project)
+
+    card = model(train_until_good(OWN, run.minutes or 1, lambda minutes: errors_of(project, model(minutes)).pck(0.4)))
     brief, whole = ((add(project, [path]) or project.find_videos(path.name))[0] for path in (short, VIDEO))
-    start_up, seconds = (timed_prediction(project, model, video).seconds for video in (brief, whole))
-    print(f"The whole command, start-up included, predicts {whole.info.frames / seconds:.0f} frames a second.")
-    return (whole.info.frames - brief.info.frames) / (seconds - start_up)
+    start_up, seconds = (timed_prediction(project, card, video).seconds for video in (brief, whole))
+    rate = whole.info.frames / seconds
+    show(f"{OWN}, start-up included", errors_of(project, card), rate, rate)
+    print(f"Without start-up, {(whole.info.frames - brief.info.frames) / (seconds - start_up):.0f} frames a second.")
+    return rate
+
+
+def peer_rate(run: Run, name: str, tuned: bool, task: dict[str, Any], held: HeldOut, own: float) -> float:
+    """In its fastest setting, with the first of its models that is good, or else with the last."""
+
+    def score(minutes: float) -> float:
+        rows = run_peer(run, name, tuned, minutes, task | {"timed": []})
+        return peer_errors(held, rows[0]).pck(0.4) if rows else 0
+
+    minutes = train_until_good(f"{name}, {'tuned' if tuned else 'as it comes'}", run.minutes or 1, score)
+    rows = run_peer(run, name, tuned, minutes, task)
+    for row in rows:
+        show(f"{name}, {row['setting']}", peer_errors(held, row), row["fps"], own)
+    return max((float(row["fps"]) for row in rows), default=0)
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     usual = user_cache_path("tleap", False) / "peers"
-    parser.add_argument("--environments", type=Path, default=usual, metavar="FOLDER", help="of the peers")
+    parser.add_argument("--environments", type=Path, default=usual, metavar="FOLDER", help="of the peers, and models")
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
 
 
 def main() -> None:
     os.environ.update(ON_CPU)
-    with benchmark(__doc__, 2, add_options) as run, run.project() as project:
-        stills = add_fold(project, FOLDS - 1)
-        model, held = run.train(project), HeldOut(project)
-        local.predict(project, [stills], model)
-        detections = project.predictions.read_frames(model.id, stills).table
-        found = detections.spread(detections.xy, range(stills.info.frames), [MAIN_TRACK])
-        task, fastest = task_for(run, project, held), {False: 0.0, True: 0.0}
-        own = own_rate(project, model, Path(task["timed"][0]))
-        show(held, "T-LEAP Studio", (found[frame, 0] for _, frame in held.labels), own, own)
-        for name in PEERS:
-            for tuned in fastest:
-                for row in run_peer(run, name, tuned, task):
-                    show(held, f"{name}, {row['setting']}", np.array(row["poses"]) + 0.5, row["fps"], own)
-                    fastest[tuned] = max(fastest[tuned], row["fps"])
-        run.report("Times the faster peer as it comes", own / (fastest[False] or np.nan), least=30)
-        run.report("Times the fastest tuned or exported peer", own / (fastest[True] or np.nan), least=5)
+    with benchmark(__doc__, 64, add_options) as run, run.project() as project:
+        add_fold(project, FOLDS - 1)
+        task = task_for(run, project, held := HeldOut(project))
+        own = own_rate(run, project, Path(task["timed"][0]))
+        plain, tuned = (
+            max(peer_rate(run, name, tuned, task, held, own) for name in run.options.peers) for tuned in (False, True)
+        )
+        run.report("Times the faster peer as it comes", own / (plain or np.nan), least=60)
+        run.report("Times the fastest tuned or exported peer", own / (tuned or np.nan), least=30)
 
 
 if __name__ == "__main__":

@@ -36,12 +36,20 @@ def trained(task: dict[str, Any], train: Callable[[dict[str, Any], Path], None])
 def measure(task: dict[str, Any], setting: str, predict: Callable[[str], PoseLists]) -> None:
     """Adds a line to the task's results. The rate leaves out what a call costs however short its video is."""
     poses, seconds, frames = predict(task["test"]), [], []  # this also warms caches and compilers
+    if not task["timed"]:  # only a score is wanted, and the first setting's will do
+        _add_result(task, {"setting": setting, "poses": poses})
+        sys.exit()
     for video in task["timed"]:
         began = time.perf_counter()
         frames.append(len(predict(video)))
         seconds.append(time.perf_counter() - began)
         if len(frames) > 1 and seconds[-1] - seconds[0] > ENOUGH_SECONDS:
             break
-    row = {"setting": setting, "fps": (frames[-1] - frames[0]) / (seconds[-1] - seconds[0]), "poses": poses}
+    _add_result(
+        task, {"setting": setting, "fps": (frames[-1] - frames[0]) / (seconds[-1] - seconds[0]), "poses": poses}
+    )
+
+
+def _add_result(task: dict[str, Any], row: dict[str, Any]) -> None:
     with Path(task["results"]).open("a") as file:
         print(json.dumps(row), file=file)
