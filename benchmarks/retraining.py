@@ -1,10 +1,11 @@
 """Does retraining on a few corrections help the rest of a clip, without harming other horses?
 
 A model trains on horse01 to horse18. For each of horse19 to horse24, the 20 worst points of its first
-half are corrected and the model is retrained for a minute. The control is the same minute without
-corrections, which does not depend on the clip and so runs once for each of three seeds.
+half are corrected and the model is retrained, for 15 seconds unless --seconds says otherwise. The control
+is the same time without corrections, which does not depend on the clip and so runs once for each of three seeds.
 """
 
+import argparse
 import shutil
 
 import numpy as np
@@ -14,7 +15,7 @@ from core.evaluation.pck import PointErrors, ReferenceLengths, measure_errors
 from core.jobs import local
 from core.pose import corrections
 from core.pose.labels import FrameLabels, Labels
-from core.pose.models import ModelCard, TrainSettings
+from core.pose.models import QUICK_MINUTES, ModelCard, TrainSettings
 from core.pose.splits import Split
 from core.project.poses import VideoPoses
 from core.project.project import Project
@@ -50,8 +51,12 @@ def pixel_error(project: Project, model: ModelCard, video: Video, truth: Labels)
     return float(half_errors(project, model, video, truth, second=True).pixels.mean())
 
 
+def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--seconds", type=float, default=60 * QUICK_MINUTES, help="of each retraining")
+
+
 def main() -> None:
-    with benchmark(__doc__, minutes=5) as run, run.project() as project:
+    with benchmark(__doc__, 5, add_options) as run, run.project() as project:
         with run.project("truth") as answers:
             add(answers, horses(range(19, 25)))
             truth = answers.labels()
@@ -64,7 +69,7 @@ def main() -> None:
 
         def retrain(seed: int) -> ModelCard:
             project.set_current_model(base.id)
-            return local.train(project, TrainSettings(minutes=1, seed=seed))
+            return local.train(project, TrainSettings(minutes=run.options.seconds / 60, seed=seed))
 
         controls = [retrain(seed) for seed in range(CONTROLS)]
         rows = []
@@ -78,8 +83,8 @@ def main() -> None:
             project.put_labels("Reset", video.id, dict.fromkeys(project.marks(video.id), FrameLabels()))
         before, control, after, test = np.mean(rows, axis=0)
         run.report("Error on the second halves before, px", before)
-        run.report("After a minute without corrections, px", control)
-        run.report("After a minute with corrections, px", after, most=min(before, control))
+        run.report("After retraining without corrections, px", control)
+        run.report("After retraining with corrections, px", after, most=min(before, control))
         run.report("PCKh@0.2 on horse25 to horse30 before", start := errors_of(project, base).pck(0.2))
         run.report("After retraining, mean", test, least=start - 0.5)
         run.report("After retraining, lowest", min(row[3] for row in rows))

@@ -1,4 +1,4 @@
-"""From "Retrain on corrections" with the quick budget to new predictions on the open clip, in the window's worker."""
+"""From "Retrain on corrections" with the shortest limit to new predictions on the open clip, in the window's worker."""
 
 import queue
 import shutil
@@ -52,8 +52,9 @@ def main() -> None:
                 copy.set_current_model(card.id)
                 carry_out(worker, prepare_prediction(copy, card, [video]))
                 seconds = time.perf_counter() - began
-                run.report(f"{title}, {card.frames} labelled frames, s", seconds, most=30)
-                run.report("  of which not in training steps, s", seconds - card.learning_seconds, most=3)
+                run.report(f"{title}, {card.frames} labelled frames, s", seconds, most=15)
+                run.report("  of which not in training steps, s", seconds - card.learning_seconds)
+                run.report("  steps", card.steps)
     cold.close()
     warm.close()
 

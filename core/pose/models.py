@@ -25,7 +25,7 @@ CHOICES = {
     "aspp_block": (0, 2, 3),
     "aspp_rates": ASPP_RATES,
 }
-QUICK_MINUTES = 0.5
+QUICK_MINUTES = 0.25
 _OF_ALL_NETWORKS = ("model", "minutes", "seed", "weights", "pretrained", "schedule")
 
 Ranges = dict[str, tuple[float, float]]

@@ -77,7 +77,7 @@ def import_and_play(window, hands, project, cows):
 def train(window, hands):
     panel, jobs = window.workspace.training, window.studio.jobs
     hands.click(panel.budget)
-    for key in (Key.Key_Down, Key.Key_Down, Key.Key_Return):
+    for key in (Key.Key_Down, Key.Key_Down, Key.Key_Down, Key.Key_Return):
         hands.qtbot.keyClick(panel.budget.view(), key)
     assert (panel.train_button.text(), panel.budget.value) == ("Train", 1)
     hands.click(panel.train_button)

@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -11,12 +12,14 @@ from core.evaluation.bar_sets import BarSet
 from core.evaluation.splitting import assign_videos
 from core.jobs import local, messages
 from core.jobs.prepare import prepare_training
-from core.learning.training import int8
+from core.learning.training import int8, quick
 from core.learning.training.loop import FitResult
+from core.learning.training.plan import TrainingPlan
 from core.learning.training.trainer import Trainer
 from core.learning.training.validation import Validation
 from core.pose import corrections
-from core.pose.models import TrainSettings
+from core.pose.labels import FrameLabels
+from core.pose.models import QUICK_MINUTES, TrainSettings
 from core.pose.skeleton_edits import add_keypoint
 from core.pose.splits import Split
 from core.project.poses import VideoPoses
@@ -41,6 +44,29 @@ def test_test_frames_are_not_in_what_training_gets(copy):
     snapshot = prepare_training(copy, TrainSettings()).snapshot
     tested = {video.id for video in copy.videos() if video.membership.split == Split.TEST}
     assert tested and not tested & {*snapshot.train, *snapshot.validation, *snapshot.media}
+
+
+@pytest.mark.parametrize("marked_empty", [False, True])
+def test_a_quick_retraining_changes_only_what_its_corrections_need(copy, monkeypatch, marked_empty):
+    copy.models.update(parent := replace(copy.current_model(), earlier_steps=5000))
+    video, events = copy.videos()[0], []
+    local.predict(copy, [video])
+    shown = VideoPoses(copy, video, parent.id).frame(20)
+    moved = shown.with_pose(0, corrections.place(shown.poses[0], 0, shown.poses[0].xy[0] + 3))
+    copy.put_labels("Correct", video.id, {20: FrameLabels(empty=True) if marked_empty else moved})
+    monkeypatch.setattr(TrainingPlan, "steps", 2)
+    monkeypatch.setattr(TrainingPlan, "loading_seconds", 600)
+    monkeypatch.setattr(quick, "_OLD_FRAMES", 0)
+    child = local.train(copy, TrainSettings(minutes=QUICK_MINUTES), listen=events.append)
+    assert (child.new_frames, child.ranges) == (1, parent.ranges) and child.validation_pck > 50
+    assert not any(isinstance(event, messages.Warned) for event in events)
+    before, after = (load_file(copy.models.weights(card.id)) for card in (parent, child))
+    layers = ("pose.pyramid.backbone.layer2.0.conv1", "pose.pyramid.head", "locator.pyramid.head")
+    assert [not before[f"{name}.weight"].equal(after[f"{name}.weight"]) for name in layers] == [
+        False,
+        True,
+        marked_empty,
+    ]
 
 
 def test_stopping_a_retraining_keeps_a_model_that_knows_its_ancestry(copy):

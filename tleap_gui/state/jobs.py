@@ -97,7 +97,7 @@ class Jobs(QObject):
     def train(self, settings: TrainSettings, fresh: bool = False, parent: ModelCard | None = None) -> None:
         if self.training:
             return
-        self.warnings, self._frames_read = [], self._worker.rests
+        self.warnings, self._frames_read = [], None  # a quick training reads only some
         self._worker.start()
         # Predictions by the old model are dropped. Other jobs resume after the training.
         later = [job for job in (self.running, *self.queue.values()) if job and job.key[0] != "predict"]

@@ -53,13 +53,14 @@ class Batches:
         offset: LabelOffset,
         new: set[FrameKey],
         rng: np.random.Generator,
+        new_share: float = NEW_SHARE,
     ) -> None:
         self.offset = offset
         self._samples = samples
         self._config = config
         self._rng = rng
-        self._animal_odds = _odds(samples.animals, new)
-        self._scene_odds = _odds(samples.scenes, new)
+        self._animal_odds = _odds(samples.animals, new, new_share)
+        self._scene_odds = _odds(samples.scenes, new, new_share)
         self._scene_rows = max((len(scene.sizes) for scene in samples.scenes), default=0) + 2 * config.animals.several
         """One for each animal. The last two are for a pasted one, and for the region of those without a label."""
         crowded = config.animals.several and config.view == "top"
@@ -173,11 +174,11 @@ def _batch(examples: Sequence[_Example]) -> Batch:
     return Batch(images, Targets(*targets), to_frame)
 
 
-def _odds(samples: Sequence[FrameSample | CropSample], new: set[FrameKey]) -> Floats:
+def _odds(samples: Sequence[FrameSample | CropSample], new: set[FrameKey], share: float) -> Floats:
     """The cumulative chance of drawing each sample."""
     is_new = np.array([sample.key in new for sample in samples])
     count = int(is_new.sum())
-    boost = NEW_SHARE / (1 - NEW_SHARE) * (len(samples) - count) / max(count, 1)
+    boost = share / (1 - share) * (len(samples) - count) / max(count, 1)
     cumulative = np.where(is_new, np.clip(boost, 1, 50), 1.0).cumsum()
     return cumulative / cumulative[-1:]
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from core.learning.data.loading import FrameLimits
-from core.pose.models import TrainSettings
-from core.pose.networks import STARTER
+from core.pose.models import QUICK_MINUTES, TrainSettings
+from core.pose.networks import DEFAULT_NETWORK, STARTER
 
 _OCCLUDER_FACTOR = 1.3
 """Learning to see past occluders takes longer."""
@@ -23,6 +23,8 @@ _LEAST_TRAINING_SHARE = 0.25
 """Training gets this much of a time limit even if a slow download has used it all."""
 _FINISHING_SHARE, _FINISHING_SECONDS = 0.06, 1.8
 """Left at the end for storing the model, choosing the precision, and the first predictions."""
+_QUICK_FINISHING_SHARE = 0.16
+"""A quick retraining's limit also covers comparing the models, compiling the new one, and predicting a clip."""
 CONTEXT_SHARE = 0.09
 """Learning the context comes last, and takes this much of the time, up to the next limits."""
 _CONTEXT_SECONDS, _CONTEXT_CLIPS = 40, 450
@@ -64,6 +66,12 @@ class TrainingPlan:
         return math.inf if minutes is None else 60 * minutes
 
     @property
+    def quick(self) -> bool:
+        """A few seconds' retraining on a CPU, which changes only what the corrections need."""
+        brief = self.limit <= 60 * QUICK_MINUTES and self.settings.model == DEFAULT_NETWORK
+        return brief and self.fine_tuning and not self.on_gpu
+
+    @property
     def open_ended(self) -> bool:
         """The user set no length, so validation may ask for more."""
         return self.limit == math.inf and self.settings.schedule is None
@@ -91,10 +99,13 @@ class TrainingPlan:
     def deadline(self, now: float) -> float:
         """For a training whose steps begin now."""
         finishing = min(_FINISHING_SHARE * self.limit, _FINISHING_SECONDS)
+        finishing = _QUICK_FINISHING_SHARE * self.limit if self.quick else finishing
         return max(self.started + self.limit - finishing, now + _LEAST_TRAINING_SHARE * self.limit)
 
     @property
     def validations(self) -> int:
+        if self.quick:
+            return 1
         return int(np.clip(min(self.limit / 15, self.steps / _STEPS_BETWEEN_VALIDATIONS), *_VALIDATIONS))
 
     @property

@@ -43,7 +43,8 @@ def read_ahead(
     warm_up()
     if not should_stop():
         settings, stored = replace(parent.settings.network, minutes=QUICK_MINUTES), StoredModel.of(store, parent)
-        Trainer(snapshot, settings, time.monotonic(), Callbacks(should_stop=should_stop), stored, set()).load(cache)
+        trainer = Trainer(snapshot, settings, time.monotonic(), Callbacks(should_stop=should_stop), stored, set())
+        trainer.load(cache, ahead=True)
 
 
 def train_model(
@@ -86,7 +87,7 @@ def train_model(
         callbacks.warn(problem)
     used = {sample.key for sample in samples.scenes or samples.animals}
     usable = sum(bool(samples.scenes) or not snapshot.train[id_][frame].empty for id_, frame in checksums)
-    if len(used) < usable:
+    if len(used) < usable and not (trainer.plan.quick and new <= used):
         callbacks.warn(f"Training uses {len(used):,} of {counted(usable, 'frame')}; reading more would take too long.")
     for video, frame in used:
         history.setdefault(video, {})[frame] = checksums[video, frame]
@@ -114,6 +115,7 @@ def train_model(
         earlier_steps=trainer.plan.earlier_steps,
         offsets=result.model.offsets,
         backbone=result.model.backbone,
+        ranges=parent.ranges if parent and trainer.plan.quick else {},  # a few steps hardly move them
         learning_seconds=round(result.seconds, 1),
         label_offset=tuple(trainer.label_offset.xy.round(2).tolist()),
         steps_left=trainer.plan.steps_left(result.steps),
@@ -130,7 +132,7 @@ def train_model(
     store.add(card, partial(save_model, result.model))
     if resumable:
         resumable.remove()
-    if ranges := int8.ranges(result.model, samples):
+    if not trainer.plan.quick and (ranges := int8.ranges(result.model, samples)):
         card = replace(card, ranges=ranges, seconds=round(time.monotonic() - started, 1))
         store.update(card)
     return card

@@ -15,7 +15,7 @@ from core.evaluation.pck import FrameKey, ReferenceLengths
 from core.learning.backends.device import choose_device
 from core.learning.backends.torch_backend import TorchBackend
 from core.learning.backends.weights import load_model
-from core.learning.data.batches import Batches
+from core.learning.data.batches import NEW_SHARE, Batches
 from core.learning.data.label_offset import LabelOffset
 from core.learning.data.loading import load_samples
 from core.learning.data.samples import SampleCache, Samples
@@ -25,6 +25,13 @@ from core.learning.training.checks import frame_checks, trained_errors
 from core.learning.training.initialization import StoredModel, initial_model
 from core.learning.training.loop import DivergedError, FitProgress, FitResult, Schedule, fit
 from core.learning.training.plan import CONTEXT_SHARE, TrainingPlan
+from core.learning.training.quick import (
+    QUICK_NEW_SHARE,
+    finds_animals,
+    frames_to_read,
+    freeze_early_layers,
+    quick_recipe,
+)
 from core.learning.training.tasks import ImageTask, ReplayTask
 from core.learning.training.temporal import RefinerExamples, train_refiner
 from core.learning.training.threads import ThreadTuner
@@ -87,24 +94,28 @@ class Trainer:
 
         context = "context" in settings.spec.options and settings.context
         self._refiner, self.model.fusion = self.model.fusion if context else None, None
-        self._learns_context = context and (self._refiner is None or self.plan.relearns_context)
+        self._learns_context = context and not self.plan.quick and (self._refiner is None or self.plan.relearns_context)
         self._last = FitProgress(0, 0, None)
 
-    def load(self, cache: SampleCache) -> Samples:
-        ends = time.monotonic() + self.plan.loading_seconds
+    def load(self, cache: SampleCache, ahead: bool = False) -> Samples:
+        """When reading `ahead` of a training, nobody waits."""
+        ends = math.inf if ahead else time.monotonic() + self.plan.loading_seconds
+        limits = self.plan.frame_limits(self._learns_context and self.recipe_inputs.video)
+        hurried = self.plan.quick and not ahead
+        enough = frames_to_read(self._snapshot, self._new, limits, cache.samples) if hurried else math.inf
 
         def go_on(done: int, total: int) -> bool:
             self._callbacks.say(f"Reading labelled frames ({done:,} of {total:,})")
-            return time.monotonic() < ends and not self._callbacks.should_stop()
+            return time.monotonic() < ends and done < enough and not self._callbacks.should_stop()
 
-        limits = self.plan.frame_limits(self._learns_context and self.recipe_inputs.video)
         cache.samples = load_samples(
             self._snapshot, self.config, self.model, self._new, self._rng, go_on, limits, cache.samples
         )
         return cache.samples
 
     def batches(self, samples: Samples) -> Batches:
-        return Batches(samples, self.config, self.label_offset, self._new, self._rng)
+        share = QUICK_NEW_SHARE if self.plan.quick else NEW_SHARE
+        return Batches(samples, self.config, self.label_offset, self._new, self._rng, share)
 
     def fit(self, samples: Samples, checkpoint: Checkpoint | None) -> FitResult:
         self._callbacks.say("Training")
@@ -206,7 +217,9 @@ class Trainer:
             callbacks.report(progress._replace(seconds_left=progress.seconds_left + context))
 
         parts = [("pose", model.pose, Batches.crops)]
-        if model.locator:
+        if plan.quick:
+            freeze_early_layers(model)
+        if model.locator and not (plan.quick and finds_animals(self._predictor(model), samples, self._new)):
             parts.append(("locator", model.locator, Batches.frames))
         # A run that can be resumed must repeat exactly, and the number of threads changes the rounding.
         tuner = ThreadTuner(torch.get_num_threads() if self.device.kind == "cpu" and not checkpoint else 1)
@@ -215,6 +228,7 @@ class Trainer:
             tasks = []
             for part, network, draw in parts:
                 recipe, earlier = network.recipe(self.recipe_inputs), plan.earlier_steps + done
+                recipe = quick_recipe(recipe) if plan.quick else recipe
                 facts = recipe, self.batches(samples), draw, self.device
                 task: ImageTask | ReplayTask
                 if isinstance(network, EncoderNetwork) and recipe.reuse > 1:

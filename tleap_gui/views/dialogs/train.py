@@ -12,7 +12,8 @@ from tleap_gui.widgets import STRETCH, Chooser, button, column, label, row
 
 TIME_LIMITS: dict[str, float | None] = {
     "Until good": None,
-    "30 s": QUICK_MINUTES,
+    "15 s": QUICK_MINUTES,
+    "30 s": 0.5,
     "1 min": 1.0,
     "2 min": 2.0,
     "5 min": 5.0,
