@@ -171,7 +171,7 @@ def _verdict(
         return None, time, [*texts, "Retrain it to learn whether more labels would help."]
     if frames < _FEWEST_FRAMES:
         few = f"With only {held}" if frames else "With no validation frames"
-        return None, time, [*texts, f"{few}, nothing shows where it goes wrong. Label more frames, and retrain."]
+        return None, time, [*texts, f"{few}, it is too early to tell what would help. Label more frames, and retrain."]
     if len(trained.videos) >= _FEWEST_FRAMES and validation.clearly_behind(trained):
         text = "More labels should help: it does clearly better on frames that it trained on than on new ones."
         return True, time, [*texts, text]
