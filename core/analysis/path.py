@@ -70,12 +70,17 @@ def tail_base(skeleton: Skeleton) -> int | None:
     bases = [n for n in tails if any(word in keys[n] for word in ("base", "root", "start", "head"))]
     ends = [keys.index(name) for name in _REAR_ENDS if name in keys]
     inner = [n for n in tails if not any(word in keys[n] for word in ("tip", "end"))]
-    abdomens = [n for n, key in enumerate(keys) if key.startswith("abdomen")]
+    abdomens = [n for n in _as_added(skeleton) if keys[n].startswith("abdomen")]
     return next(iter([*bases, *ends, *inner, *reversed(abdomens)]), None)
 
 
 def _tail(skeleton: Skeleton) -> list[int]:
-    return [n for n, name in enumerate(skeleton.names) if any(word.startswith("tail") for word in name_words(name))]
+    return [n for n in _as_added(skeleton) if any(word.startswith("tail") for word in name_words(skeleton.names[n]))]
+
+
+def _as_added(skeleton: Skeleton) -> list[int]:
+    """Reordering the keypoints must not change which of a tail's is taken for its base."""
+    return [skeleton.column[id_] for id_ in skeleton.stored_ids if id_ in skeleton.column]
 
 
 def step_lengths(xy: Floats) -> Floats:

@@ -21,6 +21,7 @@ from core.pose.skeleton import Skeleton
 PARTS = ("hind", "fore", "head")
 PAPER_WIDTH = 5.0
 _ENDLESS = 1e5
+_LEGS_APART = 0.15
 _UPRIGHT_SHARE = 0.3
 """From above, half of all animals face up or down rather than sideways."""
 
@@ -86,7 +87,7 @@ class BarPlacer:
         self, skeleton: Skeleton, labels: Mapping[FrameKey, FrameLabels], given: Mapping[FrameKey, Square] | None = None
     ) -> None:
         """A crop is the paper's square around an animal's labels, unless one is `given`."""
-        self._skeleton, self._head = skeleton, _head(skeleton)
+        self.skeleton, self._head = skeleton, _head(skeleton)
         self._frames: dict[FrameKey, list[_Placement]] = {key: [] for key in labels}
         self._shared = {key for key, found in labels.items() if sum(p.positioned.any() for p in found.poses) > 1}
         videos: dict[str, list[tuple[FrameKey, Floats]]] = defaultdict(list)
@@ -118,7 +119,7 @@ class BarPlacer:
 
     def _places(self, bar_set: BarSet) -> list[Floats]:
         pose = self._usual_pose
-        return [_mean(pose[_part(part, self._skeleton, pose)], axis=0) for part in bar_set.parts]
+        return [_mean(pose[_part(part, self.skeleton, pose)], axis=0) for part in bar_set.parts]
 
     def _heading(self, xy: Floats) -> Floats:
         """From the middle of a pose to its head; NaN without one."""
@@ -165,9 +166,16 @@ def _part(part: str, skeleton: Skeleton, usual_pose: Floats) -> list[int]:
     x, head = usual_pose[:, 0], _head(skeleton)
     points = head if part == "head" else body_part(skeleton, part)
     if not points:
-        pairs = [list(pair) for pair in skeleton.columns(skeleton.pairs) if not set(pair) & set(head)]
+        every = [
+            *map(list, skeleton.columns(skeleton.pairs)),
+            *([skeleton.position(own)] for own in skeleton.without_partner),
+        ]
+        pairs = [pair for pair in every if not set(pair) & set(head)]
         along = np.array([_mean(x[pair], axis=0) for pair in pairs])
-        if np.isfinite(along).sum() > 1:
+        # The joints of one leg lie apart too, but not by much.
+        if np.isfinite(along).sum() > 1 and np.nanmax(along) - np.nanmin(along) > _LEGS_APART * (
+            np.nanmax(x) - np.nanmin(x)
+        ):
             ahead = along > (np.nanmin(along) + np.nanmax(along)) / 2
             points = [n for pair, fore in zip(pairs, ahead, strict=True) if fore == (part == "fore") for n in pair]
     if not np.isfinite(x[points]).any():

@@ -62,10 +62,12 @@ def make_split(
     return [replace(video, membership=replace(video.membership, settled=True)) for video in result.values()]
 
 
-def is_sure_to_train(videos: Sequence[Video], video: Video, retraining: bool) -> bool:
-    """Whether the next training leaves this video's training frames where they are. Otherwise it may hold some out."""
-    drawn = all(any(own.membership.holds(split) for own in videos) for split in (Split.TEST, Split.VALIDATION))
-    return retraining and drawn and _follow_subjects(videos)[video.id] == video
+def settled_videos(videos: Sequence[Video]) -> set[str]:
+    """The ids of those in which a retraining holds out no more frames. A new model's training always may."""
+    if not all(any(video.membership.holds(split) for video in videos) for split in (Split.TEST, Split.VALIDATION)):
+        return set()
+    followed = _follow_subjects(videos)
+    return {video.id for video in videos if followed[video.id].membership == video.membership}
 
 
 def has_seen_test_set(videos: Iterable[Video], trained_on: Mapping[str, Collection[int]]) -> bool:

@@ -31,6 +31,10 @@ from core.project.records import Video
 UPLOAD_WARNING = "An upload replaces all of a task's annotations, so work done in CVAT since the import would be lost."
 LABELS_FILE = "labels.json"
 _NAMES_NOTE = f"CVAT keeps the animals' names only if their label has a text attribute '{NAME_ATTRIBUTE}'."
+_WHOLE_SHAPES_NOTE = (
+    "A task's shapes of numbered points cannot skip one that this project lacks. "
+    "So corrections go back to it, but poses on frames that had none are left out."
+)
 
 _Names = Callable[[int], Mapping[int, str]]
 
@@ -210,6 +214,8 @@ class _CvatExport:
         self._removed |= {
             name for name, id_ in link.keypoints.items() if id_ is not None and id_ not in skeleton.column
         }
+        if link.style == "numbered" and len(columns) < len(points) and _WHOLE_SHAPES_NOTE not in self._selection.notes:
+            self._selection.notes.append(_WHOLE_SHAPES_NOTE)
         self._lacking |= set(np.delete(skeleton.names, list(columns.values())).tolist())
         tracked = any(shape.track is not None for shapes in original.shapes.values() for shape in shapes)
         return LabelMapping(link.style, link.animal, columns, points, tracked or not original.images)

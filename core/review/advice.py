@@ -130,8 +130,12 @@ def advise(
         weaknesses.append(f"Of the validation videos, most points are wrong in {', '.join(names)}.")
     if unsure_in := unsure.weak_videos():
         weaknesses.append(f"It is least sure in {', '.join(titles[id_] for id_ in unsure_in)}.")
-    if not weaknesses and (doubts or len(validation.videos) >= _FEWEST_FRAMES):
-        weaknesses.append("No keypoint or video stands out as weak.")
+    even = {
+        "keypoint": not points and (doubts or len(validation.videos) >= _FEWEST_FRAMES),
+        "video": not (wrong_in or unsure_in) and len(doubts) > 1,
+    }
+    if kinds := [kind for kind, holds in even.items() if holds]:
+        weaknesses.append(f"No {' or '.join(kinds)} stands out as weak.")
     rows = zip(skeleton.titles, card.outputs_for(skeleton.ids), strict=True)
     if untaught := [title for title, output in rows if output is None]:
         weaknesses.append(f"It has no example of {listing(untaught)}. Label that on some frames and retrain.")
@@ -173,7 +177,7 @@ def _verdict(
         few = f"With only {held}" if frames else "With no validation frames"
         return None, time, [*texts, f"{few}, it is too early to tell what would help. Label more frames, and retrain."]
     if len(trained.videos) >= _FEWEST_FRAMES and validation.clearly_behind(trained):
-        text = "More labels should help: it does clearly better on frames that it trained on than on new ones."
+        text = "More labels should help: it does worse on new frames than on those it trained on."
         return True, time, [*texts, text]
     if len(trained.videos) >= _FEWEST_FRAMES and trained.pck < _POOR_FIT_PCK:
         cure = "" if time else " Check that each keypoint is always labelled on the same spot, or train for longer."

@@ -75,15 +75,17 @@ def frames_to_correct(
             if not scores[row := int(scores.argmax())] > 0:
                 break
             point = int(np.arange(len(skeleton))[wanted][doubt[row, wanted].argmax()])
-            picks.append((float(scores[row]) * (_FATIGUE**rank if gap else 1), _item(own, row, point, skeleton)))
+            picks.append(
+                (float(scores[row]) * (_FATIGUE**rank if gap else 1), _item(own, row, point, skeleton, bool(keypoints)))
+            )
             scores[np.abs(poses.frame - poses.frame[row]) <= gap] = 0
     return [item for _, item in sorted(picks, key=lambda pick: -pick[0])[:count]]
 
 
-def _item(doubts: Doubts, row: int, point: int, skeleton: Skeleton) -> ReviewItem:
+def _item(doubts: Doubts, row: int, point: int, skeleton: Skeleton, weak: bool) -> ReviewItem:
     poses = doubts.poses
     x, y = centres(poses.xy[row]).tolist()
-    reason = f"Check {skeleton.titles[point]}: the model is {poses.confidence[row, point]:.0%} sure of it"
+    reason = f"Check {skeleton.titles[point]}, " + ("a weak keypoint" if weak else "which the model is least sure of")
     return ReviewItem(doubts.video.id, int(poses.frame[row]), reason, point, centre=(x, y))
 
 

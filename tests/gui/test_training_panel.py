@@ -95,7 +95,7 @@ def test_the_advice_has_the_score_of_the_results_tab_and_opens_frames_to_correct
     window.open_project(mice.folder)
     brief, page = window.workspace.training.advice, window.workspace.results_page
     hands.wait(brief.isVisible)
-    assert brief.text.text().startswith("75.0% of keypoints are correct on 25 test frames")
+    assert brief.score.text().startswith("75.0% of keypoints are correct on 25 test frames")
     window.workspace.tabs.setCurrentWidget(page)
     hands.wait(lambda: page.headline.text().startswith("75.0%"))
     assert "unsure of nose" in page.advice.text.text() and not brief.isVisible()

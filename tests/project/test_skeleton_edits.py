@@ -9,12 +9,14 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 import tleap
+from core.analysis.path import tail_base
 from core.cli.main import app
 from core.errors import TleapError
+from core.evaluation.bar_sets import BarPlacer, BarSet
 from core.jobs import local
 from core.pose.labels import FrameLabels, Origin
 from core.pose.models import TrainSettings
-from core.pose.naming import mirror_order
+from core.pose.naming import guess_skeleton, mirror_order
 from core.pose.predictions import Predictions
 from core.pose.presets import load_skeleton
 from core.pose.skeleton_edits import edited_skeleton, side_effects
@@ -22,8 +24,10 @@ from core.pose.table import PoseTable
 from core.pose.track_edits import Anchor, Pin, TrackEdits
 from core.project.project import Project
 from core.review.queue import ReviewItem, load_queue, new_queue
+from core.synthetic.clips import Walk
 from tests.helpers import (
     MOUSE,
+    SMALL,
     add_model,
     image_xml,
     imported,
@@ -150,3 +154,20 @@ def test_a_model_goes_on_predicting_scoring_measuring_and_learning(copy, tmp_pat
     assert scored >= 10 * 15 and wrong < 0.15 * scored
     copy.undo()
     assert tleap.evaluate(copy, parent.id, progress=False).by().pck.to_dict() == before.pck.to_dict()
+
+
+def test_bars_and_measures_still_mean_the_same_body_parts():
+    cow = load_skeleton("cow")
+    xy = next(iter(Walk(0, frames=1, size=SMALL)))[1][0].xy
+
+    def hind_bar(remove):
+        skeleton = edited_skeleton(cow, remove=[name for name in cow.names if name.startswith(remove)])
+        own = pose(xy[[cow.position(name) for name in skeleton.names]])
+        return BarPlacer(skeleton, {("a", 0): FrameLabels((own,))}).place(BarSet(("hind",)))["a", 0][0].x
+
+    hind, fore = (xy[[n for n, name in enumerate(cow.names) if name[1] == end], 0].mean() for end in "HF")
+    assert abs(hind_bar("LH") - hind) < abs(fore - hind) / 3
+    with pytest.raises(TleapError, match="hind legs"):
+        hind_bar(("LH", "RH"))
+    rat = edited_skeleton(guess_skeleton("rat", ["nose", "tail1", "tail2"]), order=["tail2"])
+    assert rat.names[tail_base(rat)] == "tail1"

@@ -7,7 +7,7 @@ import pytest
 
 from core.evaluation.pck import ReferenceLengths
 from core.evaluation.scoring import HeldOut
-from core.evaluation.splitting import assign_videos, is_sure_to_train, make_split
+from core.evaluation.splitting import assign_videos, make_split, settled_videos
 from core.pose.checks import Checks, FrameCheck
 from core.pose.labels import FrameLabels
 from core.pose.predictions import Predictions
@@ -84,10 +84,10 @@ def test_the_frames_are_unlabelled_training_frames_where_the_model_is_unsure(pro
 def test_frames_are_promised_to_training_only_if_no_split_can_take_them():
     videos = [video_record(name) for name in "abcde"]
     labels = {video.id: frames_of(range(0, 100, 5)) for video in videos}
-    assert not is_sure_to_train(videos, videos[0], retraining=True)
+    assert not settled_videos(videos)
     split = make_split(videos, labels)
     video = next(own for own in split if own.membership.split == Split.TRAIN)
-    assert is_sure_to_train(split, video, retraining=True) and not is_sure_to_train(split, video, retraining=False)
+    assert video.id in settled_videos(split)
     assert make_split(split, labels | {video.id: frames_of(range(100))}, {video.id: [0]}) == split
 
 

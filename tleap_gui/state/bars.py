@@ -35,6 +35,7 @@ class BarEditor(QObject):
         self._selected = ""
         self._answer: FrameReady | None = None
         session.labels_changed.connect(self.changed)
+        session.project_changed.connect(self._follow_skeleton)
         editor.changed.connect(self.changed)
 
     @property
@@ -49,7 +50,7 @@ class BarEditor(QObject):
     @property
     def preset_shapes(self) -> tuple[Bar, ...]:
         """The preset's bars over each animal, placed by its labels, or by its prediction if it has few."""
-        if not (self.preset and self._placer):
+        if not (self.preset and self._placer and self._placer.skeleton == self._session.skeleton):
             return ()
         poses = self._editor.poses
         shown = (own.only(own.positioned) if 2 * own.positioned.sum() > len(own.state) else own.xy for own in poses)
@@ -135,6 +136,10 @@ class BarEditor(QObject):
     def add_answer(self, answer: FrameReady) -> None:
         self._answer = answer
         self.changed.emit()
+
+    def _follow_skeleton(self) -> None:
+        if self._placer and self._placer.skeleton != self._session.skeleton:
+            self.set_preset(self.preset)
 
     def _placed(self, placer: BarPlacer) -> None:
         self._placer = placer

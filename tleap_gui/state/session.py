@@ -9,7 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from core.errors import counted
-from core.evaluation.splitting import assign_videos, is_sure_to_train
+from core.evaluation.splitting import assign_videos, settled_videos
 from core.media.opening import Media
 from core.pose.bars import DrawnBar
 from core.pose.colours import NO_TRACK
@@ -56,6 +56,7 @@ class Session(QObject):
         self.titles: dict[str, str] = {}
         self.missing: set[str] = set()
         """The videos whose media cannot be found."""
+        self._settled: set[str] = set()
         self.labelled: Counter[str] = Counter()
         self.predictors = Predictors()
         self._dismissed_model = self.project.state(_DISMISSED_MODEL)
@@ -94,8 +95,7 @@ class Session(QObject):
     @property
     def sure_to_train(self) -> bool:
         """Whether the Train button would use every labelled frame of the open video that is not held out now."""
-        videos, retraining = list(self.videos.values()), self.predictors.own is not None
-        return self.video is not None and is_sure_to_train(videos, self.video, retraining)
+        return bool(self.predictors.own and self.video and self.video.id in self._settled)
 
     def track(self, id_: int) -> Track:
         if id_ == UNTRACKED:
@@ -115,6 +115,7 @@ class Session(QObject):
         self.skeleton = self.project.skeleton()
         videos = self.project.videos()
         self.videos, self.titles = {video.id: video for video in videos}, video_titles(videos)
+        self._settled = settled_videos(videos)
         self.missing = {video.id for video in videos if self.project.backdrop(video) is None}
         self.labelled = self.project.labelled_counts() if labelled is None else labelled
         models_changed = self._read_models()

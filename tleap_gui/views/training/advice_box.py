@@ -19,20 +19,32 @@ class AdviceBox(QFrame):
         self.text = squeezable(label(wrap=True))
         self.open_button = button("", studio.advice.open_frames, "small" if brief else "primary")
         self.open_button.setToolTip(tip(_HINT))
-        self.setLayout((column if brief else row)((self.text, 1), self.open_button, margin=8))
+        self._hidden_for = ""
+        if brief:
+            self.score = squeezable(label(role="heading", wrap=True))
+            buttons = row((self.open_button, 1), button("Hide", self._hide_until_next_model, "small"))
+            self.setLayout(column(self.score, self.text, buttons, margin=8))
+        else:
+            self.setLayout(row((self.text, 1), self.open_button, margin=8))
         for signal in (studio.advice.changed, studio.jobs.changed, studio.review.changed, studio.results.watch_changed):
             signal.connect(self._update)
         self.hide()
 
+    def _hide_until_next_model(self) -> None:
+        self._hidden_for = advice.model if (advice := self._studio.advice.advice) else ""
+        self._update()
+
     def _update(self) -> None:
         studio, advice = self._studio, self._studio.advice.advice
         in_the_way = studio.results.watched or studio.review.position is not None or studio.session.worse_model
-        if advice is None or studio.jobs.training or (self._brief and in_the_way):
+        if advice is None or advice.model == self._hidden_for or studio.jobs.training or (self._brief and in_the_way):
             self.hide()
             return
         if self._brief:  # on a small screen, the notice of an unfinished model takes the verdict's place
             unfinished = studio.session.model and studio.session.model.steps_left
-            lines = [studio.advice.score, *advice.verdict[: 0 if unfinished else 1], *advice.weaknesses[:1]]
+            lines = [*advice.verdict[: 0 if unfinished else 1], *advice.weaknesses[:1]]
+            self.score.setText(studio.advice.score)
+            self.score.setVisible(bool(studio.advice.score))
             self.text.setToolTip(tip(advice.text))
         else:
             lines = [" ".join(part) for part in (advice.verdict, advice.weaknesses, advice.basis)]
