@@ -85,8 +85,9 @@ def train(
     with open_project(folder) as project, progress() as show, interruption() as interrupted:
         settings, parent = continuation(project, settings, start, fresh or from_scratch)
         card = local.train(project, settings, fresh or from_scratch, show.event, interrupted, parent)
-        _print_outcome(card, shlex.quote(str(folder)))
-        if not card.worse_than:
+    _print_outcome(card, shlex.quote(str(folder)))
+    if not card.worse_than:
+        with open_project(folder) as project:
             print_advice(advise(project, card), folder)
 
 

@@ -36,9 +36,9 @@ def test_an_unfinished_run_gives_a_command_that_goes_on_with_its_network(project
 
     monkeypatch.setattr(local, "train", train)
     said = tleap("train", project.folder, "--minutes", 1)
-    assert "unfinished: it had 25% of the usual length" in said
-    said = tleap(*shlex.split(said.partition("To go on: tleap")[2]), "--minutes", 2)
-    assert said == "Model old. It is now the current model.\n"
+    assert "unfinished: it had 25% of the usual length" in said and "More time should help" in said
+    said = tleap(*shlex.split(said.partition("To go on: tleap")[2].splitlines()[0]), "--minutes", 2)
+    assert said.startswith("Model old. It is now the current model.\nWhat to do next:")
     assert asked == [(TrainSettings(minutes=1), False, None), (TrainSettings("leap", 2, depth=3), False, card)]
 
 

@@ -173,7 +173,7 @@ def try_bars(window, hands):
         hands.click_row(page.sets, row)
     hands.wait(lambda: len(page.grid.columns) == 2 and page.run_button.isEnabled())
     hands.click(page.run_button)
-    hands.wait(lambda: page.grid.rows[2].cells[1][0].text.startswith("p "), 120)
+    hands.wait(lambda: page.grid.rows[2].cells[1][0].text == "too few frames", 120)
     assert page.grid.columns[1] == "Hind + fore + head" and not page.run_button.isEnabled()
 
 
