@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from benchmarks.common import Run, benchmark
 from core.learning.backends.device import choose_device
+from core.nets.as_published import PublishedLeapNet
 from core.nets.leap import LeapNet
 
 
@@ -68,7 +69,7 @@ def main() -> None:
     choose_device()  # for its memory settings
     with benchmark(__doc__, minutes=0) as run:
         for frames in (2, 4):
-            network = LeapNet(17, frames=frames).to(memory_format=torch.channels_last)
+            network = PublishedLeapNet(17, frames=frames).to(memory_format=torch.channels_last)
             clip = torch.rand(2, 3, frames, 200, 200) * 255
             stacked = clip.transpose(1, 2).flatten(1, 2).contiguous(memory_format=torch.channels_last)
             print(f"{frames} frames, float32")

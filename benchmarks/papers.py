@@ -3,6 +3,7 @@
 import argparse
 import csv
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 
 from benchmarks.common import DATA, add, horses
@@ -31,27 +32,41 @@ def add_mice(project: Project) -> None:
     add(project, [DATA / "mouse-scales" / "test"], Split.TEST)
 
 
-_SETS: dict[str, tuple[Callable[[Project], object], tuple[str, ...]]] = {
+DATA_SETS: dict[str, tuple[Callable[[Project], object], tuple[str, ...]]] = {
     "horses": (lambda project: add(project, horses(range(1, 31))), _COW_EXPERIMENTS),
     "cows": (add_cows, _COW_EXPERIMENTS),
     "mice": (add_mice, ("ablations",)),
 }
 
 
+def open_data_set(folder: Path, name: str) -> Project:
+    if not is_project(folder / name):
+        with Project.create(folder / name) as project:
+            DATA_SETS[name][0](project)
+    return Project(folder / name)
+
+
+def add_scale_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--full", action="store_true", help="as published, which needs a GPU")
+    parser.add_argument("--width", type=float, help="a share of the published channels")
+    parser.add_argument("--steps", type=int, help="of each run")
+    parser.add_argument("--seeds", type=int, nargs="+", default=(0, 1, 2))
+
+
+def scales(options: argparse.Namespace) -> list[ExperimentScale]:
+    return [ExperimentScale(options.full, options.width, options.steps, seed=seed) for seed in options.seeds]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="for the projects; run again to go on after an interruption")
-    parser.add_argument("sets", nargs="+", choices=_SETS)
-    parser.add_argument("--full", action="store_true", help="as published, which needs a GPU")
+    parser.add_argument("sets", nargs="+", choices=DATA_SETS)
+    add_scale_options(parser)
     options = parser.parse_args()
-    for name in options.sets:
-        folder, (fill, experiments) = options.folder / name, _SETS[name]
-        if not is_project(folder):
-            with Project.create(folder) as project:
-                fill(project)
-        with Project(folder) as project, progress() as show:
-            for page in local.experiment(project, experiments, ExperimentScale(options.full), show.event):
-                print(f"{name}: {page}")
+    for name, scale in product(options.sets, scales(options)):
+        with open_data_set(options.folder, name) as project, progress() as show:
+            for page in local.experiment(project, DATA_SETS[name][1], scale, show.event):
+                print(f"{name}, seed {scale.seed}: {page}")
                 with page.with_name("findings.csv").open(encoding="utf-8") as file:
                     for claim, published, here, verdict in list(csv.reader(file))[1:]:
                         print(f"  {claim}: {here}, {verdict} (published: {published})", flush=True)

@@ -15,7 +15,7 @@ from core.pose.networks import NETWORKS
 
 _USUAL = TrainSettings()
 AsPublished = Annotated[
-    bool, typer.Option("--as-published", help="leap, t-leap: lower the learning rate as early as the paper does.")
+    bool, typer.Option("--as-published", help="The papers' networks: train by the paper's own recipe.")
 ]
 Seed = Annotated[int, typer.Option(min=0)]
 
@@ -50,7 +50,10 @@ def train(
     ] = _USUAL.aspp_block,
     aspp_rates: Annotated[str, typer.Option(metavar="1,2,4|2,4,8|4,8,12", help="aspp-unet: its rates.")] = "1,2,4",
     skips: Annotated[bool, typer.Option(help="aspp-unet: fuse deep and shallow features.")] = True,
-    width: Annotated[float, typer.Option(help="The papers' networks: a share of the published channels.")] = 1,
+    width: Annotated[
+        float | None,
+        typer.Option(help="The papers' networks: a share of the published channels. By default it suits a CPU."),
+    ] = None,
     schedule: Annotated[
         float | None, typer.Option(help="A share of the usual or published steps, instead of --minutes.")
     ] = None,

@@ -78,7 +78,7 @@ def export_model(project: Project, path: Path, model: str | None = None, overwri
 def import_model(project: Project, path: Path) -> ImportedModelFile:
     """Add the model and make it current. A project without keypoints takes the model's."""
     description, weights = read_model_file(path)
-    skeleton, card = project.skeleton() or description.skeleton, description.card
+    skeleton, card = project.skeleton() or description.skeleton, description.card.upgraded()
     outputs = _matched(path, skeleton, description)
     size = card.output_count
     digest = hashlib.sha256(weights + repr((skeleton.ids, outputs)).encode()).hexdigest()
@@ -89,7 +89,6 @@ def import_model(project: Project, path: Path) -> ImportedModelFile:
         keypoints=skeleton.ids,
         outputs=None if outputs == tuple(range(size)) else outputs,
         network_keypoints=size,
-        version=MODEL_FORMAT,
     )
     if not project.models.weights(card.id).exists():
         project.models.add(card, lambda draft: draft.write_bytes(weights))

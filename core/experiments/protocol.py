@@ -23,7 +23,7 @@ from core.project.snapshot import Snapshot
 FOLDER = "experiments"
 CPU_WIDTH = 0.125
 CPU_STEPS = {"square": 1000, "frame": 4000}
-"""For the cow paper's crops, and for the mouse paper's whole frames."""
+"""For the cow paper's crops, and for the mouse paper's frames."""
 
 
 @dataclass(frozen=True)
@@ -37,11 +37,13 @@ class ExperimentScale:
     seed: int = 0
 
     def apply(self, settings: TrainSettings, samples: int) -> TrainSettings:
-        published = settings.spec.usual_steps(samples)
-        steps = self.steps or (published if self.full else CPU_STEPS[settings.spec.cut])
+        """The cow paper's findings are tested under its own recipe. The mouse paper's would take a CPU weeks."""
+        exact, can_hold = self.as_published or self.full, "held_rate" in settings.spec.options
+        settings = replace(settings, as_published=exact or can_hold, held_rate=can_hold and not exact)
+        usual = settings.spec.usual_steps(samples)
+        steps = self.steps or (usual if self.full else CPU_STEPS[settings.spec.cut])
         width = (1 if self.full else CPU_WIDTH) if self.width is None else self.width
-        as_published = (self.as_published or self.full) and "as_published" in settings.spec.options
-        return replace(settings, width=width, schedule=steps / published, as_published=as_published, seed=self.seed)
+        return replace(settings, width=width, schedule=steps / usual, seed=self.seed)
 
 
 @dataclass(frozen=True, eq=False)

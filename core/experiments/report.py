@@ -8,6 +8,7 @@ from core.experiments.results import Experiment
 from core.formats import page
 from core.formats.charts import draw_chart
 from core.formats.tables import write_table
+from core.pose.networks import PUBLISHED
 from core.project.atomic_write import atomic_write
 
 _FINDINGS = ("The paper's finding", "Published", "Here", "Verdict")
@@ -45,10 +46,10 @@ def write_report(experiment: Experiment) -> Path:
 def _scaled_down(run: TrainingRun) -> str:
     settings = run.settings
     changes = {
-        f"the networks have {settings.width:g} of the published width": settings.width != 1,
+        f"the networks have {settings.channel_share:g} of the published width": settings.channel_share != 1,
         "the schedule is not of the published length (see Runs)": settings.schedule != 1,
-        "the learning rate is held until the last fifth of the run": "as_published" in settings.spec.options
-        and not settings.as_published,
+        "the learning rate is held until the last fifth of the run": settings.held_rate,
+        "they learn from patches, by our own recipe": not settings.as_published,
     }
     made = [text for text, holds in changes.items() if holds]
     return f"Not as published: {'; '.join(made)}." if made else "Networks, recipe and schedule are as published."
@@ -57,7 +58,7 @@ def _scaled_down(run: TrainingRun) -> str:
 def _facts(run: TrainingRun) -> tuple[str, ...]:
     card = run.model()
     assert card is not None
-    steps = str(card.steps), str(run.settings.spec.usual_steps(run.samples))
+    steps = str(card.steps), str(PUBLISHED[run.settings.model].usual_steps(run.samples))
     return run.settings.title, str(run.samples), *steps, f"{card.seconds / 60:.1f}", card.device
 
 

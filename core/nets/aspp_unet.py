@@ -1,40 +1,35 @@
 """The mouse paper's network: a residual encoder with ASPP in one block, and a decoder with skip fusion."""
 
 import math
-from bisect import bisect_right
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Self
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
-from core.nets.interface import Peaks, PoseNetwork, Targets, cell_centres, scaled
-from core.nets.recipe import Augmentation, Recipe, RecipeInputs
+from core.nets.heatmap import HeatmapNetwork, pose_augmentation
+from core.nets.interface import scaled
+from core.nets.recipe import Recipe, RecipeInputs, adamw_recipe
 from core.pose.models import TrainSettings
-from core.pose.networks import ASPP_STEPS
+from core.pose.networks import ASPP_MULTIPLE
 
-STRIDE = 8
 UNITS = (3, 4, 6, 3)
 _WIDTHS = (64, 128, 256, 512)
 _EXPANSION = 4
 _DECODER = (256, 128)
-_MEAN = (123.68, 116.779, 103.939)
-_RADIUS = 8.0
-"""Cells within this many pixels of a label are its positive class."""
-_OFFSET_UNIT = 4.0
-"""Pixels. Huber's delta is one of these."""
-_LOSS_WEIGHT = 0.3
-"""Makes the published learning rates fit."""
 _PRIOR_LOGIT = -7.0
-_RATE_CHANGES, _RATES = (10_000, 430_000, 730_000), (0.005, 0.02, 0.002, 0.001)
+_PATCH_ANIMALS = 1.4
+"""The side of a training patch, in animal sizes."""
+_MOSAIC = 4, 3
+"""Patches across and down in one training picture."""
 
 
-class AsppUnet(PoseNetwork):
+class AsppUnet(HeatmapNetwork):
     """`aspp_block` counts from 1; with 0, no block has ASPP."""
 
     input = "frame"
-    mean: Tensor
+    stride, sigma = 8, 4.0
 
     def __init__(
         self,
@@ -44,9 +39,7 @@ class AsppUnet(PoseNetwork):
         skips: bool = True,
         width: float = 1,
     ) -> None:
-        super().__init__()
-        self.keypoints = keypoints
-        self.register_buffer("mean", torch.tensor(_MEAN)[:, None, None], persistent=False)
+        super().__init__(keypoints)
         widths, decoder = ([scaled(channels, width) for channels in part] for part in (_WIDTHS, _DECODER))
         self.stem = nn.Sequential(_conv(3, widths[0], 7, stride=2), nn.MaxPool2d(3, 2, 1))
         self.blocks, inputs = nn.ModuleList(), widths[0]
@@ -67,21 +60,28 @@ class AsppUnet(PoseNetwork):
 
     @classmethod
     def from_settings(cls, settings: TrainSettings, keypoints: int, backbone: str) -> Self:
-        return cls(keypoints, settings.aspp_block, settings.aspp_rates, settings.skips, settings.width)
+        return cls(keypoints, settings.aspp_block, settings.aspp_rates, settings.skips, settings.channel_share)
 
     @staticmethod
     def recipe(inputs: RecipeInputs) -> Recipe:
-        def rate(progress: float, _: int) -> float:
-            return _RATES[bisect_right(_RATE_CHANGES, progress * ASPP_STEPS)]
-
-        return Recipe(_sgd, rate, 1, Augmentation(math.radians(25), zoom=0.25))
+        side = ASPP_MULTIPLE * max(round(_PATCH_ANIMALS * inputs.config.animal_pixels / ASPP_MULTIPLE), 2)
+        augmentation = replace(pose_augmentation(inputs), patch=side, shift=0.12, backgrounds=0.3)
+        recipe = adamw_recipe(inputs.peak_rate, math.prod(_MOSAIC) * (3 if inputs.large_batches else 1), augmentation)
+        return replace(recipe, learns_offset=inputs.config.view == "top")
 
     def forward(self, images: Tensor) -> Tensor:
-        """It trains on one image at a time, so batch norm is over that image. Prediction does the same."""
-        return torch.cat([self._one(image) for image in images.split(1)])
+        """Training sets its patches side by side. Alone, they would teach the deep layers to lean on the padding."""
+        tones = ((images + 8).log() - 4.6) / 0.7
+        (across, down), (count, _, height, width) = _MOSAIC, images.shape
+        if not self.training or count % (across * down):
+            return self.maps(tones)
+        tiles = tones.permute(0, 2, 3, 1).reshape(-1, down, across, height, width, 3).transpose(2, 3)
+        maps = self.maps(tiles.reshape(-1, down * height, across * width, 3).permute(0, 3, 1, 2))
+        return maps.unflatten(3, (across, -1)).unflatten(2, (down, -1)).permute(0, 2, 4, 1, 3, 5).flatten(0, 2)
 
-    def _one(self, images: Tensor) -> Tensor:
-        features = [self.stem(images - self.mean)]
+    def maps(self, images: Tensor) -> Tensor:
+        """For each keypoint a logit, then each one's offset in x, and in y."""
+        features = [self.stem(images)]
         for block in self.blocks:
             features.append(block(features[-1]))
         merged = features.pop()
@@ -89,37 +89,6 @@ class AsppUnet(PoseNetwork):
             merged, shallow = up(merged), features.pop()
             merged = (merged + self.skips[level](shallow) if self.skips else merged).relu()
         return torch.cat([self.classes(merged), self.offset(merged)], dim=1).float()
-
-    def loss(self, output: Tensor, targets: Targets[Tensor]) -> Tensor:
-        logits, offsets = self._read(output)
-        towards = targets.xy[:, :, None] - cell_centres(output, STRIDE)
-        near = (towards.norm(dim=-1) <= _RADIUS) & targets.present[..., None]
-        taught = targets.present | targets.absent
-        entropy = functional.binary_cross_entropy_with_logits(logits, near.float(), reduction="none").sum(-1)
-        huber = functional.huber_loss(offsets, towards / _OFFSET_UNIT, reduction="none").mean(-1)
-        return _LOSS_WEIGHT * ((entropy * taught).sum() + (huber * near).sum()) / near.sum().clamp(min=3)
-
-    def decode(self, output: Tensor) -> Peaks:
-        logits, offsets = self._read(output)
-        peak, cell = logits.max(-1)
-        offset = offsets.take_along_dim(cell[..., None, None], dim=2)[:, :, 0]
-        return Peaks(cell_centres(output, STRIDE)[cell] + offset * _OFFSET_UNIT, peak.sigmoid(), peak.sigmoid())
-
-    def heat(self, output: Tensor) -> Tensor:
-        return output[:, : self.keypoints].sigmoid()
-
-    def _read(self, output: Tensor) -> tuple[Tensor, Tensor]:
-        """Logits (batch, keypoints, cells), and offsets with a last axis for x and y."""
-        maps = output.flatten(2)
-        return maps[:, : self.keypoints], torch.stack(maps[:, self.keypoints :].chunk(2, dim=1), dim=-1)
-
-
-def _sgd(parameters: list[nn.Parameter]) -> torch.optim.SGD:
-    """Fused SGD leaves its momentum unset if the gradient scaler skips the first step, as it usually does."""
-    sgd = torch.optim.SGD(parameters, momentum=0.9, fused=True)
-    for parameter in parameters:
-        sgd.state[parameter]["momentum_buffer"] = torch.zeros_like(parameter)
-    return sgd
 
 
 class _Unit(nn.Module):
@@ -159,5 +128,5 @@ def _conv(inputs: int, outputs: int, kernel: int, stride: int = 1, rate: int = 1
     if kernel == 1 and stride > 1:
         # The same as a stride, which with few channels corrupts memory in PyTorch's bfloat16 backward pass on a CPU.
         convolution.register_forward_pre_hook(lambda _, given: given[0][..., ::stride, ::stride])
-    norm = nn.BatchNorm2d(outputs, track_running_stats=False)
+    norm = nn.BatchNorm2d(outputs)
     return nn.Sequential(convolution, norm, nn.ReLU(True) if relu else nn.Identity())

@@ -1,22 +1,58 @@
-"""The loss and the decoder of our own pose networks: for each keypoint a heat map, and sub-pixel offsets."""
+"""What the pose networks share under our own recipe: the loss, the decoder, the input and the augmentation."""
+
+from dataclasses import replace
+from typing import Literal
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from core.nets.interface import Peaks, PoseNetwork, Targets
+from core.nets.recipe import Augmentation, RecipeInputs
 
-_WINDOW = 2
-"""Cells on each side of the peak that vote on the position and make up the confidence."""
 _OFFSET_WEIGHT = 1.5
 _IDENTITY_WEIGHT = 4.0
 _SURE = 0.98
+_SPARSE_BOOST = 0.7
+"""From 0 to 1. A correction often has one or two points, which beside whole poses would hardly be heard."""
+_SHIFT = {"side": 0.06, "top": 0.1}
+"""About how far off the centroid detector is."""
+_CROWDED_SHIFT = 0.06
+"""It looks more closely at several animals. A crop that is further off would be as much a neighbour's."""
+_CROWDED_ELASTIC_SHARE = 0.5
+"""Strongly bent neighbours run into each other."""
+_STRETCH, _ELASTIC = {"side": 0.0, "top": 0.12}, {"side": 0.0, "top": 0.06}
+"""From above, an animal stretches, hunches and bends. Neither has been shown to help from the side."""
+
+
+def pose_augmentation(inputs: RecipeInputs) -> Augmentation:
+    view, several = inputs.config.view, inputs.config.animals.several
+    return replace(
+        inputs.augmentation,
+        zoom=0.25,
+        backgrounds=0.06,
+        stretch=_STRETCH[view],
+        shift=_CROWDED_SHIFT if several else _SHIFT[view],
+        elastic=_ELASTIC[view] * (_CROWDED_ELASTIC_SHARE if several else 1),
+    )
+
+
+def log_tones(crops: Tensor) -> Tensor:
+    """The logarithm brings out ears on dark fur, and turns a change of light into a shift that cancels."""
+    tones = (crops + 8).log()
+    tones = tones - tones.mean((1, 2, 3), keepdim=True)
+    return tones / (tones.square().mean((1, 2, 3), keepdim=True).sqrt() + 0.1)
 
 
 class HeatmapNetwork(PoseNetwork):
-    """Each heat map is a softmax over all places plus one more class, "not in this picture"."""
+    """Each heat map is a softmax over all places plus one more class, "not in this picture".
 
-    input = "crop"
+    After the heat maps, the output may hold each keypoint's sub-pixel offsets in x, and then in y.
+    """
+
+    input: Literal["frame", "crop"] = "crop"
+    window = 2
+    """Cells on each side of the peak that vote on the position and make up the confidence."""
     stride: int
     """The crop's pixels to one cell of a map."""
     sigma: float
@@ -41,8 +77,9 @@ class HeatmapNetwork(PoseNetwork):
         # A background crop in which the network clearly sees an animal may hold an unlabelled one.
         doubted = ~targets.certain & ~targets.present.any(1) & (log_absent.detach().exp().mean(1) < 1 - _SURE)
         absent = targets.absent & ~doubted[:, None]
-        total = (placed * targets.present).sum() - (log_absent * absent).sum()
-        return total / (targets.present | absent).sum().clamp(min=1)
+        losses, points = (placed * targets.present - log_absent * absent).sum(1), (targets.present | absent).sum(1)
+        weights = points.clamp(min=1) ** -_SPARSE_BOOST
+        return (weights * losses).sum() / (weights * points).sum().clamp(min=1)
 
     def decode(self, output: Tensor) -> Peaks:
         log_heat, log_absent = self._log_probabilities(output)
@@ -64,12 +101,14 @@ class HeatmapNetwork(PoseNetwork):
     def _around(self, middle: Tensor, output: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The window around each cell: flat indices, which of them are on the map, and their centres."""
         height, width = output.shape[2:]
-        steps = torch.arange(-_WINDOW, _WINDOW + 1, device=output.device)
+        steps = torch.arange(-self.window, self.window + 1, device=output.device)
         square = torch.stack(torch.meshgrid(steps, steps, indexing="ij"), dim=-1).flatten(0, 1)
         cell = middle.floor().long()[:, :, None] + square
         x, y = cell[..., 0].clamp(0, width - 1), cell[..., 1].clamp(0, height - 1)
         return y * width + x, (x == cell[..., 0]) & (y == cell[..., 1]), (cell + 0.5) * self.stride
 
     def _offsets(self, output: Tensor, cells: Tensor) -> Tensor:
+        if output.shape[1] == self.keypoints:
+            return output.new_zeros(2)
         maps = output[:, self.keypoints :].flatten(2).unflatten(1, (2, -1)).unbind(1)
         return torch.stack([axis.gather(2, cells) for axis in maps], dim=-1) * self.stride

@@ -1,7 +1,6 @@
 """LEAP and T-LEAP, from Russello, van der Tol and Kootstra (2022)."""
 
-import math
-from bisect import bisect_right
+from dataclasses import replace
 from functools import partial, reduce
 from itertools import pairwise
 from typing import Self
@@ -10,24 +9,22 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from core.nets.interface import Peaks, PoseNetwork, Targets, scaled
-from core.nets.recipe import Augmentation, Recipe, RecipeInputs
+from core.nets.heatmap import HeatmapNetwork, log_tones, pose_augmentation
+from core.nets.interface import scaled
+from core.nets.recipe import GPU_BATCH, Recipe, RecipeInputs, adamw_recipe
 from core.pose.models import TrainSettings
-from core.pose.networks import LEAP_BATCH, LEAP_EPOCHS
+from core.pose.networks import LEAP_BATCH
 
-SIGMA = 5.0
 _ENCODER = (64, 128, 256, 512)
-_RATE_DROPS = (10, 20, 30, 40)
-"""Epochs. A short run has learnt nothing by the first, so by default only the last is kept."""
 
 
-class LeapNet(PoseNetwork):
+class LeapNet(HeatmapNetwork):
     """With `frames`, T-LEAP: the same layers in 3D. The answer is for the last frame."""
 
-    input = "crop"
+    stride, sigma, window = 1, 2.0, 5
 
     def __init__(self, keypoints: int, depth: int = 4, frames: int | None = None, width: float = 1) -> None:
-        super().__init__()
+        super().__init__(keypoints)
         self.offsets = tuple(range(1 - (frames or 1), 1))
         widths, time = [scaled(channels, width) for channels in _ENCODER[:depth]], frames or 1
         layers: list[nn.Module] = []
@@ -47,48 +44,23 @@ class LeapNet(PoseNetwork):
     @classmethod
     def from_settings(cls, settings: TrainSettings, keypoints: int, backbone: str) -> Self:
         frames = settings.frames if "frames" in settings.spec.options else None
-        return cls(keypoints, settings.depth, frames, settings.width)
+        return cls(keypoints, settings.depth, frames, settings.channel_share)
 
     @staticmethod
     def recipe(inputs: RecipeInputs) -> Recipe:
-        drops = _RATE_DROPS if inputs.settings.as_published else _RATE_DROPS[-1:]
-
-        def rate(progress: float, _: int) -> float:
-            return 1e-3 * 0.1 ** bisect_right(drops, progress * LEAP_EPOCHS)
-
-        amsgrad = partial(torch.optim.Adam, amsgrad=True, fused=True)
-        return Recipe(amsgrad, rate, LEAP_BATCH, Augmentation(math.radians(10), intensity="leap"))
+        augmentation = replace(pose_augmentation(inputs), backgrounds=0)  # they are kept without the frames before
+        return adamw_recipe(inputs.peak_rate, GPU_BATCH if inputs.large_batches else LEAP_BATCH, augmentation)
 
     def forward(self, images: Tensor) -> Tensor:
-        """Logits. The last two layers are both linear, and their product is far cheaper at full resolution."""
+        return self.logits(log_tones(images)).float()
+
+    def logits(self, images: Tensor) -> Tensor:
+        """The last two layers are both linear, and their product is far cheaper at full resolution."""
         mixing = self.head.weight.flatten(1)
         assert self.up.bias is not None and self.head.bias is not None
         weight, bias = torch.einsum("ko,ioyx->ikyx", mixing, self.up.weight), mixing @ self.up.bias + self.head.bias
         frames = torch.cat(images.split(3, dim=1)).contiguous(memory_format=torch.channels_last)
-        return functional.conv_transpose2d(self.layers(frames / 255), weight, bias, 2, 1, 1)
-
-    def loss(self, output: Tensor, targets: Targets[Tensor]) -> Tensor:
-        height, width = output.shape[2:]
-        x, y = (
-            torch.exp(-((torch.arange(side, device=output.device)[:, None] + 0.5 - at[:, None]) ** 2) / (2 * SIGMA**2))
-            for side, at in zip((width, height), targets.xy.unbind(-1), strict=True)
-        )
-        wanted = (y * targets.present[:, None])[:, :, None] * x[:, None]
-        taught = (targets.present | targets.absent)[:, None, None]
-        return functional.mse_loss(_maps(output) * taught, wanted, reduction="sum") / len(output)
-
-    def decode(self, output: Tensor) -> Peaks:
-        peak, cell = _maps(output).flatten(1, 2).max(1)
-        xy = torch.stack([cell % output.shape[3], cell // output.shape[3]], dim=-1) + 0.5
-        return Peaks(xy, peak, torch.ones_like(peak))
-
-    def heat(self, output: Tensor) -> Tensor:
-        return _maps(output).permute(0, 3, 1, 2)
-
-
-def _maps(output: Tensor) -> Tensor:
-    """(batch, height, width, keypoints). The authors' softmax runs across keypoints, not across pixels."""
-    return output.permute(0, 2, 3, 1).softmax(-1, dtype=torch.float32)
+        return functional.conv_transpose2d(self.layers(frames), weight, bias, 2, 1, 1)
 
 
 class _Block(nn.Module):

@@ -47,6 +47,8 @@ class Augmentation:
     extra_occluders: int = 0
     backgrounds: float = 0
     """The share of samples without an animal."""
+    patch: int = 0
+    """For a network that sees whole frames: learn from squares with this side, most of them around the animal."""
 
     def at_step(self, steps: int) -> "Augmentation":
         """For a model that has trained this long. Occluders slow a new model down, so they come in gradually."""

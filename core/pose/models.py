@@ -9,10 +9,10 @@ from core.errors import TleapError, counted
 from core.pose.anatomy import Limb
 from core.pose.animal_count import AnimalCount
 from core.pose.checks import Checks
-from core.pose.networks import DEFAULT_NETWORK, NETWORKS, STARTER, CropKind, NetworkSpec, Size
+from core.pose.networks import DEFAULT_NETWORK, NETWORKS, PUBLISHED, STARTER, CropKind, NetworkSpec, Size
 from core.pose.skeleton import Skeleton
 
-MODEL_FORMAT = 4
+MODEL_FORMAT = 5
 ASPP_RATES = ((1, 2, 4), (2, 4, 8), (4, 8, 12))
 BACKBONES = {"resnet18": "resnet18.a1_in1k", "resnet50": "resnet50.a1_in1k"}
 """With timm's name for their pretrained weights."""
@@ -51,16 +51,18 @@ class TrainSettings:
     """0 for no ASPP."""
     aspp_rates: tuple[int, ...] = ASPP_RATES[0]
     skips: bool = True
-    width: float = 1.0
-    """A share of the published number of channels."""
+    width: float | None = None
+    """A share of the published number of channels. By default it suits a CPU, and `as_published` has them all."""
     schedule: float | None = None
     """A share of the usual, or published, number of steps, which then replaces `minutes`."""
     as_published: bool = False
-    """Lower LEAP's learning rate every ten epochs, although a short run then learns little."""
+    """Train one of the papers' networks by its paper's recipe, and not by ours."""
     backbone: str = "auto"
     """Of a new model's pose network: by default, the larger where a GPU has ten minutes or more."""
     starter: bool = True
     """With few labels, begin by adapting the starter."""
+    held_rate: bool = False
+    """With `as_published`, lower LEAP's learning rate only for the last fifth, so that a short run learns."""
 
     def __post_init__(self) -> None:
         if self.model not in NETWORKS:
@@ -70,16 +72,21 @@ class TrainSettings:
         for name, choices in CHOICES.items():
             if getattr(self, name) not in choices:
                 raise TleapError(f"The {name.replace('_', ' ')} must be {' or '.join(map(str, choices))}.")
-        if not (0 < self.width <= 1 and (self.schedule is None or 0 < self.schedule <= 100)):
+        if not (0 < self.channel_share <= 1 and (self.schedule is None or 0 < self.schedule <= 100)):
             raise TleapError("The width must be above 0 and at most 1, and the schedule above 0 and at most 100.")
         for option in fields(self):
             heeded = option.name in _OF_ALL_NETWORKS or option.name in self.spec.options
-            if not heeded and getattr(self, option.name) != option.default:
+            usual = self.channel_share == 1 if option.name == "width" else getattr(self, option.name) == option.default
+            if not (heeded or usual):
                 raise TleapError(f"The model '{self.model}' has no setting '{option.name.replace('_', ' ')}'.")
 
     @property
     def spec(self) -> NetworkSpec:
-        return NETWORKS[self.model]
+        return PUBLISHED[self.model] if self.as_published and self.model in PUBLISHED else NETWORKS[self.model]
+
+    @property
+    def channel_share(self) -> float:
+        return self.spec.width if self.width is None else self.width
 
     @property
     def time_limit(self) -> float | None:
@@ -89,8 +96,9 @@ class TrainSettings:
     @property
     def network(self) -> "TrainSettings":
         """Only what decides the layers. A model can be retrained with any settings that agree in this."""
-        layers = set(self.spec.options) - {"context", "occluders", "backbone", "starter", "as_published"}
-        return replace(TrainSettings(self.model), **{name: getattr(self, name) for name in layers})
+        layers = set(self.spec.options) - {"context", "occluders", "backbone", "starter", "held_rate"}
+        network = replace(TrainSettings(self.model), **{name: getattr(self, name) for name in layers})
+        return replace(network, width=self.channel_share) if "width" in layers else network
 
     @property
     def title(self) -> str:
@@ -103,8 +111,9 @@ class TrainSettings:
             f"depth {self.depth}": self.depth != 4,
             f"ASPP {rates} in block {self.aspp_block}" if self.aspp_block else "no ASPP": "aspp_block" in heeds,
             "no skips": not self.skips,
-            f"width {self.width:g}": self.width != 1,
+            f"width {self.channel_share:g}": self.channel_share != self.spec.width,
             "as published": self.as_published,
+            "rate held": self.held_rate,
         }
         return ", ".join([self.model, *(text for text, holds in facts.items() if holds)])
 
@@ -190,6 +199,18 @@ class ModelCard:
     """Of the frames in `trained_on`, those that had no labels but poses from the starter."""
     checks: Checks | None = None
     version: int = MODEL_FORMAT
+
+    def upgraded(self) -> "ModelCard":
+        """The same model in today's format. What later formats added has defaults that fit the earlier."""
+        settings = self.settings
+        if self.version == 1:  # these were trained with neither, and had no setting to say so
+            settings = replace(settings, context=False, occluders=False)
+        if self.version < 5 and settings.model in PUBLISHED:  # there was no other recipe than the paper's
+            held = "held_rate" in settings.spec.options and not settings.as_published
+            settings = replace(settings, as_published=True, held_rate=held)
+        if "width" not in settings.spec.options:
+            settings = replace(settings, width=None)
+        return replace(self, settings=settings, version=MODEL_FORMAT)
 
     @property
     def animals(self) -> AnimalCount:

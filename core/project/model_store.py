@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
@@ -74,9 +74,10 @@ def _read_card(path: Path, _modified: int) -> ModelCard | str:
         card = msgspec.json.decode(data, type=ModelCard)
     except (msgspec.DecodeError, TleapError) as error:
         return f"{path}: the model's description is damaged: {error}"
-    if card.version == 1:  # these were trained with neither, and had no setting to say so
-        card = replace(card, settings=replace(card.settings, context=False, occluders=False))
     if card.backbone not in BACKBONES:
         return f"{path}: the model's description is damaged: there is no backbone '{card.backbone}'."
-    card = replace(card, version=MODEL_FORMAT)  # what later formats added has defaults that fit the earlier
-    return card if card.id == path.parent.name else f"{path.parent}: this model's folder must be called {card.id}."
+    return (
+        card.upgraded()
+        if card.id == path.parent.name
+        else f"{path.parent}: this model's folder must be called {card.id}."
+    )

@@ -1,16 +1,15 @@
-"""Models that version 0.3.0 stored. The card and the expected answers were written down from that version."""
+"""Models that earlier versions stored. The card and the expected answers were written down from those versions."""
 
 import zlib
 
 import numpy as np
 import pytest
 import torch
-from safetensors.torch import save_file
 
 from core.jobs import local
 from core.learning.backends.device import Device
 from core.learning.backends.torch_backend import TorchBackend
-from core.learning.backends.weights import load_model
+from core.learning.backends.weights import load_model, save_model
 from core.learning.inference.centroids import ALONE, find_centroids
 from core.learning.inference.loading import can_compile, load_openvino
 from core.nets.model import Model
@@ -27,6 +26,12 @@ ANSWERS = {
     "pose": ([[56.443, 30.252], [27.504, 55.613], [6.218, 34.966]], [0.08253, 0.07142, 0.06987]),
     "locator": ([[49.672, 61.572], [40.96, 53.603], [38.003, 57.917]], [0.57270, 0.56062, 0.54912]),
 }
+PAPER_ANSWERS = {
+    "leap": ([[95.5, 26.5], [22.5, 1.5]], [0.06293, 0.06106]),
+    "t-leap": ([[93.5, 20.5], [88.5, 1.5]], [0.06485, 0.06008]),
+    "aspp-unet": ([[41.221, 48.91], [75.475, 59.54]], [0.61383, 0.89637]),
+}
+CPU = Device("cpu", torch.float32, "")
 SHIFTS = [[0.010078, 0.005368], [0.006898, -0.015621]]
 
 
@@ -35,20 +40,39 @@ def noise(name, shape):
     return np.random.RandomState(zlib.crc32(name.encode())).uniform(-1, 1, tuple(shape))
 
 
-@pytest.fixture
-def old(project, cows):
+def stored(project, cows, model, card):
     """Its weights follow from their names and shapes, so a change in either changes the answers."""
     imported(project, cows / "cow1.xml")
-    weights = Model(TrainSettings(), 17, fuses=True).state_dict()
+    weights = model.state_dict()
     for name, value in weights.items():
         own = noise(name, value.shape)
         flat = 1 + own / 2 if name.endswith(("weight", "var")) else own / 10
         value.copy_(torch.tensor(own * (2 / value[0].numel()) ** 0.5 if value.ndim > 1 else flat))
     path = project.models.weights("old")
     path.parent.mkdir(parents=True)
-    save_file(weights, path)
-    path.with_name("model.json").write_text(CARD.replace("IDS", str(list(project.skeleton().ids))))
+    save_model(model, path)
+    path.with_name("model.json").write_text(card.replace("IDS", str(list(project.skeleton().ids))))
     return project.require_model()
+
+
+def picture(frames=1):
+    return np.round(noise("picture", (3 * frames, 64, 96)) * 127 + 128).astype(np.uint8).transpose(1, 2, 0)
+
+
+@pytest.fixture
+def old(project, cows):
+    return stored(project, cows, Model(TrainSettings(), 17, fuses=True), CARD)
+
+
+@pytest.mark.parametrize("name", PAPER_ANSWERS)
+def test_a_papers_network_keeps_the_papers_decoder(project, cows, name):
+    text = CARD.replace('"fast"', f'"{name}"').replace('"width":1.0', '"width":0.125')
+    card = stored(project, cows, Model(TrainSettings(name, width=0.125, as_published=True), 17), text)
+    assert (card.settings.as_published, card.settings.held_rate) == (True, name != "aspp-unet")
+    backend = TorchBackend(load_model(card, project.models.weights(card.id)), CPU)
+    (xy, confidence, _), wanted = backend.run("pose", [picture(len(backend.offsets))])[0], PAPER_ANSWERS[name]
+    assert xy[:2] == pytest.approx(np.array(wanted[0]), abs=0.01)
+    assert confidence[:2] == pytest.approx(wanted[1], abs=1e-4)
 
 
 @pytest.mark.parametrize("compiled", [False, True])
@@ -56,11 +80,9 @@ def test_it_gives_the_answers_that_it_gave(project, old, compiled):
     path = project.models.weights(old.id)
     if compiled and not can_compile(old.settings):
         pytest.skip("OpenVINO is not installed")
-    cpu = Device("cpu", torch.float32, "")
-    backend = load_openvino(old, path, exact=True) if compiled else TorchBackend(load_model(old, path), cpu)
-    picture = np.round(noise("picture", (3, 64, 96)) * 127 + 128).astype(np.uint8).transpose(1, 2, 0)
-    centres, _, scores = zip(*find_centroids(*backend.run("locator", [picture])[0], ALONE), strict=True)
-    answers = {"pose": backend.run("pose", [picture])[0], "locator": (np.array(centres), np.array(scores))}
+    backend = load_openvino(old, path, exact=True) if compiled else TorchBackend(load_model(old, path), CPU)
+    centres, _, scores, *_ = zip(*find_centroids(*backend.run("locator", [picture()])[0], ALONE), strict=True)
+    answers = {"pose": backend.run("pose", [picture()])[0], "locator": (np.array(centres), np.array(scores))}
     for part, (xy, confidence) in ANSWERS.items():
         assert answers[part][0][:3] == pytest.approx(np.array(xy), abs=0.01)
         assert answers[part][1][:3] == pytest.approx(confidence, abs=1e-4)

@@ -205,13 +205,15 @@ def test_bars_are_scored_on_the_same_points_and_not_predicted_twice(copy):
 
 
 @pytest.mark.parametrize("name", ["t-leap", "aspp-unet"])
-def test_a_papers_network_trains_and_predicts_like_the_default(copy, name):
-    card = local.train(copy, TrainSettings(name, width=0.0625, schedule=1e-6))
+@pytest.mark.parametrize("as_published", [False, True])
+def test_a_papers_network_trains_and_predicts_like_the_default(copy, name, as_published):
+    card = local.train(copy, TrainSettings(name, width=0.0625, schedule=1e-6, as_published=as_published))
     copy.set_current_model(card.id)
-    assert (card.parent, card.framing.crop) == (None, (200, 200) if name == "t-leap" else (640, 480))
-    assert (
-        local.predict(copy, copy.videos()[:1]) == [] and copy.predictions.frames_done(card.id, copy.videos()[0]) == 40
-    )
+    assert card.parent is None and card.retraining_settings.as_published == as_published
+    assert (card.framing.crop == ((200, 200) if name == "t-leap" else (640, 480))) == as_published
+    assert (card.framing.mirror_order is None) == as_published
+    video = copy.videos()[0]
+    assert local.predict(copy, [video]) == [] and copy.predictions.frames_done(card.id, video) == 40
 
 
 def test_a_model_in_format_1_still_predicts_and_retrains(copy):

@@ -17,7 +17,7 @@ from core.media.source import MediaInfo
 from core.pose.anatomy import limb_chains
 from core.pose.colours import LOW_CONFIDENCE
 from core.pose.geometry import diameter
-from core.pose.networks import NETWORKS
+from core.pose.networks import PUBLISHED
 from core.pose.presets import load_skeleton
 from core.pose.skeleton import Keypoint, Skeleton
 from core.project.starter import starter_card
@@ -62,9 +62,9 @@ def test_limbs_follow_from_pairs_and_edges():
 
 
 def test_our_models_know_their_limbs_and_the_papers_networks_stay_as_published():
-    facts = COW, {"v": list(walk(0, 4)[0])}, {"v": 960}, HEAD_PIXELS
+    facts = COW, {"v": list(walk(0, 4)[0])}, {"v": (960, 540)}, HEAD_PIXELS
     config = choose_preprocessing(*facts)
-    assert config.limbs == LIMBS and choose_preprocessing(*facts, NETWORKS["t-leap"]).limbs == ()
+    assert config.limbs == LIMBS and choose_preprocessing(*facts, PUBLISHED["t-leap"]).limbs == ()
     assert len(with_sides(config, replace(COW, edges=()), []).limbs) == 6
     assert starter_card(COW, []).framing.limbs == limb_chains(load_skeleton("quadruped"))
 
@@ -136,7 +136,9 @@ class Replay(TopDownPredictor):
     """It answers with given poses. A picture holds its frame's number, and its context is a mean over three frames."""
 
     def __init__(self, cows, starter=False, context=False):
-        config = replace(choose_preprocessing(COW, {"v": list(cows[0][0])}, {"v": 960}, HEAD_PIXELS), starter=starter)
+        config = replace(
+            choose_preprocessing(COW, {"v": list(cows[0][0])}, {"v": (960, 240)}, HEAD_PIXELS), starter=starter
+        )
         backend = SimpleNamespace(offsets=(-1, 0, 1) if context else (0,), threads=1, fuses=context, batched=True)
         backend.fuse = lambda tracks: tracks[..., :2].mean(axis=1) * (tracks[:, :, :1, 3:].min(axis=1) > 0)
         super().__init__(backend, config)

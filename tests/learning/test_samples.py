@@ -67,7 +67,7 @@ def drawn_batches(folder, labelled, offset=None, count=4):
     cv2.imwrite(str(folder / "a.png"), image)
     train = {"a": {0: FrameLabels((labelled(pose(xy)),))}}
     snapshot = Snapshot(MOUSE, {"a": Media(folder, probe_folder(folder, ["a.png"]))}, train, {})
-    framing, rng = choose_preprocessing(MOUSE, poses_by_video(train), {"a": 300}, 20), np.random.default_rng(0)
+    framing, rng = choose_preprocessing(MOUSE, poses_by_video(train), {"a": (300, 240)}, 20), np.random.default_rng(0)
     samples = load_samples(snapshot, framing, Model(TrainSettings(), 4), set(), rng, lambda *_: True)
     samples.backgrounds.clear()
     source = batches.Batches(samples, framing, offset or LabelOffset(), set(), rng)
@@ -111,8 +111,8 @@ def test_the_view_and_the_way_an_animal_faces_follow_from_the_labels():
     cow = load_skeleton("cow")
     unknown = guess_skeleton("cow", cow.names)
     rightwards, leftwards = ([poses[0].xy for _, poses in Walk(seed, 20, SMALL)] for seed in (0, 1))
-    framing = choose_preprocessing(unknown, {"a": rightwards}, {"a": SMALL[0]}, 30)
+    framing = choose_preprocessing(unknown, {"a": rightwards}, {"a": SMALL}, 30)
     assert framing.view == "side" and framing.crop[0] > framing.crop[1]
     assert {heading(xy, framing) for xy in rightwards} == {-heading(xy, framing) for xy in leftwards} != {0}
     turned = [AffineCrop.around(np.zeros(2), 1, (1, 1), angle).forward(xy) for angle, xy in enumerate(rightwards)]
-    assert choose_preprocessing(unknown, {"a": turned}, {"a": SMALL[0]}, 30).view == "top"
+    assert choose_preprocessing(unknown, {"a": turned}, {"a": SMALL}, 30).view == "top"

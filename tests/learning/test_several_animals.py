@@ -129,7 +129,10 @@ def test_a_pasted_neighbour_lies_where_it_is_said_to_and_can_pass_beneath():
 def test_a_group_that_points_one_way_is_still_seen_from_above():
     skeleton = replace(load_skeleton("mouse"), view=None)
     above, side = pose().xy, np.array([(0.0, 10), (10, 2), (11, 0), (40, 10)])
-    views = [choose_preprocessing(skeleton, {"a": [xy] * 9}, {"a": 640}, 10, animals=PAIR).view for xy in (above, side)]
+    views = [
+        choose_preprocessing(skeleton, {"a": [xy] * 9}, {"a": (640, 240)}, 10, animals=PAIR).view
+        for xy in (above, side)
+    ]
     assert views == ["top", "side"]
 
 

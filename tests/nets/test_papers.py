@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 from benchmarks.leap import plain_t_leap
+from core.nets.as_published import PublishedAsppUnet, PublishedLeapNet
 from core.nets.aspp_unet import AsppUnet
 from core.nets.interface import Targets
 from core.nets.leap import LeapNet
@@ -47,7 +48,10 @@ def test_leap_has_the_published_layers(depth, frames):
 @pytest.mark.parametrize("frames", [1, 2, 4])
 def test_t_leap_equals_plain_3d_convolutions(frames):
     torch.manual_seed(0)
-    network, clip = LeapNet(5, 4, frames, width=0.125).double(), torch.rand(2, 3, frames, 32, 32).double() * 255
+    network, clip = (
+        PublishedLeapNet(5, 4, frames, width=0.125).double(),
+        torch.rand(2, 3, frames, 32, 32).double() * 255,
+    )
     assert torch.allclose(network(clip.transpose(1, 2).flatten(1, 2)), plain_t_leap(network)(clip), atol=1e-8)
 
 
@@ -96,9 +100,11 @@ def spots(rng, number, frames, side):
 @pytest.mark.parametrize(
     ("settings", "steps", "side"),
     [
-        (TrainSettings("leap", depth=3, width=0.125), 150, 32),
-        (TrainSettings("t-leap", depth=3, width=0.125), 400, 32),
-        (TrainSettings("aspp-unet", width=0.125), 400, 96),
+        (TrainSettings("leap", depth=3, width=0.125, as_published=True, held_rate=True), 150, 32),
+        (TrainSettings("t-leap", depth=3, width=0.125, as_published=True, held_rate=True), 400, 32),
+        (TrainSettings("aspp-unet", width=0.125, as_published=True), 400, 96),
+        (TrainSettings("t-leap", depth=3, width=0.125), 130, 32),
+        (TrainSettings("aspp-unet", width=0.125), 120, 64),
     ],
 )
 def test_each_network_learns_by_its_own_recipe(settings, steps, side):
@@ -123,11 +129,11 @@ def test_each_network_learns_by_its_own_recipe(settings, steps, side):
 
 
 def test_the_schedules_are_the_published_ones():
-    leap, aspp = TrainSettings("t-leap", as_published=True, schedule=1), TrainSettings("aspp-unet", schedule=1)
+    leap, aspp = (TrainSettings(name, as_published=True, schedule=1) for name in ("t-leap", "aspp-unet"))
     assert (leap.spec.usual_steps(847), aspp.spec.usual_steps(2700)) == (50 * 106, 1_030_000)
-    rate = LeapNet.recipe(RecipeInputs(leap, FRAMING)).rate
+    rate = PublishedLeapNet.recipe(RecipeInputs(leap, FRAMING)).rate
     assert [rate(epoch / 50, 1) for epoch in (0, 9, 11, 21, 49)] == pytest.approx([1e-3, 1e-3, 1e-4, 1e-5, 1e-7])
-    rate = AsppUnet.recipe(RecipeInputs(aspp, FRAMING)).rate
+    rate = PublishedAsppUnet.recipe(RecipeInputs(aspp, FRAMING)).rate
     assert [rate(step / 1_030_000, step) for step in (9e3, 11e3, 429e3, 431e3, 731e3)] == [
         0.005,
         0.02,
@@ -139,7 +145,7 @@ def test_the_schedules_are_the_published_ones():
 
 def test_momentum_starts_at_zero_when_the_gradient_scaler_skips_the_first_step():
     weight, scaler = torch.nn.Parameter(torch.zeros(4096)), torch.amp.GradScaler("cpu")
-    sgd = AsppUnet.recipe(RecipeInputs(TrainSettings("aspp-unet"), FRAMING)).optimiser([weight])
+    sgd = PublishedAsppUnet.recipe(RecipeInputs(TrainSettings("aspp-unet"), FRAMING)).optimiser([weight])
     sgd.param_groups[0]["lr"] = 1
     for slope in (torch.inf, 2.0):
         sgd.zero_grad()

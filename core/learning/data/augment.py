@@ -15,7 +15,11 @@ _ELASTIC_GRID = (4, 4)
 def change_intensity(image: Image, how: Augmentation, rng: np.random.Generator) -> Image:
     if how.intensity == "leap":  # the absolute value of gain x pixel + brightness, up to 255
         return cv2.convertScaleAbs(image, alpha=rng.uniform(-3, 3), beta=rng.uniform(-100, 100))
-    return _jitter(image, how.tone_curve, rng) if how.intensity == "jitter" else image
+    if how.intensity == "none":
+        return image
+    if (frames := image.shape[2] // 3) > 1:  # all get the same light
+        return np.dstack(np.vsplit(_jitter(np.vstack(np.dsplit(image, frames)), how.tone_curve, rng), frames))
+    return _jitter(image, how.tone_curve, rng)
 
 
 def _jitter(image: Image, tone_curve: float, rng: np.random.Generator) -> Image:

@@ -10,6 +10,7 @@ import numpy as np
 from core.evaluation.pck import FrameKey
 from core.learning.data.augment import change_intensity, elastic_deform
 from core.learning.data.cropping import AffineCrop
+from core.learning.data.distractors import blobs
 from core.learning.data.label_offset import LabelOffset
 from core.learning.data.neighbours import paste_neighbour
 from core.learning.data.occluders import Occluder, draw_occluders, paint_occluders
@@ -28,6 +29,8 @@ _SCENE_SIZES = {"top": (96, 96), "side": (112, 80)}
 """The locator learns on windows of the frame, which cost less than the whole."""
 _STARTER_SCENE_SIZE = (308, 224)
 _TEXTURES = 200
+_BLOB_PIXELS = 9
+"""An animal's size in the small copy of a frame that is searched for things like it."""
 _ELASTIC_SHARE = 0.75
 """Bending blurs a little, and prediction sees sharp crops."""
 _NEIGHBOUR_SHARE = 0.3
@@ -102,9 +105,11 @@ class Batches:
             patch = samples.backgrounds[rng.integers(len(samples.backgrounds))]
         else:
             patch = samples.animals[np.searchsorted(self._animal_odds, rng.random())]
-        centre = np.array(patch.image.shape[1::-1]) / 2 + rng.normal(0, how.shift * patch.size, 2)
+        centre = self._aim(patch, how) + rng.normal(0, how.shift * patch.size, 2)
         mirror = config.mirror_order is not None and rng.random() < 0.5
-        window = self.window(centre, config.animal_pixels / patch.size, config.crop, how, mirror)
+        window = self.window(
+            centre, config.animal_pixels / patch.size, (how.patch,) * 2 if how.patch else config.crop, how, mirror
+        )
         # A mirror exchanges left and right, but not near and far.
         order = keypoint_order(config, patch.heading < 0 if config.body_axis else mirror)
         xy = window.forward(patch.xy[order] - patch.scale * self.offset.xy)
@@ -128,8 +133,17 @@ class Batches:
             inside,
             absent,
             np.full(len(xy), size),
-            patch.certain,
+            patch.certain or bool(how.patch),  # a network that sees whole frames expects one animal
         )
+
+    def _aim(self, sample: CropSample, how: Augmentation) -> Floats:
+        """A sample is cut around its animal, unless it is a whole frame to take patches from."""
+        if not how.patch:
+            return np.array(sample.image.shape[1::-1]) / 2
+        if self._rng.random() >= how.backgrounds and has_position(sample.xy).any():
+            return bounds(sample.xy).mean(axis=0)
+        step = max(round(sample.size / _BLOB_PIXELS), 1)
+        return step * blobs(np.ascontiguousarray(sample.image[::step, ::step]), sample.size / step, self._rng)[0]
 
     def _neighbour(self) -> CropSample | None:
         wanted = self._neighbours and self._rng.random() < _NEIGHBOUR_SHARE

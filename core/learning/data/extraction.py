@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-import cv2
 import numpy as np
 
 from core.errors import TleapError
 from core.evaluation.pck import FrameKey
 from core.learning.data.cropping import AffineCrop
+from core.learning.data.distractors import blobs
 from core.learning.data.orientation import heading
 from core.learning.data.preprocessing import (
     MIN_ANIMAL,
@@ -24,7 +24,7 @@ from core.media.planes import Picture
 from core.nets.model import Model
 from core.nets.temporal_refiner import TemporalRefiner
 from core.pose.animal_count import is_correction
-from core.pose.arrays import Floats, Image
+from core.pose.arrays import Floats
 from core.pose.geometry import pose_distance
 from core.pose.identity import same_animal
 from core.pose.labels import FrameLabels
@@ -119,7 +119,7 @@ class SampleExtractor:
         yield FrameSample(key, scene, whole.forward(centres), sizes * whole.scale, labels.empty, partial)
 
         if config.cut == "animal" and not partial and (labels.empty or rng.random() < self._background_chance):
-            spots = whole.back(_blobs(scene, usual * whole.scale, rng))
+            spots = whole.back(blobs(scene, usual * whole.scale, rng))
             clear = np.linalg.norm(spots[:, None] - centres, axis=-1) > 0.75 * sizes + 0.6 * usual
             for spot in spots[clear.all(axis=1)][: 4 if labels.empty else 1]:
                 nowhere = np.full((len(self._snapshot.skeleton), 2), np.nan)
@@ -136,12 +136,3 @@ class SampleExtractor:
             same = [pose.xy for pose in first.poses if same_animal(pose.xy, xy)]
             xy = min(same, key=lambda other: pose_distance(other, xy), default=xy)
         return animal_roi(xy, self._usual[key[0]], self._config)
-
-
-def _blobs(image: Image, size: float, rng: np.random.Generator) -> Floats:
-    """Random rois, most of them on spots of about this size: plain floor is never taken for an animal."""
-    grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY).astype(np.float32)
-    near, far = (cv2.blur(grey, (side, side)) for side in (int(size / 3) | 1, int(size) | 1))
-    odds = np.abs(near - far).ravel().astype(float) + 1
-    rows, columns = np.divmod(rng.choice(odds.size, 16, p=odds / odds.sum()), grey.shape[1])
-    return np.column_stack([columns, rows]) + 0.5

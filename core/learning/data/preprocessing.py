@@ -17,7 +17,7 @@ from core.pose.geometry import PAPER_CROP_LENGTHS, Square, bounds, diameter, has
 from core.pose.labels import Labels
 from core.pose.models import PreprocessConfig
 from core.pose.naming import mirror_order
-from core.pose.networks import DEFAULT_NETWORK, NETWORKS, PATCH, STARTER, NetworkSpec
+from core.pose.networks import ASPP_MULTIPLE, DEFAULT_NETWORK, NETWORKS, PATCH, STARTER, NetworkSpec, Size
 from core.pose.skeleton import Skeleton
 
 MIN_ANIMAL = 16.0
@@ -29,7 +29,7 @@ _MARGIN = 0.12
 _MARGIN_PIXELS = 8
 _LOCATOR_SIDE = 192
 _LOCATOR_ANIMAL = (16, 48)
-_MAX_LOCATOR_SIDE = 768
+_MAX_LOCATOR_SIDE, _MAX_FRAME_SIDE = 768, 1280
 _CROWDED_LOCATOR_ANIMAL = 36
 """Two animals that lie side by side then have their centres about two of the locator's cells apart."""
 _CROWDED_ANIMAL_PIXELS = 80
@@ -95,17 +95,17 @@ def animal_size(xy: Floats, usual: float) -> float:
 def choose_preprocessing(
     skeleton: Skeleton,
     poses: Mapping[str, Sequence[Floats]],
-    frame_sides: Mapping[str, int],
+    frame_sizes: Mapping[str, Size],
     reference: float,
     network: NetworkSpec = NETWORKS[DEFAULT_NETWORK],
     animals: AnimalCount | None = None,
 ) -> PreprocessConfig:
-    """`poses` and the frames' longer sides are by video id. `reference` is the usual reference length."""
+    """`poses` and the frames' sizes are by video id. `reference` is the usual reference length."""
     every = [xy for found in poses.values() for xy in found]
     usual = float(np.nan_to_num(usual_size(every), nan=MIN_ANIMAL))
     tolerance = np.nan_to_num(skeleton.threshold * reference / usual, nan=1)
     pixels = float(np.clip(_TOLERANCE_PIXELS / tolerance, *_ANIMAL_PIXELS))
-    animals = animals if animals and network.cut == "animal" else AnimalCount()  # the papers know one animal
+    animals = animals if animals and network.several_animals else AnimalCount()
     # In a few labelled frames, a group that walks or rests together can point one way even from above.
     view = skeleton.view or ("top" if animals.several and _shows_both_sides(every, skeleton) else _view(every))
     if animals.several and view == "top":
@@ -117,7 +117,7 @@ def choose_preprocessing(
     sides = (np.maximum(extent, 0.4) + 2 * _MARGIN) * pixels + 2 * _MARGIN_PIXELS
     width, height = (16 * round(side / 16) for side in sides)
 
-    share = float(np.median([animal_size(xy, usual) / frame_sides[id_] for id_ in poses for xy in poses[id_]]))
+    share = float(np.median([animal_size(xy, usual) / max(frame_sizes[id_]) for id_ in poses for xy in poses[id_]]))
     seen = np.clip(share * _LOCATOR_SIDE, *_LOCATOR_ANIMAL)
     seen = max(seen, _CROWDED_LOCATOR_ANIMAL) if animals.several else seen
     locator_side = min(round(seen / share), _MAX_LOCATOR_SIDE)
@@ -128,16 +128,21 @@ def choose_preprocessing(
         crop, pixels = _STARTER_SIDE_VIEW if view == "side" else ((side, side), pixels)
         whole = round(np.clip(_STARTER_LOCATOR_ANIMAL / share, _STARTER_LOCATOR_SIDE, _MAX_LOCATOR_SIDE))
         config = replace(config, locator_side=whole, crop=crop, animal_pixels=pixels, starter=True)
-    elif network.crop:
+    elif network.crop:  # as published, and neither paper mirrors
         lengths = PAPER_CROP_LENGTHS if network.cut == "square" else 1
-        config = replace(config, crop=network.crop, animal_pixels=network.crop[0] / lengths, cut=network.cut)
+        return replace(config, crop=network.crop, animal_pixels=network.crop[0] / lengths, cut=network.cut)
+    elif network.cut == "frame":
+        frame = np.array(frame_sizes[max(poses, key=lambda id_: len(poses[id_]))])
+        longer = min(pixels / share, frame.max(), _MAX_FRAME_SIDE)
+        width, height = (ASPP_MULTIPLE * math.ceil(side / ASPP_MULTIPLE) for side in frame * longer / frame.max())
+        fitted = frame.max() / (frame / (width, height)).max()
+        config = replace(config, crop=(width, height), animal_pixels=float(share * fitted), cut="frame")
     return with_sides(config, skeleton, every)
 
 
 def with_sides(config: PreprocessConfig, skeleton: Skeleton, poses: Sequence[Floats]) -> PreprocessConfig:
     """The config for the skeleton's left/right pairs and edges, which the user may have changed since it was made."""
-    order = mirror_order(skeleton) if config.cut == "animal" else None  # neither paper mirrors
-    config = replace(config, limbs=limb_chains(skeleton) if config.cut == "animal" else ())
+    config, order = replace(config, limbs=limb_chains(skeleton)), mirror_order(skeleton)
     if order == config.mirror_order:
         return config
     axis = body_axis(poses, order, always=config.starter) if order and config.view == "side" else None

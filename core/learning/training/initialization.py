@@ -48,7 +48,8 @@ def initial_model(
             order, axis = mirror_order(skeleton), config.body_axis
             axis = tuple(0 if output is None else axis[output] for output in outputs) if axis and order else None
             config = replace(config, mirror_order=order, body_axis=axis)
-        config = with_sides(config, skeleton, [xy for found in poses.values() for xy in found])
+        if not settings.as_published:
+            config = with_sides(config, skeleton, [xy for found in poses.values() for xy in found])
         fresh = new_config(snapshot, settings, reference, config.animals)
         if fresh.animals.several and not config.animals.several:
             config = replace(config, locator_side=fresh.locator_side)
@@ -67,7 +68,8 @@ def initial_model(
     # The answer for a keypoint that was never labelled is noise, which must not pull at the rest of its limb.
     taught = taught_outputs(snapshot, parent.card if parent else None)
     limbs = (tuple(pair for pair in limb if set(pair) <= set(taught)) for limb in config.limbs)
-    return model, replace(config, limbs=tuple(filter(None, limbs)))
+    # A network that takes several frames has no answer for one frame alone, which keeping limbs whole begins with.
+    return model, replace(config, limbs=tuple(filter(None, limbs)) if len(model.pose.offsets) == 1 else ())
 
 
 def taught_outputs(snapshot: Snapshot, parent: ModelCard | None) -> tuple[int | None, ...]:
@@ -83,10 +85,10 @@ def new_config(
     snapshot: Snapshot, settings: TrainSettings, reference: float, before: AnimalCount | None = None
 ) -> PreprocessConfig:
     """`before` is the parent's count."""
-    sides = {id_: max(media.info.width, media.info.height) for id_, media in snapshot.media.items()}
+    sizes = {id_: (media.info.width, media.info.height) for id_, media in snapshot.media.items()}
     animals = count_animals((found for frames in snapshot.train.values() for found in frames.values()), before)
     poses = poses_by_video(snapshot.train)
-    return choose_preprocessing(snapshot.skeleton, poses, sides, reference, settings.spec, animals)
+    return choose_preprocessing(snapshot.skeleton, poses, sizes, reference, settings.spec, animals)
 
 
 def _backbone(settings: TrainSettings, large_batches: bool) -> str:

@@ -1,6 +1,7 @@
 """Choosing a network and its settings for a new model."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QLayout, QWidget
@@ -21,7 +22,7 @@ TIME_LIMITS: dict[str, float | None] = {
     "30 min": 30.0,
     "1 hour": 60.0,
 }
-WIDTHS = {"As published (needs a GPU)": 1.0, "Half": 0.5, "A quarter": 0.25, "An eighth (suits a CPU)": 0.125}
+_WIDTHS = {"To suit the recipe": None, "Full (needs a GPU)": 1.0, "Half": 0.5, "A quarter": 0.25, "An eighth": 0.125}
 _YES_NO = {"Yes": True, "No": False}
 _OPTIONS: dict[str, tuple[str, dict[str, object]]] = {
     "context": ("Use neighbouring frames", dict(_YES_NO)),
@@ -33,8 +34,8 @@ _OPTIONS: dict[str, tuple[str, dict[str, object]]] = {
     "aspp_block": ("ASPP in", {"Block 2": 2, "Block 3": 3, "No block": 0}),
     "aspp_rates": ("ASPP rates", {", ".join(map(str, rates)): rates for rates in ASPP_RATES}),
     "skips": ("Skip fusion", dict(_YES_NO)),
-    "width": ("Width", dict(WIDTHS)),
-    "as_published": ("Learning rate", {"Held high for longer, for short runs": False, "As published": True}),
+    "width": ("Width", dict(_WIDTHS)),
+    "as_published": ("Recipe", {"Ours, which suits a CPU": False, "The paper's, which needs a GPU": True}),
 }
 
 
@@ -65,17 +66,20 @@ class TrainDialog(QDialog):
         )
         layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
         self.setLayout(layout)
-        self.model.currentIndexChanged.connect(self._update)
+        for box in (self.model, self.options["as_published"]):
+            box.currentIndexChanged.connect(self._update)
         self._update()
 
+    def _network(self) -> TrainSettings:
+        heeded = self.options.keys() & NETWORKS[self.model.value].options
+        return TrainSettings(self.model.value, **{name: self.options[name].value for name in heeded})
+
     def _settings(self) -> TrainSettings:
-        spec, minutes = NETWORKS[self.model.value], self.budget.value
-        options = {name: self.options[name].value for name in spec.options}
-        published = minutes is None and spec.default_minutes is not None
-        return TrainSettings(self.model.value, minutes, schedule=1.0 if published else None, **options)
+        network, minutes = self._network(), self.budget.value
+        return replace(network, minutes=minutes, schedule=1.0 if network.as_published and not minutes else None)
 
     def _update(self) -> None:
-        spec = NETWORKS[self.model.value]
+        spec = self._network().spec
         self._about.setText(spec.about)
         for name, box in self.options.items():
             self._form.setRowVisible(box, name in spec.options)
