@@ -52,7 +52,9 @@ class LeapNet(HeatmapNetwork):
         return adamw_recipe(inputs.peak_rate, GPU_BATCH if inputs.large_batches else LEAP_BATCH, augmentation)
 
     def forward(self, images: Tensor) -> Tensor:
-        return self.logits(log_tones(images)).float()
+        """Earlier frames go in as differences from the last. Left alike, they are long taken for one another."""
+        *earlier, last = log_tones(images).split(3, dim=1)
+        return self.logits(torch.cat([*(frame - last for frame in earlier), last], dim=1)).float()
 
     def logits(self, images: Tensor) -> Tensor:
         """The last two layers are both linear, and their product is far cheaper at full resolution."""

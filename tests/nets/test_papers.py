@@ -103,7 +103,7 @@ def spots(rng, number, frames, side):
         (TrainSettings("leap", depth=3, width=0.125, as_published=True, held_rate=True), 150, 32),
         (TrainSettings("t-leap", depth=3, width=0.125, as_published=True, held_rate=True), 400, 32),
         (TrainSettings("aspp-unet", width=0.125, as_published=True), 400, 96),
-        (TrainSettings("t-leap", depth=3, width=0.125), 130, 32),
+        (TrainSettings("t-leap", depth=3, width=0.125), 200, 32),
         (TrainSettings("aspp-unet", width=0.125), 120, 64),
     ],
 )
