@@ -1,4 +1,7 @@
-"""All that is measured on an NVIDIA card, in under ten minutes: training, prediction and both papers' networks."""
+"""All that is measured on an NVIDIA card, in under ten minutes: training, prediction and both papers' networks.
+
+The networks have their full width. `benchmarks.peers --gpu` compares with sleap-nn on the same card.
+"""
 
 import argparse
 import subprocess
@@ -70,7 +73,7 @@ def on_mice(run: Run, parts: list[str]) -> None:
             run.report("  PCK@0.4", errors_of(project, model).pck(0.4), least=99)
             predict(run, project, model, next(OPEN_FIELD.rglob("*.mp4")), 20)
         if "aspp-unet" in parts:
-            model = train(run, project, TrainSettings("aspp-unet", minutes=2 * (run.minutes or 1)))
+            model = train(run, project, TrainSettings("aspp-unet", minutes=2 * (run.minutes or 1), width=1))
             run.report("  PCK@0.4", errors_of(project, model).pck(0.4), least=93.8)
 
 
@@ -85,7 +88,7 @@ def on_horses(run: Run, parts: list[str]) -> None:
                 write_1080p(once)
             predict(run, project, model, once, 20)
         if "t-leap" in parts:
-            model = train(run, project, TrainSettings("t-leap", minutes=run.minutes))
+            model = train(run, project, TrainSettings("t-leap", minutes=run.minutes, width=1))
             run.report("  PCKh@0.2", errors_of(project, model).pck(0.2), least=90)
 
 
