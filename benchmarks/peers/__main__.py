@@ -88,6 +88,7 @@ def task_for(run: Run, project: Project, held: HeldOut) -> dict[str, Any]:
     with media.open() as reader:
         test = write_lossless(run.folder / "test.mp4", (reader.read(frame) for _, frame in held.labels))
     return {
+        "device": "cuda" if run.options.gpu else "cpu",
         "names": held.skeleton.names,
         "images": [str(media.path / video.info.images[frame]) for frame in frames],
         "points": [(labels[frame].poses[0].xy - 0.5).tolist() for frame in frames],
@@ -98,7 +99,7 @@ def task_for(run: Run, project: Project, held: HeldOut) -> dict[str, Any]:
 
 def run_peer(run: Run, name: str, tuned: bool, minutes: float, task: dict[str, Any]) -> list[dict[str, Any]]:
     """A row for each of its settings; only for the first if the task has no videos to time."""
-    stem = f"{name}-{'tuned' if tuned else 'plain'}-{minutes:g}"
+    stem = f"{name}-{'tuned' if tuned else 'plain'}-{task['device']}-{minutes:g}"
     order, results, log = (run.folder / f"{stem}.{suffix}" for suffix in ("json", "jsonl", "log"))
     folder = run.options.environments.absolute() / "models" / stem
     order.write_text(
@@ -175,19 +176,21 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     usual = user_cache_path("tleap", False) / "peers"
     parser.add_argument("--environments", type=Path, default=usual, metavar="FOLDER", help="of the peers, and models")
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
+    parser.add_argument("--gpu", action="store_true", help="train and predict on the NVIDIA card, and not on the CPU")
 
 
 def main() -> None:
-    os.environ.update(ON_CPU)
     with benchmark(__doc__, 64, add_options) as run, run.project() as project:
+        os.environ.update({} if run.options.gpu else ON_CPU)
         add_fold(project, FOLDS - 1)
         task = task_for(run, project, held := HeldOut(project))
         own = own_rate(run, project, Path(task["timed"][0]))
-        plain, tuned = (
-            max(peer_rate(run, name, tuned, task, held, own) for name in run.options.peers) for tuned in (False, True)
-        )
-        run.report("Times the faster peer as it comes", own / (plain or np.nan), least=60)
-        run.report("Times the fastest tuned or exported peer", own / (tuned or np.nan), least=30)
+        targets = [("the faster peer as it comes", False, 2 if run.options.gpu else 60)]
+        if not run.options.gpu:  # the tuned settings are for a CPU
+            targets.append(("the fastest tuned or exported peer", True, 30))
+        for title, tuned, least in targets:
+            fastest = max(peer_rate(run, name, tuned, task, held, own) for name in run.options.peers)
+            run.report(f"Times {title}", own / (fastest or np.nan), least)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """What the scripts that drive the peers share. They run in the peers' own environments, without this project.
 
-Each is given a JSON file: `folder` to work in, `seconds` of training, keypoint `names`, training `images` with their
-`points`, a `test` video, and `timed` videos of rising length. Its coordinates have (0, 0) at the first pixel's centre.
+Each is given a JSON file: `folder` to work in, the `device`, `seconds` of training, keypoint `names`, training `images`
+with their `points`, a `test` video, and `timed` videos of rising length.
+Its coordinates have (0, 0) at the first pixel's centre.
 """
 
 import json

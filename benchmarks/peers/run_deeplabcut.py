@@ -55,12 +55,12 @@ def train(task: dict[str, Any], folder: Path) -> None:
 
     PoseTrainingRunner.step = timed_step
     with suppress(TimeUpError):
-        train_network(make_project(task, folder), device="cpu", pytorch_cfg_updates=changes)
+        train_network(make_project(task, folder), device=task["device"], pytorch_cfg_updates=changes)
 
 
 def predict(config: Path, options: dict[str, Any], video: str) -> PoseLists:
     with TemporaryDirectory() as output:
-        analyze_videos(config, [video], device="cpu", destfolder=output, **options)
+        analyze_videos(config, [video], destfolder=output, **options)
         table = pandas.read_hdf(next(Path(output).glob("*.h5")))
     return table.to_numpy().reshape(len(table), -1, 3)[..., :2].tolist()
 
@@ -75,7 +75,9 @@ def main() -> None:
         "autocast, torch.compile": {"inference_cfg": autocast | {"compile": {"enabled": True}}},
     }
     for setting, options in tuned.items() if task["tuned"] else [("as it comes", {})]:
-        measure(task, setting, partial(predict, next(folder.glob("*/config.yaml")), options))
+        measure(
+            task, setting, partial(predict, next(folder.glob("*/config.yaml")), options | {"device": task["device"]})
+        )
 
 
 if __name__ == "__main__":

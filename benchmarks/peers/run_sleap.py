@@ -39,9 +39,9 @@ def train(task: dict[str, Any], folder: Path) -> None:
         ModelTrainer.get_model_trainer_from_config(config).train()
 
 
-def predict(folder: Path, options: list[str], video: str) -> PoseLists:
-    output = folder / "predictions.slp"
-    cli(["predict", "-i", video, "-o", str(output), "-d", "cpu", *options], standalone_mode=False)
+def predict(task: dict[str, Any], options: list[str], video: str) -> PoseLists:
+    output = Path(task["folder"]) / "predictions.slp"
+    cli(["predict", "-i", video, "-o", str(output), "-d", task["device"], *options], standalone_mode=False)
     labels = sleap_io.load_slp(str(output))
     poses = np.full((len(sleap_io.load_video(video)), len(labels.skeleton), 2), np.nan)
     for frame in (frame for frame in labels if len(frame)):
@@ -55,16 +55,16 @@ def main() -> None:
     models = [str(folder / stage) for stage in ("centroid", "instance")]
     both = [word for model in models for word in ("-m", model)]
     if not task["tuned"]:
-        measure(task, "as it comes", partial(predict, folder, both))
+        measure(task, "as it comes", partial(predict, task, both))
         return
     # With no threshold every frame gets an answer, as it does from the others.
     one = ["--max_instances", "1", "--peak_threshold", "0"]
-    measure(task, "one animal", partial(predict, folder, [*both, *one]))
+    measure(task, "one animal", partial(predict, task, [*both, *one]))
     export = [*models, "-o", str(folder / "onnx"), "--max-instances", "1", "--peak-threshold", "0"]
     subprocess.run([sys.executable, "-m", "sleap_nn.cli", "export", *export], check=True)
     for batch in ("1", "8"):
         options = ["-m", str(folder / "onnx"), "--runtime", "onnx", "--batch_size", batch]
-        measure(task, f"one animal, ONNX Runtime, batch {batch}", partial(predict, folder, options))
+        measure(task, f"one animal, ONNX Runtime, batch {batch}", partial(predict, task, options))
 
 
 if __name__ == "__main__":
