@@ -117,6 +117,9 @@ class VideoReader(Reader):
         at_start, self._at_start = self._at_start, False
         if at_start and keyframe <= 0:
             return self._numbered(None)
+        if at_start and self._stream.codec_context.name == "h264":
+            # Only the first packet names the encoder. Without it, FFmpeg garbles what an old x264 wrote in 4:4:4.
+            decode_packet(self._stream, next(self._container.demux(self._stream)))
         # In MPEG-TS and with open GOPs a seek can land late: try earlier keyframes, then the start.
         for start in reversed(self._keyframes[max(keyframe + 1 - _SEEK_TRIES, 0) : keyframe + 1]):
             stamps = self.index.stamps

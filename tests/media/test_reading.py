@@ -218,3 +218,14 @@ def test_sixteen_bit_images_keep_their_tones(tmp_path, suffix, white, grey):
     rgb = np.random.default_rng(0).integers(0, 256, (8, 8, 1 if grey else 3))
     cv2.imwrite(str(tmp_path / f"a{suffix}"), (rgb[..., ::-1] * white / 255).round().astype(np.uint16))
     assert np.array_equal(FolderReader(tmp_path, [f"a{suffix}"]).read(0), np.broadcast_to(rgb, (8, 8, 3)))
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_a_video_from_an_old_x264_is_whole_when_the_first_read_seeks(data, threads):
+    path = data / "peer-files" / "deeplabcut" / "openfield" / "videos" / "m3v1mp4.mp4"
+    with VideoReader(path) as reader:
+        in_order = [reader.picture(frame) for frame in range(190)][-1]
+    with VideoReader(path) as reader:
+        reader._stream.codec_context.thread_count = threads
+        assert reader.picture(400).planes[1].mean() > 120  # it is grey, and a garbled frame is green
+        assert np.array_equal(reader.picture(189).planes, in_order.planes)
