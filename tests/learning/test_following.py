@@ -66,9 +66,16 @@ def test_a_walking_animal_is_looked_at_in_every_third_frame_through_the_narrow_c
 
 
 def test_an_unsure_animal_gets_the_whole_crop_in_every_frame():
-    film = Film([pose(n) for n in range(16)], sure=0.4)
+    film = Film([pose(n) for n in range(16)], sure=np.array([0.9, 0.9, 0.9, 0.4]))
     film.follow()
     assert film.kinds() == {"locator": 1, "whole": 15}
+
+
+@pytest.mark.parametrize(("sure", "tail"), [(0.5, 3), (0.95, 1)])
+def test_a_doubtful_or_collapsed_pose_places_no_crop(sure, tail):
+    film = Film([pose(n)[[0, 1, 2, tail]] for n in range(16)], sure=sure)
+    film.follow()
+    assert film.kinds() == {"locator": 16}
 
 
 @given(st.integers(0, 2**32 - 1), st.sampled_from([1, 4, 12, 40]), st.integers(1, 16))

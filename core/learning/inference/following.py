@@ -17,8 +17,8 @@ from core.pose.geometry import bounds, diameter
 from core.pose.models import PreprocessConfig
 from core.pose.networks import Size
 
-_CLEAR = 0.7
-"""The score from which an animal is plain enough to follow."""
+_CLEAR, _CLEAR_POINTS, _COLLAPSED = 0.7, 0.6, 0.65
+"""An animal is followed from this score, this mean confidence, and this length of its pose in animal sizes."""
 _PLACED, _MOST_POINTS = 0.15, 0.75
 """A pose gives its own centre if this share of its points have this confidence."""
 _OFF_CENTRE = 0.15
@@ -50,7 +50,7 @@ def centre_of(animal: Instance) -> Floats | None:
 
 
 def narrow_crop(config: PreprocessConfig) -> Size:
-    """For an animal seen from above, which can be turned to lie along a crop that costs half as much."""
+    """For an animal seen from above, which can be turned to lie along a crop that costs as little as half."""
     return config.crop[0], 16 * math.ceil(_NARROW * config.animal_pixels / 16 - 0.25)
 
 
@@ -140,7 +140,13 @@ def _places(animals: Sequence[Instance]) -> list[tuple[Instance, Floats]]:
     """All but the faint ones, with their centres. None at all if the locator is needed."""
     kept = [animal for animal in animals if animal.score >= FAINT]
     places = [(animal, centre) for animal in kept if (centre := centre_of(animal)) is not None]
-    return places if len(places) == len(kept) and any(animal.score >= _CLEAR for animal in kept) else []
+    return places if len(places) == len(kept) and any(map(_is_clear, kept)) else []
+
+
+def _is_clear(animal: Instance) -> bool:
+    """A pose with its tail at its head would move the crop off the real tail, and so would never recover."""
+    whole = diameter(animal.xy) >= _COLLAPSED * animal.size and float(animal.confidence.mean()) >= _CLEAR_POINTS
+    return whole and animal.score >= _CLEAR
 
 
 def _is_plain(animals: Sequence[Instance]) -> bool:
