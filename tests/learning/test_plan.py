@@ -27,3 +27,9 @@ def test_a_retraining_makes_up_what_is_missing_at_the_full_rate():
 def test_a_time_limit_leaves_a_training_unfinished_only_if_it_was_short(taken, left):
     limited = plan(minutes=1)
     assert limited.steps_left(taken) == left and 55 < limited.deadline(now=5) < 60
+
+
+@pytest.mark.parametrize(("earlier", "minutes", "quick"), [(400, 0.25, True), (100, 0.25, False), (400, 0.5, False)])
+def test_a_few_seconds_only_fine_tune_even_an_unfinished_model(earlier, minutes, quick):
+    brief = plan(2500, 5, earlier, minutes=minutes)
+    assert (brief.quick, brief.fine_tuning) == (quick, quick)

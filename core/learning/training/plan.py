@@ -57,7 +57,7 @@ class TrainingPlan:
 
     @property
     def fine_tuning(self) -> bool:
-        return self.earlier_steps >= _FINE_TUNING_SHARE * self.usual_steps
+        return self.quick or self.earlier_steps >= _FINE_TUNING_SHARE * self.usual_steps
 
     @property
     def limit(self) -> float:
@@ -69,7 +69,8 @@ class TrainingPlan:
     def quick(self) -> bool:
         """A few seconds' retraining on a CPU, which changes only what the corrections need."""
         brief = self.limit <= 60 * QUICK_MINUTES and self.settings.model == DEFAULT_NETWORK
-        return brief and self.fine_tuning and not self.on_gpu
+        trained = self.earlier_steps >= min(_FINE_TUNING_SHARE * self.usual_steps, _LEAST_RETRAINING_STEPS)
+        return brief and trained and not self.on_gpu
 
     @property
     def open_ended(self) -> bool:
