@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QAbstractItemModel, QMimeData, QSize, Qt
-from PySide6.QtGui import QAction
+from PySide6.QtCore import QAbstractItemModel, QEvent, QMimeData, QSize, Qt
+from PySide6.QtGui import QAction, QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
     QTableView,
     QTabWidget,
     QToolButton,
+    QToolTip,
     QTreeWidget,
     QVBoxLayout,
     QWidget,
@@ -34,9 +35,32 @@ LayoutItem = QWidget | QLayout | tuple[QWidget | QLayout, int] | None
 """A widget or layout, one with its stretch factor, or empty space."""
 
 
+class _Label(QLabel):
+    """A line that is too long for its room ends in an ellipsis, and is whole in its tool tip."""
+
+    @property
+    def _cut_off(self) -> bool:
+        return not self.wordWrap() and "\n" not in self.text() and self.sizeHint().width() > self.width()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self._cut_off:
+            super().paintEvent(event)
+            return
+        room = self.contentsRect()
+        with QPainter(self) as painter:
+            text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, room.width())
+            painter.drawText(room, self.alignment(), text)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and self._cut_off and not self.toolTip():
+            QToolTip.showText(event.globalPos(), tip(self.text()), self)
+            return True
+        return super().event(event)
+
+
 def label(text: str = "", role: str = "", wrap: bool = False, centred: bool = False) -> QLabel:
     """`role` picks a style from the theme."""
-    widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    widget = _Label(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     widget.setProperty("role", role)
     if centred:
         widget.setAlignment(Qt.AlignmentFlag.AlignCenter)

@@ -72,7 +72,7 @@ def measure_gait(
     unmet = {} if track.raw.timed else {Need.FRAME_RATE: NO_FRAME_RATE}
     unmet |= view or {}
     if body.head and not head:
-        unmet[Need.HEAD] = "The head is not seen whole, so there are no figures that need its length."
+        unmet[Need.HEAD] = "The head is not seen whole, so there are no measures that need its length."
     if cycles.regular and _shorter_phase(cycles) < _LEAST_PHASE_FRAMES * track.raw.period:
         unmet[Need.ENOUGH_FRAMES] = "The steps are too quick to time stances and swings. Film at a higher frame rate."
     points, events = [*by_hoof], {}
@@ -117,7 +117,7 @@ def _too_few_steps(lacking: list[Metric]) -> list[str]:
     """A title with a comma is of one leg or side, or of a pair."""
     names = [own.title.lower() for own in lacking if "," not in own.title]
     if len(names) < len(lacking):
-        names.append("some figures of single legs and of left against right")
+        names.append("some measures of single legs and of left against right")
     return [f"{FEW_CLEAR_STEPS} for {listing(names, 10)}."] if names else []
 
 

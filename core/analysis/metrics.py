@@ -49,7 +49,9 @@ class Need(Flag):
     NOSE_AND_TAIL = auto()
 
 
-NO_FRAME_RATE = "The frame rate is unknown, so there are no times or speeds. Set it with --fps, or under Cleaning."
+NO_FRAME_RATE = (
+    "The frame rate is unknown, so there are no times or speeds. Set it with --fps, or under Analysis > Settings."
+)
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ from core.project.records import Video
 if TYPE_CHECKING:
     import pandas as pd
 
-NOT_PREDICTED = "It is not predicted yet."
+NOT_PREDICTED = "The model has not predicted this video yet."
 NOT_LINKED = "It has several animals, and nothing says which is which from frame to frame. Link them first."
 
 

@@ -30,31 +30,41 @@ def analyze(
     cutoff: Annotated[float | None, _option("Drop predicted points with less confidence. Default 0.3.")] = None,
     outlier: Annotated[float | None, _option("Drop jumps of more body lengths than this. Default 0.1.")] = None,
     gap: Annotated[float | None, _option("Fill gaps up to this long. Default 0.25.", "SECONDS")] = None,
-    smoothing: Annotated[float | None, _option("The smoothing window. Default 0.33.", "SECONDS")] = None,
-    fps: Annotated[float | None, _option("For trajectories and videos that have no frame rate.")] = None,
-    animal: Annotated[str | None, _option("Only this one, by its name or its number from 1.")] = None,
-    shortest_stance: Annotated[float | None, _option("Gait. Default 0.33; less for quick steps.", "SECONDS")] = None,
-    still_speed: Annotated[float | None, _option("Immobile is slower, in body lengths a second. Default 0.25.")] = None,
+    smoothing: Annotated[float | None, _option("Smooth over this long. Default 0.33.", "SECONDS")] = None,
+    fps: Annotated[float | None, _option("The frame rate, for files that state none.")] = None,
+    animal: Annotated[str | None, _option("Only this animal, by its name or its number from 1.")] = None,
+    shortest_stance: Annotated[
+        float | None, _option("Gait: a hoof stands at least this long. Default 0.33.", "SECONDS")
+    ] = None,
+    still_speed: Annotated[
+        float | None, _option("Immobile below this many body lengths a second. Default 0.25.")
+    ] = None,
     still: Annotated[float | None, _option("Immobile for at least this long. Default 1.", "SECONDS")] = None,
     duration: Annotated[float | None, _option("Open field, social: measure only this long.", "SECONDS")] = None,
-    point: Annotated[str | None, _option("Open field: follow this instead of the body's centre.", "KEYPOINT")] = None,
-    contact: Annotated[float | None, _option("Social: touching is within so many body lengths. Default 0.25.")] = None,
-    following: Annotated[float | None, _option("Social: follow within so many body lengths. Default 2.5.")] = None,
-    bin_: Annotated[float | None, typer.Option("--bin", metavar="SECONDS", help="A time bin. Default 60.")] = None,
+    point: Annotated[
+        str | None, _option("Open field: follow this keypoint instead of the body's centre.", "KEYPOINT")
+    ] = None,
+    contact: Annotated[float | None, _option("Social: contact is within this many body lengths. Default 0.25.")] = None,
+    following: Annotated[
+        float | None, _option("Social: following is within this many body lengths. Default 2.5.")
+    ] = None,
+    bin_: Annotated[
+        float | None, typer.Option("--bin", metavar="SECONDS", help="The length of a time bin. Default 60.")
+    ] = None,
     bins: Annotated[Path | None, _option("Open field, social: also write a row for each time bin.", "FILE")] = None,
     length: Annotated[str | None, _option("Two points in pixels, and the cm between them.", "X,Y,X,Y,CM")] = None,
-    arena: Annotated[str | None, _option("The four corners of its floor, in pixels.", "X,Y,...")] = None,
+    arena: Annotated[str | None, _option("The four corners of the arena's floor, in pixels.", "X,Y,...")] = None,
     size: Annotated[str | None, _option("The arena's width and depth in cm.", "40x40")] = None,
     zone: Annotated[list[str] | None, _option("A zone and its corners. May be repeated.", "NAME=X,Y,...")] = None,
     videos: Annotated[
-        list[str] | None, typer.Option("--video", metavar="NAME", help="Only this one. May be repeated.")
+        list[str] | None, typer.Option("--video", metavar="NAME", help="Only this video. May be repeated.")
     ] = None,
     model: Annotated[str | None, _option("Use this model's predictions.", "MODEL")] = None,
     predict: Annotated[bool, _option("First predict what the model has not done yet.")] = True,
-    save: Annotated[bool, typer.Option("--save", help="Keep these settings and shapes in the project.")] = False,
+    save: Annotated[bool, typer.Option("--save", help="Keep these settings, arena and zones in the project.")] = False,
     overwrite: Force = False,
 ) -> None:
-    """Measure every video. Settings and shapes that are not given are the project's, as set in the window."""
+    """Measure every video. What you leave out is as set in the window."""
     from dataclasses import replace
     from functools import partial
 

@@ -27,11 +27,13 @@ def import_(
     paths: Annotated[list[Path], typer.Argument(help="Label or prediction files, zips, videos, or folders.")],
     split: Annotated[
         SplitOption | None,
-        typer.Option(case_sensitive=False, help="Keep these for training, or make them the test set."),
+        typer.Option(case_sensitive=False, help="Keep these videos for training, or make them the test set."),
     ] = None,
     role: Annotated[
         RoleOption | None,
-        typer.Option("--as", case_sensitive=False, help="Take the files as this, whatever they seem to be."),
+        typer.Option(
+            "--as", case_sensitive=False, help="Import as labels or as predictions. By default, the content decides."
+        ),
     ] = None,
     animal: Annotated[str, typer.Option(metavar="NAME", help="Which of a file's skeletons to take.")] = "",
     mappings: Annotated[
@@ -89,7 +91,10 @@ def export(
     folder: Folder,
     out: Annotated[Path, typer.Argument(help="The file or folder to write.")],
     format_: Annotated[
-        str | None, typer.Option("--format", metavar="|".join(FORMATS), help="Default: by the suffix, else csv.")
+        str | None,
+        typer.Option(
+            "--format", metavar="|".join(FORMATS), help="By default, the file's extension decides, or else csv."
+        ),
     ] = None,
     predictions: Annotated[
         bool, typer.Option("--predictions", help="The predictions with your corrections, instead of the labels alone.")
@@ -97,9 +102,11 @@ def export(
     uncorrected: Annotated[
         bool, typer.Option("--uncorrected", help="The model's own predictions, without any label.")
     ] = False,
-    model: Annotated[str | None, typer.Option(metavar="MODEL", help="This model's predictions, or report.")] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="Export this model's predictions or report.")
+    ] = None,
     videos: Annotated[
-        list[str] | None, typer.Option("--video", metavar="NAME", help="Only this one. May be repeated.")
+        list[str] | None, typer.Option("--video", metavar="NAME", help="Only this video. May be repeated.")
     ] = None,
     frames: Annotated[
         str | None, typer.Option("--frames", "--frame", metavar="FIRST[-LAST]", help="For png and mp4: which frames.")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _SHOWN_COWS = 10
 
-app = typer.Typer(help="List the cows to check for lameness.", no_args_is_help=True, rich_markup_mode=None)
+app = typer.Typer(help="List the animals to check for lameness.", no_args_is_help=True, rich_markup_mode=None)
 Out = Annotated[
     Path, typer.Argument(help="The CSV file to write, with a row for each pass; or a page to print, NAME.html.")
 ]
@@ -33,7 +33,7 @@ def train(
     predict: Predict = True,
     as_json: Json = False,
 ) -> None:
-    """Learn from the videos that have a score, and measure the accuracy on unseen cows."""
+    """Learn from the videos that have a score, and measure the accuracy on unseen animals."""
     from core.jobs.console import progress, say
     from core.jobs.screening import train_on_scores
 
@@ -69,7 +69,8 @@ def day(
     videos: Annotated[Path, typer.Argument(help="The folder of the day's videos.")],
     out: Out,
     names: Annotated[
-        str, typer.Option(metavar="PATTERN", help="Where the names give the cow, as '{subject}_*'. It is remembered.")
+        str,
+        typer.Option(metavar="PATTERN", help="Where the names give the animal, as '{subject}_*'. It is remembered."),
     ] = "",
     date: Annotated[
         datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The day of filming. Default: each file's date.")

@@ -45,7 +45,10 @@ def options(
 def new(
     folder: Folder,
     skeleton: Annotated[
-        str | None, typer.Option(metavar="cow|mouse|quadruped|FILE", help="Without it, the first import supplies one.")
+        str | None,
+        typer.Option(
+            metavar="cow|mouse|quadruped|FILE", help="The keypoints. Without this, the first import supplies them."
+        ),
     ] = None,
     model: Annotated[Path | None, typer.Option(metavar="FILE", help="Start from an exported model.")] = None,
 ) -> None:
@@ -75,7 +78,7 @@ def info(
     remove: Annotated[str, typer.Option(metavar="A,B,...", help="Remove these keypoints.")] = "",
     add: Annotated[str, typer.Option(metavar="A,B,...", help="Add keypoints, or bring removed ones back.")] = "",
     order: Annotated[str, typer.Option(metavar="A,B,...", help="Put these keypoints first, in this order.")] = "",
-    current: Annotated[str | None, typer.Option(metavar="MODEL", help="Make this model current.")] = None,
+    current: Annotated[str | None, typer.Option(metavar="MODEL", help="Use this model from now on.")] = None,
 ) -> None:
     """Show the skeleton, videos and models, and change what was guessed."""
     from core.cli.options import changed_skeleton, names

@@ -11,7 +11,9 @@ from core.cli.common import Folder, Force, open_project
 def export_model(
     folder: Folder,
     out: Annotated[Path, typer.Argument(help="The file to write. Its name will end in .tleap-model.")],
-    model: Annotated[str | None, typer.Option("--model", metavar="MODEL", help="Instead of the current one.")] = None,
+    model: Annotated[
+        str | None, typer.Option("--model", metavar="MODEL", help="Export this model instead of the current one.")
+    ] = None,
     force: Force = False,
 ) -> None:
     """Save the current model as one file, with its skeleton and without pictures, labels or paths."""
@@ -21,7 +23,9 @@ def export_model(
         print(f"Wrote {model_file.export_model(project, out, model, force)}")
 
 
-def import_model(folder: Folder, file: Annotated[Path, typer.Argument(help="From `tleap export-model`.")]) -> None:
+def import_model(
+    folder: Folder, file: Annotated[Path, typer.Argument(help="A file that `tleap export-model` wrote.")]
+) -> None:
     """Add an exported model, and make it current. Keypoints are matched by name."""
     from core.exchange import model_file
 

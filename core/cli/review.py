@@ -19,9 +19,11 @@ def suggest(
     videos: Annotated[
         list[str] | None, typer.Option("--video", metavar="NAME", help="Only from this video. May be repeated.")
     ] = None,
-    weak: Annotated[bool, typer.Option("--weak", help="Those for the model's weak keypoints and videos.")] = False,
+    weak: Annotated[
+        bool, typer.Option("--weak", help="Choose frames for the model's weak keypoints and videos.")
+    ] = False,
 ) -> None:
-    """List the frames that most need a person, worst first, as CSV: video,frame,image,reason."""
+    """List the frames that most need checking, worst first, as CSV: video,frame,image,reason."""
     from core.exchange.lookup import known_videos
     from core.formats.tables import as_text
     from core.jobs import local, suggesting
@@ -46,13 +48,16 @@ def tag(
     source: Annotated[
         str,
         typer.Argument(
-            metavar="PATTERN|TABLE.csv", help="Such as '{subject}_{date}_cam{camera}', where * skips text; or scores."
+            metavar="PATTERN|TABLE.csv",
+            help="How the videos are named, as '{subject}_{date}_cam{camera}' (* skips text); or a table of scores.",
         ),
     ],
     score: Annotated[str, typer.Option(metavar="COLUMN", help="The table's column of lameness scores.")] = "",
-    cow: Annotated[str, typer.Option(metavar="COLUMN", help="The one that names the cow.")] = "",
-    video: Annotated[str, typer.Option(metavar="COLUMN", help="The one that names the video.")] = "",
-    date: Annotated[str, typer.Option(metavar="COLUMN", help="The one with the date.")] = "",
+    cow: Annotated[
+        str, typer.Option("--subject", "--cow", metavar="COLUMN", help="The column that names the animal.")
+    ] = "",
+    video: Annotated[str, typer.Option(metavar="COLUMN", help="The column that names the video.")] = "",
+    date: Annotated[str, typer.Option(metavar="COLUMN", help="The column with the date.")] = "",
 ) -> None:
     """Take each video's subject and other tags from its name, or its lameness score from a spreadsheet."""
     from core.exchange.tagging import ScoreColumns, complete_columns, tag_by_name, tag_from_table
@@ -72,7 +77,9 @@ def tag(
         print(f"Tagged {tagged:,} of {counted(len(project.videos()), 'video')}.")
 
 
-def relink(folder: Folder, media: Annotated[Path, typer.Argument(help="A folder to look in, and below.")]) -> None:
+def relink(
+    folder: Folder, media: Annotated[Path, typer.Argument(help="A folder to search, with its subfolders.")]
+) -> None:
     """Find missing videos and image folders again, by their content."""
     from core.exchange import relinking
     from core.jobs.console import progress

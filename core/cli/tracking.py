@@ -13,7 +13,7 @@ def track(
     videos: Annotated[list[str] | None, typer.Argument(help="Names or paths. Default: all with predictions.")] = None,
     animals: Annotated[
         int | None,
-        typer.Option(metavar="N", help="Never make more tracks than this. The videos remember it; 0 forgets it."),
+        typer.Option(metavar="N", help="How many animals there are at most. It is remembered; 0 means unknown."),
     ] = None,
 ) -> None:
     """Link the shown predictions into a track for each animal. Your identity edits and labels are kept."""

@@ -24,17 +24,20 @@ def train(
     folder: Folder,
     model: Annotated[str, typer.Option(help=f"One of: {', '.join(NETWORKS)}.")] = _USUAL.model,
     minutes: Annotated[
-        float | None, typer.Option(help="A limit on the whole wait. Without it, training goes on until it is good.")
+        float | None, typer.Option(help="Train for this long, start-up included. By default, until the model is good.")
     ] = None,
     start: Annotated[
         str | None, typer.Option("--from", metavar="MODEL", help="Go on from this model, with its network.")
     ] = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Do not start from the current model.")] = False,
     weights: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", help="Pretrained weights, instead of the download.")
+        Path | None,
+        typer.Option(
+            metavar="FOLDER", help="Take the pretrained weights from this folder, instead of downloading them."
+        ),
     ] = None,
     from_scratch: Annotated[
-        bool, typer.Option("--from-scratch", help="A new model without pretrained weights.")
+        bool, typer.Option("--from-scratch", help="Train a new model without pretrained weights.")
     ] = False,
     seed: Seed = 0,
     context: Annotated[bool, typer.Option(help="fast: on video, use the frames before and after.")] = True,

@@ -103,7 +103,7 @@ def tag_from_table(project: Project, path: Path, columns: ScoreColumns) -> Tagge
     """Give videos their score, and their subject and date where the rows name videos, as one undo step."""
     if not columns.score or not (columns.video or columns.cow):
         named = listing(table_columns(path), 12)
-        raise TleapError(f"{path}: say which column is the score, and which the video or the cow. It has: {named}.")
+        raise TleapError(f"{path}: say which column is the score, and which the video or the animal. It has: {named}.")
     table = Table(path, [heading for heading in astuple(columns) if heading])
     score_at, cow_at, video_at, date_at = (table.column(own) if own else None for own in astuple(columns))
     # A spreadsheet drops the zeros of a video called 007, as of a cow.
@@ -125,7 +125,7 @@ def tag_from_table(project: Project, path: Path, columns: ScoreColumns) -> Tagge
             videos = [own for own in videos if name_stem(own.name) == name_stem(name)] or videos
             cells |= {tag: text for tag, text in (("subject", cow), ("date", date)) if text}
             if len(videos) > 1:
-                raise table.error(f"several videos are called '{name}'. Match them by the cow and the date")
+                raise table.error(f"several videos are called '{name}'. Match them by the animal and the date")
         else:
             videos = known.get((cow_key(cow), *_day_key(date)), [])
             if not columns.date and len({_day_key(own.tags.get("date", "")) for own in videos}) > 1:

@@ -1,4 +1,4 @@
-"""From a folder of the day's videos to the list of cows to check."""
+"""From a folder of the day's videos to the list of animals to check."""
 
 from dataclasses import dataclass, replace
 from datetime import date

@@ -13,6 +13,9 @@ class Split(StrEnum):
     """Neither trained on nor scored: too close in time to held-out frames, or a test animal filmed again."""
 
 
+_USES = {Split.TRAIN: "training", Split.VALIDATION: "validation", Split.TEST: "testing"}
+
+
 @dataclass(frozen=True)
 class Block:
     """Frames `start` up to but not including `stop`."""
@@ -45,6 +48,11 @@ class Membership:
     def text(self) -> str:
         """'train', 'test', or for a video with held-out blocks 'train + validation'."""
         return " + ".join(split for split in Split if split != Split.GAP and self.holds(split)) or "held back"
+
+    @property
+    def title(self) -> str:
+        """`text` as the window says it."""
+        return " + ".join(use for split, use in _USES.items() if self.holds(split)) or "not used"
 
     def holds(self, split: Split) -> bool:
         return self.split == split or any(block.split == split for block in self.blocks)

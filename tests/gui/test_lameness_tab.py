@@ -97,4 +97,4 @@ def test_one_button_takes_a_folder_to_the_list(hands, window, copy, tmp_path, mo
     assert not copy.predictions.missing(copy.current_model().id, cow.shown.video)
     assert cow.name == "empty lane.mp4" and cow.value is None and "not predicted" not in cow.shown.problem
     page = window.workspace.lameness_page
-    assert page.cows.isVisible() and page.cow.score.isEnabled() and "No cow can be ranked" in page.overview.text()
+    assert page.cows.isVisible() and page.cow.score.isEnabled() and "No animal can be ranked" in page.overview.text()

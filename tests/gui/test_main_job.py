@@ -82,7 +82,7 @@ def train(window, hands):
     assert (panel.train_button.text(), panel.budget.value) == ("Train", 1)
     hands.click(panel.train_button)
     hands.wait(lambda: "%" in panel.pck_text.text(), 120)
-    assert jobs.training and "left" in panel.status.text() and "Error" in panel.loss_text.text()
+    assert jobs.training and "left" in panel.status.text() and "error" in panel.loss_text.text()
     assert panel.device.text().startswith(("CPU", "GPU"))
     timeline = window.workspace.video_page.timeline
     hands.click(timeline, QPoint(round(timeline.x_of(20.5)), 10))

@@ -125,7 +125,7 @@ class Analysis(QObject):
         if own := self._session.video:
             wanted = [video for video in self._session.videos.values() if video.id != own.id and to(video)]
             alike = [v for v in wanted if (v.info.width, v.info.height) == (own.info.width, own.info.height)]
-            self._put_scenes(f"Copy the shapes to {counted(len(alike), 'video')}", alike, self.scene)
+            self._put_scenes(f"Copy the arena and scale to {counted(len(alike), 'video')}", alike, self.scene)
             text = f"Copied to {counted(len(alike), 'video')}."
             if others := len(wanted) - len(alike):
                 text += f" {others:,} of another size were left alone."

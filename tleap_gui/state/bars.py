@@ -111,7 +111,7 @@ class BarEditor(QObject):
     def set_scope(self, frames: tuple[int, int] | None = None, camera: str = "") -> None:
         if (bar := self.selected) and (video := self._session.video):
             self._session.put_bar(
-                "Change where the bar holds", replace(bar, video=video.id, frames=frames, camera=camera)
+                "Change where the bar applies", replace(bar, video=video.id, frames=frames, camera=camera)
             )
 
     def share_with_camera(self, camera: str, videos: set[str]) -> None:

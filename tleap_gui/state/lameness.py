@@ -1,4 +1,4 @@
-"""The list of cows to check, kept up to date while it is on screen, and the work that feeds it."""
+"""The list of animals to check, kept up to date while it is on screen, and the work that feeds it."""
 
 from collections.abc import Callable
 from functools import partial
@@ -99,7 +99,7 @@ class Lameness(QObject):
         def work(project: Project, report: Callable[[str], None]) -> list[str]:
             return list(train(project, tag, lame_from, report=report).notes)
 
-        self._request("Learning from the scores…", work, partial(self._tell, "The scores are learnt."))
+        self._request("Learning from the scores…", work, partial(self._tell, "It has learnt from your scores."))
 
     def screen_folder(self, folder: Path) -> None:
         """Import its new videos and queue their predictions. The list fills as those finish."""

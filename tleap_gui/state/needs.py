@@ -25,12 +25,12 @@ VIDEOS = Need(
     "Begin with your videos",
 )
 COWS = Need(
-    "Choose a folder of videos in which cows walk past, one at a time, filmed from the side. "
-    "The cows to check are then listed here, each with the signs that she shows.",
+    "Choose a folder of videos in which animals walk past, one at a time, filmed from the side. "
+    "The animals to check are then listed here, each with the signs that it shows.",
     {"Screen a folder of videos…": "screen"},
-    "No cows screened yet",
+    "No animals screened yet",
 )
-SCREENING = Need("The cows are listed here as soon as their videos are measured.", title="Screening the cows")
+SCREENING = Need("The animals are listed here as soon as their videos are measured.", title="Screening the animals")
 _LABEL = {"Find frames to label": "suggest"}
 _TEST_SET = Need(
     "There is no test set with labels. For a fair score, set aside a labelled video that no model has trained on.",

@@ -104,7 +104,7 @@ class ReviewState(QObject):
         if (position := self._next_waiting(after)) is not None:
             self.go(position)
         else:
-            self._session.notice.emit("That was the last frame of the queue. Train, then find more frames to review.")
+            self._session.notice.emit("That was the last frame to review. Train, and then find more.")
             self.leave()
 
     def _select_flagged_point(self) -> None:

@@ -1,4 +1,4 @@
-"""The cows to check, as one HTML page to print and take to the barn."""
+"""The animals to check, as one HTML page to print and take to the barn."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
@@ -38,12 +38,19 @@ def write_page(project: Project, screening: Screening, path: Path | str, overwri
         *_unmeasured(screening.passes),
     ]
     with export_file(project, path, overwrite) as draft:
-        draft.write_text(page.document(f"Cows to check: {project.folder.name}", pieces), "utf-8")
+        draft.write_text(page.document(f"Animals to check: {project.folder.name}", pieces), "utf-8")
 
 
 def _ranked(project: Project, screening: Screening, path: Path) -> Iterator[str]:
     trends = any(wording.trend_points(screening, cow) for cow in screening.cows)
-    header = ["Seen", "Cow", screening.heading, "Signs, and where they show", "Video", *(["Trend"] if trends else [])]
+    header = [
+        "Checked",
+        "Animal",
+        screening.heading,
+        "Signs, and where they show",
+        "Video",
+        *(["Trend"] if trends else []),
+    ]
     yield f"<table><thead><tr>{''.join(page.text('th', title) for title in header)}</tr></thead>"
     for cow in screening.cows:
         day = f"<br>{page.text('small', str(cow.shown.date))}" if cow.shown.date else ""
@@ -85,8 +92,8 @@ def _address(project: Project, own: ScreenedPass, path: Path) -> str:
 def _unmeasured(passes: Sequence[ScreenedPass]) -> Iterator[str]:
     if rows := [(str(own.date or ""), own.subject, own.title, own.problem) for own in passes if own.value is None]:
         yield page.text("h2", wording.NOT_MEASURED)
-        yield page.text("p", "These passes say nothing of whether the cow is sound. Look at her, or film her again.")
-        yield page.table(("Date", "Cow", "Video", "Why"), rows)
+        yield page.text("p", "These passes say nothing of whether the animal is sound. Look at it, or film it again.")
+        yield page.table(("Date", "Animal", "Video", "Why"), rows)
 
 
 def _lines(pieces: Iterable[str]) -> str:

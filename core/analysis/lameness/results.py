@@ -11,7 +11,7 @@ from core.project.records import Video
 
 LIKELY_LAME = 0.5
 """From this probability on, a pass counts as lame."""
-SCREENING_AID = "This is a screening aid, not a diagnosis. It says which cows to look at first."
+SCREENING_AID = "This is a screening aid, not a diagnosis. It says which animals to look at first."
 
 
 class Estimate(NamedTuple):
@@ -69,7 +69,7 @@ class Accuracy:
 
     @property
     def text(self) -> str:
-        unseen = "videos" if self.unnamed_passes else "cows"
+        unseen = "videos" if self.unnamed_passes else "animals"
         guess = max(self.lame_passes, self.passes - self.lame_passes) / self.passes
         text = (
             f"On {unseen} of this herd that it had not learnt from, it agreed with your scores on "
@@ -80,8 +80,8 @@ class Accuracy:
         if not self.unnamed_passes:
             return text
         return (
-            f"{text} The cow is not named in {counted(self.unnamed_passes, 'video')}. "
-            "If a cow is in several of them, these figures are too high."
+            f"{text} The animal is not named in {counted(self.unnamed_passes, 'video')}. "
+            "If an animal is in several of them, these figures are too high."
         )
 
 
@@ -189,6 +189,6 @@ class Screening:
         if self.accuracy:
             return f"{SCREENING_AID} {self.accuracy.text}"
         return (
-            f"{SCREENING_AID} No lameness scores have been learnt, so the cows are ranked by how unusual their gait "
-            "is in this herd. That is no probability of lameness, and its accuracy is not known."
+            f"{SCREENING_AID} No lameness scores have been learnt, so the animals are ranked by how unusual their gait "
+            "is in this herd. That is not a probability of lameness, and its accuracy is not known."
         )

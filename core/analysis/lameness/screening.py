@@ -1,4 +1,4 @@
-"""The list of cows to check."""
+"""The list of animals to check."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _LEAST_KNOWN = 2 / 3
 """Of the model's weight. An unknown trait counts as usual, which must not make a lame cow look sound."""
-_TOO_LITTLE = "Too little of her back, head or legs is seen to judge her. Review the points, or film her again."
+_TOO_LITTLE = "Too little of the back, head or legs is seen. Review the points, or film the animal again."
 _TOO_FEW = f"Without scores, it takes {FEWEST_PASSES} measured passes to tell what is unusual in the herd."
 _STARTER = (
     "Some points are only the starter's proposals, which lack the line of the back, the clearest sign of lameness. "

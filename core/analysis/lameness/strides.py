@@ -21,7 +21,7 @@ _LEGS_APART = 0.85
 """A cow's fore and hind hooves are on average this many body heights apart."""
 _FEWEST_STRIDES = 2
 _TOO_FEW = "Too few whole strides. Film at least three strides without a halt."
-_NO_SIZE = "Neither her back nor both her fore and hind legs are seen, so nothing gives her size."
+_NO_SIZE = "Neither the back nor both fore and hind legs are seen, so the animal's size is unknown."
 
 
 class Strides:

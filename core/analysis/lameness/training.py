@@ -10,7 +10,7 @@ from core.analysis.lameness.classifier import FOLDS, Examples, fit, trait_table
 from core.analysis.lameness.model import LamenessModel, save_model
 from core.analysis.lameness.passes import Pass, Report, measure_passes, scores_of
 from core.analysis.lameness.signs import normal_ranges
-from core.errors import TleapError, counted, listing
+from core.errors import TleapError, listing
 from core.exchange.tagging import SCORE, cow_key, score_number
 from core.project.project import Project
 
@@ -48,10 +48,10 @@ def train(
     lame, sound = (len(set(examples.cows[examples.lame == kind])) for kind in (True, False))
     if min(lame, sound) < FOLDS:
         have = f"There are {lame} lame (a score of {lame_from:g} or more) and {sound} sound."
-        raise TleapError(" ".join([f"Training needs {FOLDS} lame and {FOLDS} sound cows or more.", have, *notes]))
+        raise TleapError(" ".join([f"Training needs {FOLDS} lame and {FOLDS} sound animals or more.", have, *notes]))
     held_out = []
     for seed in range(_SPLITS):
-        report(f"Testing on unseen cows, with {counted(len(used), 'scored walk')} ({seed + 1} of {_SPLITS})")
+        report(f"Testing on unseen animals, with {len(used):,} scored passes ({seed + 1} of {_SPLITS})")
         held_out.append(held_out_probabilities(examples, seed))
     accuracy = accuracy_of(examples, np.array(held_out), len({own.row.video.id for own in used if not own.row.subject}))
     normal = normal_ranges([own.traits for own in used if scores[own] < lame_from])

@@ -5,7 +5,7 @@ from core.errors import counted
 
 NOT_MEASURED = "Not measured"
 NO_SIGNS = "No single sign stands out."
-MEAN_OF_A_DAY = "A cow's figure is the mean of her passes on her latest date, and her signs are from the worst of them."
+MEAN_OF_A_DAY = "An animal's result is the mean of its passes on its latest date. Its signs are from the worst of them."
 _TREND_DATES = 4
 
 
@@ -40,9 +40,9 @@ def overview(screening: Screening) -> str:
     """'Likely lame: 12 of 98 cows. Not measured: 3 of 272 passes.'"""
     measured = [cow for cow in screening.cows if cow.value is not None]
     named = all(cow.shown.subject for cow in measured)
-    every = counted(len(measured), "cow") + ("" if named else " (a pass without a name counts as one)")
+    every = counted(len(measured), "animal") + ("" if named else " (a pass without a name counts as one)")
     if not measured:
-        text = "No cow can be ranked yet."
+        text = "No animal can be ranked yet."
     elif screening.trained:
         lame = sum(likely_lame(screening, cow.value) for cow in measured)
         text = f"Likely lame: {lame:,} of {every}."

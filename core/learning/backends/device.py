@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from core.errors import counted
 from core.learning.hardware import cores, why_no_cuda
 
 _TENSOR_CORES = (7, 0)
@@ -70,7 +71,7 @@ def choose_device() -> Device:
         return Device("mps", torch.float32, "GPU (Apple MPS)", loaders)
     _keep_freed_memory()
     reason = why_no_cuda(torch.version.cuda, complaint)
-    return Device("cpu", _cpu_precision(), f"CPU ({torch.get_num_threads()} threads; {reason})")
+    return Device("cpu", _cpu_precision(), f"CPU ({counted(torch.get_num_threads(), 'thread')}; {reason})")
 
 
 def _cuda_precision() -> torch.dtype:

@@ -12,6 +12,7 @@ import numpy as np
 import openvino
 from openvino import opset13 as ops
 
+from core.errors import counted
 from core.learning.backends.compiled_cache import compiled
 from core.learning.backends.graph_cache import core, graph, readers
 from core.learning.backends.graph_spec import GraphSpec
@@ -46,7 +47,7 @@ class OpenVinoBackend:
         self.offsets: tuple[int, ...] = CONTEXT_OFFSETS if self.fuses else (0,)
         self.threads = min(cores(), _MOST_THREADS)
         self.precision = "int8" if self._ranges else self._precision
-        self.description = f"CPU ({self.threads} threads; OpenVINO, {self.precision})"
+        self.description = f"CPU ({counted(self.threads, 'thread')}; OpenVINO, {self.precision})"
         self._idle: dict[tuple[GraphSpec, bool], queue.SimpleQueue[_Chain]] = defaultdict(queue.SimpleQueue)
 
     def run(self, part: NetworkPart, images: Sequence[Image], heat: bool = False) -> list[DecodedOutput]:

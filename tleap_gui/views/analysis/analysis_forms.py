@@ -14,18 +14,33 @@ from tleap_gui.widgets import STRETCH, Chooser, button, column, label, panel, ro
 
 # The title, the unit, the largest value, the step, and what 0 means.
 _NUMBERS = {
-    "cutoff": ("Least confidence", "", 1, 0.05, "any"),
-    "outlier": ("Drop jumps over", " bodies", 5, 0.02, "never"),
+    "cutoff": ("Confidence cut-off", "", 1, 0.05, "any"),
+    "outlier": ("Ignore jumps over", " body lengths", 5, 0.02, "never"),
     "gap_s": ("Fill gaps up to", " s", 60, 0.05, "never"),
     "smoothing_s": ("Smooth over", " s", 10, 0.05, "no smoothing"),
-    "fps": ("Frames a second", "", 10_000, 1, "not set"),
+    "fps": ("Frame rate", " frames/s", 10_000, 1, "not set"),
     "shortest_stance_s": ("Shortest stance", " s", 10, 0.02, ""),
-    "still_speed": ("Immobile under", " bodies/s", 10, 0.05, ""),
+    "still_speed": ("Immobile below", " body lengths/s", 10, 0.05, ""),
     "still_s": ("for at least", " s", 600, 0.5, ""),
-    "contact": ("Contact within", " bodies", 10, 0.05, ""),
-    "following": ("Following within", " bodies", 100, 0.5, ""),
+    "contact": ("Contact within", " body lengths", 10, 0.05, ""),
+    "following": ("Following within", " body lengths", 100, 0.5, ""),
     "bin_s": ("Time bins", " s", 86_400, 10, ""),
-    "duration_s": ("Measure only", " s", 1e6, 60, "all of it"),
+    "duration_s": ("Measure the first", " s", 1e6, 60, "the whole video"),
+}
+
+_TIPS = {
+    "cutoff": "Predicted points with less confidence than this, from 0 to 1, are left out.",
+    "outlier": "A predicted point that leaps this far from its path for a moment is left out.",
+    "gap_s": "A point that is missing for no longer than this is filled in.",
+    "smoothing_s": "Longer smoothing removes more jitter, but also blurs quick movements.",
+    "fps": "For videos and tables that do not state their frame rate.",
+    "shortest_stance_s": "A hoof must stand still for this long to count as on the ground.",
+    "still_speed": "Slower than this, the animal counts as immobile.",
+    "still_s": "A shorter halt does not count as immobility.",
+    "contact": "Two animals this close count as touching.",
+    "following": "An animal further behind than this does not count as following.",
+    "bin_s": "The length of each period in the table of time bins.",
+    "duration_s": "Gives sessions of different lengths the same duration.",
 }
 
 
@@ -42,17 +57,18 @@ class SettingsForm(QWidget):
         self._analysis, self._session, self._strip = studio.analysis, studio.session, strip
         self.numbers = {name: _number(*own[1:], least=1 if name == "bin_s" else 0) for name, own in _NUMBERS.items()}
         self.traced, self.point, self._form = Chooser(), Chooser(), QFormLayout()
-        self._form.addRow("Preview", self.traced)
+        self._form.addRow("Keypoint to plot", self.traced)
         for name, box in self.numbers.items():
             self._form.addRow(_NUMBERS[name][0], box)
+            box.setToolTip(_TIPS[name])
             box.valueChanged.connect(partial(self._set, name))
-        self._form.addRow("Follow", self.point)
+        self._form.addRow("Position of", self.point)
         for chooser in (self.traced, self.point):
             chooser.setSizeAdjustPolicy(Chooser.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.traced.activated.connect(strip.trace)
         self.point.activated.connect(lambda: self._analysis.change(point=self.point.value))
-        note = label("These hold for all videos. Predictions and labels stay as they are.", "muted", wrap=True)
-        reset = button("Defaults", lambda: self._analysis.change(**vars(Settings())), "small")
+        note = label("These apply to all videos. Predictions and labels stay as they are.", "muted", wrap=True)
+        reset = button("Reset", lambda: self._analysis.change(**vars(Settings())), "small")
         self.setLayout(column(self._form, row((note, 1), reset), STRETCH, margin=4))
         self._analysis.changed.connect(self._update)
 
@@ -90,7 +106,7 @@ class SceneForm(QWidget):
         ]
         self.sides = [_number(" cm", 100_000, 1, "unknown") for _ in range(2)]
         self.shares = [_number("%", most, 5, least=1) for most in (99, 49)]
-        self.round, self.zones, form = QCheckBox("It is the circle within the corners"), QListWidget(), QFormLayout()
+        self.round, self.zones, form = QCheckBox("The arena is round"), QListWidget(), QFormLayout()
         for title, box in zip(("Width", "Depth", "Centre zone", "Wall zone"), (*self.sides, *self.shares), strict=True):
             form.addRow(title, box)
             box.valueChanged.connect(self._arena_changed)
@@ -121,7 +137,7 @@ class SceneForm(QWidget):
         self._hint.setText(
             "For lengths in cm, mark something of known length on the line that the animal walks."
             if gait
-            else "The arena's size gives cm, with the perspective undone. Drag any corner to move it."
+            else "For distances in cm, draw the arena and type its size. Drag a corner to move it."
         )
         self._field.setVisible(not gait)
         self._arena.setVisible(scene.arena is not None)

@@ -30,8 +30,8 @@ class AnalysisPage(QWidget):
         self.view, self.strip, self.figures = SceneView(studio), EventStrip(studio), MetricList(studio)
         self.settings, self.scene = SettingsForm(studio, self.strip), SceneForm(studio, self.view.tool)
         self.animal = Chooser()
-        self.animal.setToolTip("The animal, pass or pair whose figures are shown")
-        self.side = tabs({"Figures": self.figures, "Cleaning": self.settings, "Scale": self.scene}, top=4)
+        self.animal.setToolTip("The animal, pass or pair whose measures are shown")
+        self.side = tabs({"Measures": self.figures, "Settings": self.settings, "Scale": self.scene}, top=4)
         self.side.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 46)
         self._plots = panel(row(self.layer, save_button(self.view, studio.session.project.folder)))
         controls = row((Transport(studio, actions, editing=False), 1), self._plots)
@@ -42,7 +42,7 @@ class AnalysisPage(QWidget):
         ):
             self.scope.addTab(title)
             self._pages.addWidget(page)
-        self.summary = squeezable(label(role="muted"))
+        self.summary = squeezable(label(role="muted", wrap=True))
         self.predict_button = button("Predict the rest", actions["predict"].trigger)
         self.bins_button = button("Export time bins…", lambda: self._export(by_bin=True))
         self.export_button = button("Export the table…", lambda: self._export(by_bin=False), "primary")
@@ -87,7 +87,7 @@ class AnalysisPage(QWidget):
         if isinstance(shown := self._session.predictors.shown, ModelCard) and shown.only_proposes:
             text += " The points are only the starter's proposals."
         if gait:
-            text += " This is no diagnosis."
+            text += " This is not a diagnosis."
         self.summary.setText(text if analysis.complete else analysis.problem)
 
     def _export(self, by_bin: bool) -> None:

@@ -123,7 +123,7 @@ class HerdTable(QWidget):
         self.view, self.names = self._table.view, self._table.pinned
         self.view.horizontalHeader().setResizeContentsPrecision(1)
         self.search, self.count = search_box("Search names, subjects and tags"), label(role="muted")
-        self.every = QCheckBox("Show all figures")
+        self.every = QCheckBox("Show all measures")
         self.every.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setLayout(column(row(self.search, self.count, STRETCH, self.every), (self._table, 1)))
         self.search.textChanged.connect(self._show)
@@ -139,7 +139,7 @@ class HerdTable(QWidget):
         by_title = {own.title: own.column for own in sorted(figures.values(), key=lambda own: "cm" in own.unit)}
         titles = dict.fromkeys([*_MAIN_FIGURES[kind], *(figures[name].title for name in self.model.headings)])
         self._main = [by_title[title] for title in titles if title in by_title][: len(_MAIN_FIGURES[kind])]
-        self.every.setText(f"Show all {len(figures):,} figures")
+        self.every.setText(f"Show all {len(figures):,} measures")
         self.every.setVisible(len(figures) > len(self._main))
         self._show()
 

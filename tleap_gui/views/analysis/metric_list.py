@@ -17,7 +17,7 @@ class MetricList(QWidget):
         self._analysis = studio.analysis
         self._figures: list[Metric] = []
         self._medians: dict[str, float] = {}
-        self.table, self.reason = table(["Figure", "Here", "All"]), label(role="warning", wrap=True)
+        self.table, self.reason = table(["Measure", "Value", "Median"]), label(role="warning", wrap=True)
         self.table.headerItem().setToolTip(2, "The median of all videos")
         self.table.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.verdict, self._units = label(role="heading"), label(role="muted")
@@ -45,7 +45,7 @@ class MetricList(QWidget):
         self.reason.setText(self._analysis.problem or (f"{row.reason} {row.advice}".strip() if row else ""))
         self.reason.setVisible(bool(self.reason.text()))
         units = [f"{unit}: {text}." for unit, text in LENGTHS.items() if any(own.unit == unit for own in self._figures)]
-        self._units.setText(" ".join([*units, "All: the median of all videos."] if self._medians else units))
+        self._units.setText(" ".join([*units, "The median is of all videos."] if self._medians else units))
         self._units.setVisible(bool(units))
         self.table.clear()
         self.table.setColumnHidden(2, not self._medians)

@@ -11,7 +11,9 @@ from core.project.backups import Backup, backups
 from tleap_gui.views.help.opening import help_button
 from tleap_gui.widgets import STRETCH, button, column, label, row, table
 
-_HINT = "A backup holds labels, tags and shapes. Restoring keeps the present state too, so it can be taken back."
+_HINT = (
+    "A backup holds labels, tags, bars and arenas. Restoring first backs up the present state, so you can return to it."
+)
 _NONE = "This project has no backups yet. One is made every ten minutes while you work."
 
 

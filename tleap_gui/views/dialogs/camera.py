@@ -27,7 +27,7 @@ class CameraDialog(QDialog):
         self.videos.fill(titles, [id_ for id_, video in session.videos.items() if self._alike(video)])
         self.save_button = button("Apply to these videos", self._finish, "primary")
         self.name.textChanged.connect(lambda text: self.save_button.setEnabled(bool(text.strip())))
-        hint = "The bar stands at the same pixels in every ticked video, and in any that get this camera later."
+        hint = "The bar stands in the same place in every ticked video, and in any that you later tag with this camera."
         self.setLayout(
             column(
                 row(label("Camera"), (self.name, 1)),

@@ -38,8 +38,8 @@ _INVITATION = (
     "Drop labels or predictions, videos, image folders, or one folder with them all.\n\n"
     "CVAT exports and backups, COCO, YOLO, Datumaro, DeepLabCut, SLEAP, NWB and T-LEAP files are recognised."
 )
-_ROLES = {"What the files hold": None, "Labels": "labels", "Predictions": "predictions"}
-_USES = {"Training and testing (automatic)": None, "Training only": Split.TRAIN, "The test set": Split.TEST}
+_ROLES = {"Labels or predictions (automatic)": None, "Labels": "labels", "Predictions": "predictions"}
+_USES = {"Training and testing (automatic)": None, "Training only": Split.TRAIN, "Testing only": Split.TEST}
 
 
 class ImportDialog(QDialog):
@@ -57,7 +57,7 @@ class ImportDialog(QDialog):
 
         self._message = label(_INVITATION, "drop", wrap=True, centred=True)
         self.summary = label(role="heading", wrap=True)
-        self.entries = table(["Video or folder", "Frames", "Labelled", "Predicted", "State"])
+        self.entries = table(["Video or folder", "Frames", "Labelled", "Predicted", "Status"])
         self.entries.currentItemChanged.connect(self._show_entry)
         self.preview = Preview()
         self.skeleton_text = label(wrap=True)
@@ -72,7 +72,7 @@ class ImportDialog(QDialog):
         self.match_button = button("Match keypoints…", self._match, "primary")
         self._formats = squeezable(label(role="muted"))
         self._options = panel(
-            row((self._formats, 1), self.match_button, self._animal_text, self.animal, label("Take as"), self.role)
+            row((self._formats, 1), self.match_button, self._animal_text, self.animal, label("Import as"), self.role)
         )
         self._pages = QStackedWidget()
         self._pages.addWidget(self._message)
@@ -89,7 +89,7 @@ class ImportDialog(QDialog):
             help_button(self),
             *adding,
             STRETCH,
-            label("Use for"),
+            label("Use these videos for"),
             self.use,
             button("Cancel", self.reject),
             self.import_button,
@@ -118,7 +118,7 @@ class ImportDialog(QDialog):
     def _choose(self, **changes: Any) -> None:
         """Plan again, with these choices changed."""
         self._choices = replace(self._choices, **changes)
-        self._wait("Looking for labels and media")
+        self._wait("Looking for labels, videos and images")
         self._tasks.close()  # drop the answer to the earlier question
         self._tasks = Tasks(self._session.project.folder)
         report = self._tasks.reporter(self._message.setText)
@@ -172,10 +172,11 @@ class ImportDialog(QDialog):
         self.import_button.setText("Import the rest" if plan.errors and plan.entries else "Import")
         self.import_button.setEnabled(bool(plan.entries))
         self._pages.setCurrentIndex(1)
+        self.entries.setFocus()
 
     def _show_options(self, plan: ImportPlan) -> None:
         self._options.setVisible(bool(plan.formats))
-        self._formats.setText(f"Recognised: {', '.join(plan.formats)}")
+        self._formats.setText(f"Format: {', '.join(plan.formats)}")
         animals = {f"{name} ({counted(points, 'point')})": name for name, points in plan.animals.items()}
         self.animal.fill({"The one that fits best": ""} | animals, self._choices.animal)
         for widget in (self._animal_text, self.animal):
@@ -231,4 +232,4 @@ class ImportDialog(QDialog):
 def _state(entry: Entry) -> str:
     if entry.video.trajectory_only:
         return "No video"
-    return "Media missing" if entry.path is None else "New" if entry.is_new else "In the project"
+    return "Pictures missing" if entry.path is None else "New" if entry.is_new else "In the project"

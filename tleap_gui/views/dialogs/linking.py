@@ -18,7 +18,7 @@ _ABOUT_LINKING = (
 class LinkDialog(QDialog):
     def __init__(self, parent: QWidget, studio: Studio) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Link the animals")
+        self.setWindowTitle("Link the poses into tracks")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.animals = QSpinBox(minimum=0, maximum=MAX_ANIMALS)
         self.animals.setSpecialValueText("Not known")

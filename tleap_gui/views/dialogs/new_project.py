@@ -33,12 +33,12 @@ class NewProjectDialog(QDialog):
         self.name, self.place = QLineEdit("My project"), QLineEdit(str(user_documents_path()))
         self.name.selectAll()
         self.skeleton = QComboBox()
-        self.skeleton.addItem("Take them from my CVAT export", None)
+        self.skeleton.addItem("Take them from the labels that I import", None)
         for preset in PRESETS:
             title = _ABOUT.get(preset, preset.capitalize())
             self.skeleton.addItem(f"{title} ({len(load_skeleton(preset))} keypoints)", preset)
-        self.skeleton.addItem("I will name them", _OWN)
-        self.skeleton.addItem("Those of an exported model, and start from it", _MODEL)
+        self.skeleton.addItem("Type my own", _OWN)
+        self.skeleton.addItem("Start from an exported model", _MODEL)
         self.model = QLineEdit(str(model or ""))
         self._model_row = panel(row((self.model, 1), button("Choose…", self._choose_model, "small")))
         self._about = label(role="muted", wrap=True)
@@ -48,7 +48,7 @@ class NewProjectDialog(QDialog):
         self.create_button.setDefault(True)
         self._form = form = QFormLayout()
         form.addRow("Name", self.name)
-        form.addRow("Keep it in", row((self.place, 1), button("Choose…", self._choose, "small")))
+        form.addRow("Save in", row((self.place, 1), button("Choose…", self._choose, "small")))
         form.addRow("Keypoints", self.skeleton)
         form.addRow("Names", self.names)
         form.addRow("Model", self._model_row)
@@ -73,7 +73,7 @@ class NewProjectDialog(QDialog):
         skeleton = load_skeleton(choice) if choice in PRESETS else None
         known = sum(output is not None for output in known_keypoints(skeleton)) if skeleton else 0
         share = "all" if known == len(skeleton or ()) else known
-        self._about.setText(f"Seen from the side, the starter proposes {share} of them at once.")
+        self._about.setText(f"On video from the side, a built-in model proposes {share} of them at once.")
         for widget, wanted in ((self.names, choice == _OWN), (self._model_row, choice == _MODEL), (self._about, known)):
             self._form.setRowVisible(widget, bool(wanted))
 

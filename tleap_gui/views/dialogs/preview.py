@@ -49,9 +49,7 @@ class Preview(QWidget):
         self._media, self._labels = entry.media if entry else None, next((own.frames for own in tables if len(own)), {})
         self._frames = sorted(self._labels) or range(entry.video.info.frames if entry else 0)
         self.view.skeleton, self.view.labels = skeleton, FrameLabels()
-        self.view.show_image(
-            None, "The media are missing, so there is no picture." if entry and not self._media else ""
-        )
+        self.view.show_image(None, "The video or the images are missing." if entry and not self._media else "")
         self.view.fit()
         self._position.clear()
         self._slider.setRange(0, max(len(self._frames) - 1, 0))

@@ -26,7 +26,7 @@ _WIDTHS = {"To suit the recipe": None, "Full (needs a GPU)": 1.0, "Half": 0.5, "
 _YES_NO = {"Yes": True, "No": False}
 _OPTIONS: dict[str, tuple[str, dict[str, object]]] = {
     "context": ("Use neighbouring frames", dict(_YES_NO)),
-    "occluders": ("Train with synthetic posts", dict(_YES_NO)),
+    "occluders": ("Practise behind drawn posts", dict(_YES_NO)),
     "starter": ("With few labels", {"Begin by adapting the starter": True, "Learn from the labels alone": False}),
     "backbone": ("Backbone", {"To suit the device and time": "auto", "ResNet-18": "resnet18", "ResNet-50": "resnet50"}),
     "depth": ("Depth", {"4 (the paper's)": 4, "3 (the original LEAP's)": 3}),
@@ -54,7 +54,7 @@ class TrainDialog(QDialog):
         self._form.addRow(self._about)
         for name, (title, _) in _OPTIONS.items():
             self._form.addRow(title, self.options[name])
-        self._form.addRow("Time", self.budget)
+        self._form.addRow("Time limit", self.budget)
         self.train_button = button("Train", self._finish, "primary")
         self.train_button.setDefault(True)
         note = label("It starts afresh. Your other models stay.", "muted")

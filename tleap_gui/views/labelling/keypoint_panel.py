@@ -88,7 +88,7 @@ class KeypointPanel(QWidget):
     def _summary(self, trained: int, total: int) -> str:
         editor = self._editor
         if not total:
-            return "This project has no keypoints yet. Import a CVAT export to bring them in."
+            return "This project has no keypoints yet. Choose some above the video, or import labels."
         if (video := self._session.video) and video.trajectory_only:
             return "Without their video, these points are only for viewing and analysis."
         if editor.away:
@@ -97,10 +97,11 @@ class KeypointPanel(QWidget):
             return "This frame is held out, so none of its points will be trained on."
         sure = self._session.sure_to_train
         use = "will be trained on" if sure else "can be trained on"
-        unless = "" if sure else " Training may hold the frame out instead, to score the model."
+        unless = "" if sure else ", unless this frame is held out for scoring"
         if editor.empty:
-            return f"This frame {use} as an example without an animal.{unless}"
-        text = f"{trained} of {total} points {use}.{unless if trained else ''}"
-        if editor.predicted(editor.animal) and not editor.pose.labelled.all():
-            text += " Drag or accept a prediction to add it."
-        return text
+            return f"This frame {use} as an example without an animal{unless}."
+        text = f"{trained} of {total} points {use}"
+        if trained and unless:
+            return f"{text}{unless}."
+        more = editor.predicted(editor.animal) and not editor.pose.labelled.all()
+        return f"{text}. Drag or accept a prediction to add it." if more else f"{text}."

@@ -47,13 +47,13 @@ class VideoPage(QWidget):
         self.title, self.notes = label(role="heading"), NoteLine(studio, actions)
         self.title.setMinimumWidth(1)
         self.held_out = label(role="warning")
-        self.move_button = button("Move video to training", self._move_to_training, "small")
+        self.move_button = button("Use this video for training", self._move_to_training, "small")
         header = panel(row(self.title, (self.notes, 1), self.held_out, self.move_button))
         header.setFixedHeight(self.move_button.sizeHint().height() + 2)
 
         self.entry_text = squeezable(label(role="warning"))
         steps = (tool_button(actions[name], with_text=True) for name in ("previous_entry", "next_entry"))
-        self._entry = panel(row((self.entry_text, 1), *steps, button("Leave", studio.review.leave, "small")))
+        self._entry = panel(row((self.entry_text, 1), *steps, button("Stop reviewing", studio.review.leave, "small")))
         self._entry.hide()
 
         self.adjustments = AdjustmentsMenu(self, studio.display)

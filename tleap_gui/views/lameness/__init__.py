@@ -1,1 +1,1 @@
-"""The Lameness tab: the cows to check."""
+"""The Lameness tab: the animals to check."""

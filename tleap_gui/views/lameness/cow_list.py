@@ -31,7 +31,7 @@ class _CowModel(QAbstractTableModel):
         trend = " → ".join(value for _, value in wording.trend_points(self.screening, cow)[-3:])
         signs = ", ".join(reason.title for reason in cow.shown.reasons).capitalize() or wording.no_signs(cow)
         if cow.value is not None and (failed := sum(own.value is None for own in cow.passes)):
-            signs += f" ({failed:,} of her passes not measured)"
+            signs += f" ({failed:,} of its passes not measured)"
         if cow.shown.date:
             trend = f"{trend}\nlast on {cow.shown.date}".strip()
         return wording.name_text(cow), wording.value_text(self.screening, cow.value), trend, signs
@@ -45,7 +45,7 @@ class _CowModel(QAbstractTableModel):
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
         if role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal:
             value = "Probability\nof lameness" if self.screening.trained else "How unusual\nthe gait is"
-            return ("Cow", value, "Trend", "Signs")[section]
+            return ("Animal", value, "Trend", "Signs")[section]
         return tip(wording.MEAN_OF_A_DAY) if role == Qt.ItemDataRole.ToolTipRole else None
 
     def data(self, index: _Index, role: int = 0) -> Any:
@@ -72,7 +72,7 @@ class CowList(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.model = _CowModel()
-        self.view, self.search, self.which = grid(self.model), search_box("Find a cow or a video"), Chooser()
+        self.view, self.search, self.which = grid(self.model), search_box("Find an animal or a video"), Chooser()
         self._cow: Cow | None = None
         self._marking = False
         self.view.setSelectionMode(QTableView.SelectionMode.SingleSelection)
@@ -94,7 +94,7 @@ class CowList(QWidget):
 
     def fill(self, screening: Screening) -> None:
         dates = sorted({cow.shown.date for cow in screening.cows if cow.shown.date}, reverse=True)
-        choices = {"All cows": None, "With a pass not measured": wording.NOT_MEASURED}
+        choices = {"All animals": None, "With a pass not measured": wording.NOT_MEASURED}
         self.which.fill(choices | {f"Last filmed on {day}": day for day in dates}, self.which.value)
         self.model.screening = screening
         self._refill()

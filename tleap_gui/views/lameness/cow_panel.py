@@ -37,7 +37,7 @@ class CowPanel(QWidget):
         self.score.setFixedWidth(4 * line)
         self.signs.setFixedHeight(_LISTED * (2 * line + 14) + 4)
         self.passes.setFixedHeight((_LISTED + 1) * (line + 7) + 4)
-        tags = row(label("Cow in this video"), (self.name, 1), label("Your score"), self.score)
+        tags = row(label("Animal"), (self.name, 1), label("Your score"), self.score)
         transport = Transport(studio, actions, editing=False)
         self.setLayout(column((self.view, 1), transport, self.signs, self.passes, tags))
         self.signs.itemClicked.connect(lambda item: self.play(self.signs.row(item)))
@@ -71,7 +71,9 @@ class CowPanel(QWidget):
         self.passes.setCurrentIndex(self.passes.model().index(self._listed.index(own), 0))
         self.signs.clear()
         self.signs.set_empty_text(
-            f"{wording.NOT_MEASURED}, so she may be lame or sound. {own.problem}" if own.problem else wording.NO_SIGNS
+            f"{wording.NOT_MEASURED}, so the animal may be lame or sound. {own.problem}"
+            if own.problem
+            else wording.NO_SIGNS
         )
         for reason in own.reasons:
             item = QListWidgetItem(reason.title, self.signs)

@@ -13,16 +13,16 @@ from tleap_gui.state.tasks import Tasks
 from tleap_gui.views.help.opening import help_button
 from tleap_gui.widgets import STRETCH, Chooser, button, column, label, row
 
-_COLUMNS = {"cow": "The cow", "score": "The score", "video": "The video", "date": "The date"}
+_COLUMNS = {"cow": "The animal", "score": "The score", "video": "The video", "date": "The date"}
 _MATCHING = (
     "Say which column holds what. A row goes to the video that it names. Without a column of videos, it goes to the "
-    "videos of that cow, and of that date if there is one. Undo takes it all back."
+    "videos of that animal, and of that date if there is one. Undo takes it all back."
 )
 _LEARNING = (
-    "It learns from the videos that have a score, and tests itself on cows that it has not learnt from. "
+    "It learns from the videos that have a score, and tests itself on animals that it has not learnt from. "
     "This takes under a minute, and replaces what it learnt from scores before."
 )
-_NO_SCORES = "No scores yet, or all are the same. Bring them from a spreadsheet, or type them under each video."
+_NO_SCORES = "No scores yet, or all are the same. Import them from a spreadsheet, or type them under each video."
 _MOST_LEVELS = 12
 """So many are counted out."""
 
@@ -46,7 +46,7 @@ class ScoresDialog(_FormDialog):
     def __init__(self, parent: QWidget, studio: Studio, path: Path) -> None:
         choosers = {name: Chooser() for name in _COLUMNS}
         fields = {title: choosers[name] for name, title in _COLUMNS.items()}
-        super().__init__(parent, f"Scores from {path.name}", _MATCHING, fields, "Bring the scores")
+        super().__init__(parent, f"Scores from {path.name}", _MATCHING, fields, "Import the scores")
         self.choosers = choosers
         self.go_button.setEnabled(False)
         for chooser in choosers.values():
@@ -69,14 +69,14 @@ class ScoresDialog(_FormDialog):
     def _update(self) -> None:
         columns = self._columns
         ready = bool(columns.score and (columns.cow or columns.video))
-        self.message.setText("" if ready else "Choose the column of the score, and that of the cow or of the video.")
+        self.message.setText("" if ready else "Choose the column of the score, and that of the animal or of the video.")
         self.go_button.setEnabled(ready)
 
 
 class LearnDialog(_FormDialog):
     def __init__(self, parent: QWidget, studio: Studio) -> None:
         tag, cut = Chooser(), Chooser()
-        fields = {"The scores are in the tag": tag, "A cow is lame from": cut}
+        fields = {"Column with the scores": tag, "Counts as lame from": cut}
         super().__init__(parent, "Learn from the scores", _LEARNING, fields, "Learn")
         self.tag, self.cut, self._lameness = tag, cut, studio.lameness
         self._scores: dict[str, Counter[float]] = defaultdict(Counter)

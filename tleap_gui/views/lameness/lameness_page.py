@@ -1,4 +1,4 @@
-"""The Lameness tab: the cows to check, and the buttons that bring videos and scores to the list."""
+"""The Lameness tab: the animals to check, and the buttons that bring videos and scores to the list."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -25,14 +25,14 @@ class LamenessPage(QWidget):
         super().__init__()
         self._studio, self._session, self._lameness = studio, studio.session, studio.lameness
         self.cows, self.cow = CowList(), CowPanel(studio, actions)
-        self.overview, self.status = label("Cows to check", "heading"), squeezable(label(role="muted"))
+        self.overview, self.status = label("Animals to check", "heading"), squeezable(label(role="muted"))
         self.statement, self.notes = label(role="muted", wrap=True), label(role="warning", wrap=True)
         self.folder_button = button("Screen a folder of videos…", self.choose_folder, "primary")
         self.scores_button = button("Scores from a spreadsheet…", self._choose_scores)
         self.learn_button = button("Learn from the scores…", lambda: LearnDialog(self, studio).open())
         self.print_button = button("Print the list…", lambda: self._export("html", "A page to print"))
         more = QMenu(self)
-        more.addAction("Cow names and dates from file names…", self._read_names)
+        more.addAction("Names and dates from file names…", self._read_names)
         self._table_action = more.addAction("Export the list as a table…", lambda: self._export("csv", "CSV"))
         buttons = self.folder_button, self.scores_button, self.learn_button, None, self.print_button
         self._parts = QSplitter(childrenCollapsible=False)
@@ -76,7 +76,7 @@ class LamenessPage(QWidget):
         screening, before = self._lameness.screening, self.cows.model.screening
         self._parts.setVisible(bool(screening and screening.cows))
         self.empty.setVisible(self._parts.isHidden())
-        self.overview.setText(wording.overview(screening) if screening else "Cows to check")
+        self.overview.setText(wording.overview(screening) if screening else "Animals to check")
         self.statement.setText(screening.statement if screening else "")
         self.notes.setText(" ".join(screening.notes) if screening else self._lameness.problem)
         self.notes.setVisible(bool(self.notes.text()))
@@ -116,7 +116,7 @@ class LamenessPage(QWidget):
             ScoresDialog(self, self._studio, Path(name)).open()
 
     def _export(self, suffix: str, kind: str) -> None:
-        usual = self._session.project.folder / f"cows to check.{suffix}"
+        usual = self._session.project.folder / f"animals to check.{suffix}"
         name, _ = QFileDialog.getSaveFileName(self, "Save the list", str(usual), f"{kind} (*.{suffix})")
         if name:
             self._lameness.export(Path(name), table=suffix == "csv")

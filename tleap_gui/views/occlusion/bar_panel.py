@@ -15,7 +15,10 @@ from tleap_gui.views.help.opening import help_button
 from tleap_gui.widgets import STRETCH, button, column, label, panel, row, table
 
 _KINDS = {
-    BarKind.TEST: ("Test bar", "Painted into what the model sees here and in the Occlusion tab. Nothing else changes."),
+    BarKind.TEST: (
+        "Test bar",
+        "Hides part of the picture from the model, here and in the Occlusion tab. It does not affect training.",
+    ),
     BarKind.SCENE: (
         "Scene bar",
         "Marks a real post or rail. Labels behind it count as occluded, and are scored apart.",
@@ -30,7 +33,7 @@ class BarPanel(QWidget):
         self._studio, self._bars = studio, studio.bars
         self._listed: list[DrawnBar] = []
         self.kinds = {kind: QRadioButton(title) for kind, (title, _) in _KINDS.items()}
-        self.table = table(["Bar", "Holds on"])
+        self.table = table(["Bar", "Applies to"])
         self.scope, self.preset = QComboBox(), QComboBox()
         self.scope.addItems(["This video", "A range of frames", "Every video of this camera…"])
         self.preset.addItems(["None", *(bar_set.title for bar_set in PAPER_SETS)])

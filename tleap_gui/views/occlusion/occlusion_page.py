@@ -10,8 +10,10 @@ from core.errors import counted
 from core.evaluation.bar_sets import DRAWN, PAPER_SETS, UNSEEN_SETS, BarSet
 from core.evaluation.pck import PointErrors
 from core.evaluation.scoring import HeldOut
-from core.evaluation.statistics import p_text, wilcoxon
+from core.evaluation.statistics import FEWEST_STRETCHES, p_text, wilcoxon
 from core.pose.arrays import Mask
+from core.pose.models import ModelCard
+from core.pose.networks import DEFAULT_NETWORK
 from tleap_gui.state.studio import Studio
 from tleap_gui.views.common.bar_grid import BarGrid, BarRow, BarValue
 from tleap_gui.views.common.chart_saving import save_button
@@ -23,7 +25,10 @@ _SETS = {
     for bar_set in (*PAPER_SETS, *UNSEEN_SETS, DRAWN)
 }
 _NOTHING = BarValue(nan, "")
-_WILCOXON = "Wilcoxon's signed-rank test compares the frames' scores. A p below 0.05 is taken for a real difference."
+_WILCOXON = (
+    "With p below 0.05, a difference is unlikely to be chance (Wilcoxon's signed-rank test). "
+    f"The test needs labels in {FEWEST_STRETCHES} different seconds of video, or on as many stills."
+)
 
 _Errors = list[list[PointErrors | None]]
 """For each column, for each model."""
@@ -46,7 +51,7 @@ class OcclusionPage(QWidget):
         self._chart = QStackedWidget()
         self._chart.addWidget(self.message)
         self._chart.addWidget(scroll)
-        choices = label("Models", "heading"), (self.models, 1), label("Bar sets", "heading"), (self.sets, 1)
+        choices = label("Models", "heading"), (self.models, 1), label("Bars over", "heading"), (self.sets, 1)
         side = panel(column(*choices, self.run_button))
         side.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 27)
         top = row(
@@ -71,10 +76,13 @@ class OcclusionPage(QWidget):
     def hideEvent(self, _: QHideEvent) -> None:
         self._occlusion.watch(False)
 
+    def _title(self, card: ModelCard) -> str:
+        """Its network is named only if that is not the usual one."""
+        title = self._session.model_title(card.id)
+        return title if card.title == DEFAULT_NETWORK else f"{title}: {card.title}"
+
     def _fill_models(self) -> None:
-        titles = {
-            card.id: f"{self._session.model_title(card.id)}: {card.title}" for card in reversed(self._session.models)
-        }
+        titles = {card.id: self._title(card) for card in reversed(self._session.models)}
         self.models.fill(titles, [card.id for card in self._occlusion.models])
 
     def _update_button(self) -> None:
@@ -97,7 +105,7 @@ class OcclusionPage(QWidget):
             return
         self.basis.setText(
             f"Percent correct (PCK@{held.skeleton.threshold:g}) of {counted(len(sample.errors), 'point')} in "
-            f"{held.description}. The bars are painted into whole frames and their neighbours."
+            f"{held.description}."
         )
         barred = [[occlusion.scores.get(card.id, {}).get(bar_set) for card in models] for bar_set in occlusion.sets]
         errors: _Errors = [[score.errors if score else None for score in clean]]
@@ -117,7 +125,7 @@ class OcclusionPage(QWidget):
         points = zip(held.skeleton.titles, sample.errors.keypoints(held.skeleton).values(), strict=True)
         parts = points if self.detail.currentIndex() else sample.errors.groups(held.skeleton).items()
         rows += [scores(title, mask) for title, mask in parts]
-        series = [f"{self._session.model_title(card.id)}: {card.title}" for card in models]
+        series = [self._title(card) for card in models]
         self.grid.show_rows(["No bars", *(_SETS[bar_set] for bar_set in occlusion.sets)], series, rows)
 
 

@@ -10,17 +10,18 @@ from PySide6.QtGui import QAction, QColor
 from PySide6.QtWidgets import QFileDialog, QInputDialog, QWidget
 
 from core.errors import counted
+from core.evaluation.splitting import MIN_FRAMES_FOR_TEST
 from core.pose.splits import Split
 from tleap_gui import theme
 from tleap_gui.state.session import Session
 from tleap_gui.views.dialogs.pattern import PatternDialog
-from tleap_gui.widgets import STRETCH, ask, button, column, grid, label, row
+from tleap_gui.widgets import STRETCH, ask, button, column, grid, label, row, squeezable
 
 _FIXED = ("Video", "Frames", "Labelled", "Used for")
 _Index = QModelIndex | QPersistentModelIndex
 _HINT = (
-    "Double-click a tag to type it; with several rows selected, it goes to them all. "
-    "Give subjects before the first training, so that no animal is in both training and the test set."
+    "Under Subject, name each video's animal before you train, so that scores are on animals that the model has not "
+    "seen. Double-click a cell to type in it; all selected rows get that value."
 )
 
 
@@ -73,7 +74,7 @@ class _VideoTable(QAbstractTableModel):
         title = session.titles[video.id]
         if video.id in session.missing:
             title += "  (missing)"
-        return (title, f"{video.info.frames:,}", f"{session.labelled[video.id]:,}", video.membership.text)[
+        return (title, f"{video.info.frames:,}", f"{session.labelled[video.id]:,}", video.membership.title)[
             index.column()
         ]
 
@@ -92,9 +93,9 @@ class ProjectPage(QWidget):
         self.table = grid(self.videos)
         self.table.horizontalHeader().setDefaultSectionSize(120)
         self.table.horizontalHeader().setStretchLastSection(True)
-        self.summary = label(role="heading")
+        self.summary = squeezable(label(role="heading"))
         self.relink_button = button("Find missing videos…", actions["relink"].trigger, "primary")
-        self.test_button = button("Use for the test", partial(self._assign, Split.TEST))
+        self.test_button = button("Use for testing", partial(self._assign, Split.TEST))
         self.train_button = button("Use for training", partial(self._assign, Split.TRAIN))
         self.remove_button = button("Remove…", self._remove)
         self.pattern_button = button("Tags from file names…", lambda: PatternDialog(self, session).open())
@@ -116,8 +117,9 @@ class ProjectPage(QWidget):
         longest = max(session.titles.values(), key=len, default="") + "  (missing)"
         self.table.setColumnWidth(0, min(self.fontMetrics().horizontalAdvance(longest) + 20, 420))
         tested = sum(video.membership.holds(Split.TEST) for video in session.videos.values())
-        test = f"{tested:,} in the test set" if tested else "the first training will choose a test set, unless you do"
-        self.summary.setText(f"{counted(len(session.videos), 'video')}; {test}")
+        later = f". Training chooses a test set once {MIN_FRAMES_FOR_TEST} frames are labelled, unless you do."
+        test = f", {tested:,} in the test set" if tested else later
+        self.summary.setText(f"{counted(len(session.videos), 'video')}{test}")
         self.relink_button.setVisible(bool(session.missing))
         self._update_buttons()
 

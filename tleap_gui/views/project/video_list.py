@@ -39,7 +39,7 @@ class VideoList(TwoLineList):
             unfamiliar = id_ in self._familiarity.unfamiliar and "It is unlike anything that the model trained on."
             item.setData(VALUE, id_)
             item.setData(BADGE, self._badge(video))
-            facts = video.absolute_path or video.name, f"{video.info.frames:,} frames: {video.membership.text}"
+            facts = video.absolute_path or video.name, f"{video.info.frames:,} frames: {video.membership.title}"
             more = video.subject and f"Subject: {video.subject}", video.info.warning, unfamiliar or ""
             item.setToolTip(tip("\n".join(filter(None, (*facts, *more)))))
         self.blockSignals(False)
@@ -53,7 +53,7 @@ class VideoList(TwoLineList):
             "missing": video.id in self._session.missing,
             "no video": video.trajectory_only,
             "damaged": video.info.warning,
-            "part held out" if split.blocks else split.text: split.text != Split.TRAIN,
+            "part held out" if split.blocks else split.title: split.text != Split.TRAIN,
             "unfamiliar": video.id in self._familiarity.unfamiliar,
         }
         return next((text for text, applies in badges.items() if applies), "")
@@ -83,6 +83,6 @@ class VideoList(TwoLineList):
             menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             only = [item.data(VALUE)]
             menu.addAction("Find frames to label in it", lambda: self._review.search(FIRST_FRAMES, only))
-            menu.addAction("Move to training", lambda: assign(Split.TRAIN))
-            menu.addAction("Move to the test set", lambda: assign(Split.TEST))
+            menu.addAction("Use for training", lambda: assign(Split.TRAIN))
+            menu.addAction("Use for testing", lambda: assign(Split.TEST))
             menu.popup(self.viewport().mapToGlobal(position))

@@ -49,8 +49,6 @@ class AdviceBox(QFrame):
         else:
             lines = [" ".join(part) for part in (advice.verdict, advice.weaknesses, advice.basis)]
         self.text.setText("\n".join(filter(None, lines)))
-        self.open_button.setText(
-            "Open frames to correct" if advice.frames else f"Choose {FIRST_FRAMES} frames to label"
-        )
+        self.open_button.setText("Open frames to correct" if advice.frames else f"Find {FIRST_FRAMES} frames to label")
         self.open_button.setEnabled(not studio.review.searching)
         self.show()

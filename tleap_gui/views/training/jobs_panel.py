@@ -18,7 +18,7 @@ class JobsPanel(QWidget):
         self.entries = TwoLineList()
         self.entries.set_empty_text("Nothing is running. Training, predicting and tests line up here.")
         self.cancel_button, self.stop_button = button("Cancel", self._cancel), button("Cancel all", self._jobs.stop)
-        self.cancel_button.setToolTip("The selected job. What it has finished is kept.")
+        self.cancel_button.setToolTip("Cancel the selected job. What it has finished is kept.")
         self.setLayout(column(row(self.cancel_button, self.stop_button), (self.entries, 1)))
         self._jobs.changed.connect(self._update)
         self.entries.currentRowChanged.connect(lambda number: self.cancel_button.setEnabled(number >= 0))

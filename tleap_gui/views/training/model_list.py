@@ -19,7 +19,7 @@ class ModelList(QWidget):
     def __init__(self, studio: Studio) -> None:
         super().__init__()
         self._session, self._results = studio.session, studio.results
-        self.table = table(["Model", "Began as", "Learnt from", "Took", "Score"])
+        self.table = table(["Model", "Began as", "Learnt from", "Time", "Score"])
         self.make_current = button("Use this model", self._make_current, "small")
         self.setLayout(column(row(label("Models", "heading"), STRETCH, self.make_current), (self.table, 1)))
         self.table.itemSelectionChanged.connect(self._update_button)
@@ -41,6 +41,8 @@ class ModelList(QWidget):
                 "In use" if model == self._session.predictors.shown else "",
             )
             item.setToolTip(0, tip(f"{model.title}\n{model.id}\n{model.created:%Y-%m-%d %H:%M}, {facts}"))
+            if score and score.seen_frames:
+                item.setToolTip(4, tip("It has trained on some of the scored frames, so this score is too high."))
             item.setSelected(model.id == selected)
         self._update_button()
 
@@ -83,4 +85,4 @@ def score_text(score: Score | None, threshold: float) -> str:
     if score is None:
         return "…"
     text = f"{score.errors.pck(threshold):.1f}%"
-    return f"{text} (seen)" if score.seen_frames else text
+    return f"{text} (too high)" if score.seen_frames else text

@@ -16,7 +16,7 @@ from tleap_gui.state.frame_search import FIRST_FRAMES
 from tleap_gui.state.studio import Studio
 from tleap_gui.widgets import button, label, row, squeezable, tip
 
-_BUTTONS, _LINES = 2, 2
+_BUTTONS, _LINES = 3, 2
 
 
 @dataclass(frozen=True)
@@ -85,12 +85,12 @@ class NextStep(QFrame):
         if not starter.wanted:
             return None
         if starter.problem:
-            text = "The starter cannot be fetched, so there are no proposals. You can label and train without it."
+            text = "The starter cannot be downloaded, so there are no proposals. You can label and train without it."
             return Advice(text, {"Try again": starter.try_again}, "problem", starter.problem)
         if session.skeleton is None:
-            presets = {"Cow (for gait)": "cow", "Any four-legged animal": QUADRUPED}
+            presets = {"Cow (for gait)": "cow", "Any four-legged animal": QUADRUPED, "Mouse from above": "mouse"}
             return Advice(
-                "If you have labels, import them now. Otherwise choose a set of keypoints, and poses will be proposed.",
+                "If you have labels, import them now. Otherwise choose the keypoints to label.",
                 {title: partial(self._adopt, preset) for title, preset in presets.items()},
                 "keypoints",
             )
@@ -114,9 +114,9 @@ class NextStep(QFrame):
         if studio.live.busy and studio.predicted.at(studio.player.frame) is None:
             return advice("The starter is looking for the animal…")
         unknown = model.outputs_for(studio.session.skeleton.ids if studio.session.skeleton else ()).count(None)
-        place = f" On a few frames, click in the {counted(unknown, 'keypoint')} that it lacks." if unknown else ""
+        place = f" On a few frames, also place the {counted(unknown, 'keypoint')} that it lacks." if unknown else ""
         choices = {} if studio.review.position is not None else self._find_frames()
-        text = f"These are the starter's proposals. Drag what is wrong, and press Enter to accept.{place}"
+        text = f"The starter, a built-in model, proposes these points. Drag what is wrong, and press Enter.{place}"
         if labelled:
             choices |= {"Train on my labels": self._actions["train"].trigger}
         return advice(text, choices)
@@ -145,4 +145,4 @@ class NextStep(QFrame):
         return Advice(text, self._find_frames([video.id]) if offers else {}, "unfamiliar")
 
     def _find_frames(self, only: list[str] | None = None) -> dict[str, Callable[[], object]]:
-        return {f"Choose {FIRST_FRAMES} frames to label": partial(self._studio.review.search, FIRST_FRAMES, only)}
+        return {f"Find {FIRST_FRAMES} frames to label": partial(self._studio.review.search, FIRST_FRAMES, only)}

@@ -93,7 +93,7 @@ class TrainingPanel(QWidget):
         shown = losses[:: len(losses) // 300 + 1]
         self._loss.setData([point.seconds for point in shown], [point.loss for point in shown])
         self._pck.setData([point.seconds for point in checks], [point.validation_pck for point in checks])
-        self.loss_text.setText("Error (lower is better): " + (f"{losses[-1].loss:.2f}" if losses else "–"))
+        self.loss_text.setText("Training error (lower is better): " + (f"{losses[-1].loss:.2f}" if losses else "–"))
         self.pck_text.setText(
             "Correct on validation frames: " + (f"{checks[-1].validation_pck:.1f}%" if checks else "–")
         )
@@ -117,7 +117,7 @@ class TrainingPanel(QWidget):
         self.status.setText(self._status())
         self.device.setText(jobs.device)
         self.device.setVisible(bool(jobs.device))
-        self._warning.setText(f"{counted(len(jobs.warnings), 'warning')}: point here to read")
+        self._warning.setText(f"{counted(len(jobs.warnings), 'warning')}: rest the pointer here to read")
         self._warning.setToolTip(tip("\n".join(jobs.warnings[:20])))
         self._warning.setVisible(bool(jobs.warnings))
 
@@ -127,7 +127,9 @@ class TrainingPanel(QWidget):
             return "Stopping"
         if jobs.training:
             doing = _time_left(self._history[-1].seconds_left) if self._history else jobs.status
-            return f"{_STAGES[jobs.stage]} {doing}" if jobs.stage else doing or "Waiting to train"
+            if jobs.stage:
+                return f"{_STAGES[jobs.stage]} {doing if doing != 'Training' else ''}".strip()
+            return doing or "Waiting to train"
         if jobs.busy:
             return jobs.status + (f", then {counted(len(jobs.queue), 'more job')}" if jobs.queue else "")
         if (model := session.shown_model) and model == session.model != session.predictors.own:
