@@ -61,7 +61,7 @@ def open_with_proposal(window, hands, project, submitted):
 
 def test_proposals_say_what_they_are_and_a_click_places_an_unknown_keypoint(window, hands, clips, submitted):
     advice = open_with_proposal(window, hands, clips, submitted)
-    assert "proposals" in advice.text.text() and "8 keypoints" in advice.text.text()
+    assert "proposes" in advice.text.text() and "8 keypoints" in advice.text.text()
     assert not window.workspace.training.notice.isVisible() and window.workspace.training.train_button.text() == "Train"
     hands.click(window.canvas, hands.on_screen(np.array([50, 8])))
     assert hands.stored(0).poses[0].labelled.tolist() == [name == "LF fetlock" for name in COW.names]

@@ -16,17 +16,17 @@ from tleap_gui.views.common import timeline_lanes as lanes
 from tleap_gui.views.common.frame_strip import FrameStrip
 from tleap_gui.views.common.timeline_lanes import FrameAxis
 
-_EVENT_HEIGHT, _MOST_LANES = 12, 8
+_EVENT_HEIGHT, _GAPS, _MOST_LANES = 12, 8, 8
 _FRAMES_A_COLUMN = 50
-_TRACES = {"x ": 34, "y ": 34, "Filled ": 8}
+_TRACES = {"x ": 34, "y ": 34, "Gaps ": _GAPS}
 """The spaces keep these apart from any zone's name."""
-_SOCIAL_TRACES = {"Apart ": 34, "x ": 34, "Filled ": 8}
+_SOCIAL_TRACES = {"Apart ": 34, "x ": 34, "Gaps ": _GAPS}
 _SHORT_NAMES = {NOSE_TO_NOSE: "Nose-nose", NOSE_TO_TAIL: "Nose-tail"}
 _EXPLANATIONS = {
     "Apart ": "The distance between the centres of the two animals.",
-    "x ": "The keypoint from left to right in the picture: raw in pink, and cleaned over it.",
-    "y ": "The keypoint from top to bottom in the picture: raw in pink, and cleaned over it.",
-    "Filled ": "Yellow is filled in. Red is a gap that is too long to fill.",
+    "x ": "The keypoint from left to right in the picture: raw in thin pink, and cleaned in bold.",
+    "y ": "The keypoint from top to bottom in the picture: raw in thin pink, and cleaned in bold.",
+    "Gaps ": "A low yellow mark is a gap that was filled in. A tall red one was too long to fill.",
 }
 
 
@@ -75,8 +75,8 @@ class EventStrip(FrameStrip):
         rows, own = slice(raw.span.start, raw.span.stop), slice(raw.first + raw.span.start, raw.first + raw.span.stop)
         lost[own] = np.isnan(track.xy[rows, self._point, 0])
         filled[own] = ~lost[own] & ~track.seen(self._point)[rows]
-        lanes.paint_mask(painter, areas["Filled "], scale, filled, theme.ui.warning)
-        lanes.paint_flags(painter, areas["Filled "], scale, np.flatnonzero(lost[scale.part]) + scale.frames.start)
+        lanes.paint_mask(painter, areas["Gaps "].adjusted(0, _GAPS / 2, 0, 0), scale, filled, theme.ui.warning)
+        lanes.paint_flags(painter, areas["Gaps "], scale, np.flatnonzero(lost[scale.part]) + scale.frames.start)
         lanes.paint_name(painter, areas["x "], skeleton.titles[self._point])
 
     def explanation(self, lane: str, frame: int, depth: float) -> str:

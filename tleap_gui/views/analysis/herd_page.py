@@ -72,7 +72,9 @@ class HerdPage(QWidget):
         rows, name, tag, way = self._rows, self.figure.value or "", self.group.value or "", self.against.value
         heading, own = self.figure.currentText(), self._open_row()
         self.group.setEnabled(way != "dates")
-        self.verdict.setText("Orange is the open video's animal. Click a dot or a cell to see its frames.")
+        self.verdict.setText(
+            "The large orange dot is the open video's animal. Click a dot or a cell to see its frames."
+        )
         if way == "bins":
             self.plot.show_bins(rows, name, heading, tag)
             self.verdict.setText("Means of the videos, with standard errors. The last bin may be shorter.")

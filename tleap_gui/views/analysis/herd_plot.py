@@ -14,7 +14,7 @@ from core.analysis.groups import grouped, values_of
 from core.analysis.metrics import shown
 from core.analysis.rows import StudyRow
 from tleap_gui import theme
-from tleap_gui.views.common.plots import Chart
+from tleap_gui.views.common.plots import Chart, series_style
 from tleap_gui.widgets import tip
 
 _MOST_NAMES = 24
@@ -76,7 +76,7 @@ class HerdPlot(Chart):
             "Start of the time bin (s)", heading, (tag or "group", "start_s", column, "standard_error", "videos")
         )
         groups = grouped([(row, 0.0) for row in rows if row.bins], tag)
-        for (name, members), colour in zip(groups.items(), theme.series_colours(len(groups)), strict=True):
+        for number, (name, members) in enumerate(groups.items()):
             bins: dict[float, list[float]] = defaultdict(list)
             for figures in (figures for row, _ in members for figures in row.bins):
                 bins[figures[0].value] += [figure.value for figure in figures if figure.column == column]
@@ -89,17 +89,9 @@ class HerdPlot(Chart):
                 x, y, error, _ = np.array(table).T
                 title = html.escape(name or ("not given" if tag else "All videos"))
                 few = len(table) <= _MOST_MARKED_BINS
-                self.plot.plot(
-                    x,
-                    y,
-                    pen={"color": colour, "width": 2 if few else 1},
-                    symbol="o" if few else None,
-                    symbolSize=6,
-                    symbolPen=None,
-                    symbolBrush=colour,
-                    name=title,
-                )
-                self.plot.addItem(pg.ErrorBarItem(x=x, y=y, height=2 * error, pen=colour))
+                style = series_style(number, width=2 if few else 1, dots=few)
+                self.plot.plot(x, y, name=title, **style)
+                self.plot.addItem(pg.ErrorBarItem(x=x, y=y, height=2 * error, pen=style["pen"]["color"]))
                 self._rows += [(name, *own) for own in table]
         self.plot.getAxis("bottom").setTicks(None)
         self.plot.enableAutoRange()

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 from core.analysis.metrics import Metric, shown
 from core.analysis.rows import StudyRow
 from core.analysis.settings import GAIT, OPEN_FIELD, SOCIAL
+from core.analysis.study import NOT_PREDICTED
 from core.analysis.table import metric_columns
 from core.errors import counted
 from tleap_gui import theme
@@ -27,7 +28,7 @@ _NAME, _SUBJECT, _QUALITY, _NOTES = "Video", "Subject", "Quality", "Notes and ad
 _TEXTS: dict[str, Callable[[StudyRow], str]] = {
     _NAME: lambda own: own.title,
     _SUBJECT: lambda own: own.subject,
-    _QUALITY: lambda own: own.verdict.capitalize(),
+    _QUALITY: lambda own: "Not predicted" if own.reason == NOT_PREDICTED else own.verdict.capitalize(),
     _NOTES: lambda own: f"{own.reason} {own.advice}".strip(),
 }
 _WIDEST_TEXT = 320
@@ -89,7 +90,7 @@ class _StudyModel(QAbstractTableModel):
         if role == Qt.ItemDataRole.ToolTipRole and not figure and (notes := _TEXTS[_NOTES](own)):
             return tip(notes)
         if role == Qt.ItemDataRole.ForegroundRole and name == _QUALITY and own.reason:
-            return QColor(theme.ui.warning if own.figures else theme.ui.error)
+            return QColor(theme.ui.warning if own.figures or own.reason == NOT_PREDICTED else theme.ui.error)
         return None
 
     def _arranged(self) -> list[StudyRow]:

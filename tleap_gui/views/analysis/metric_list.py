@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QTreeWidgetItem, QWidget
 
 from core.analysis.metrics import LENGTHS, Metric, shown
+from core.analysis.study import NOT_PREDICTED
 from tleap_gui.state.studio import Studio
 from tleap_gui.widgets import column, label, table, tip
 
@@ -40,7 +41,8 @@ class MetricList(QWidget):
         detail, scrolled = self._analysis.detail, self.table.verticalScrollBar().value()
         self._figures = [*detail.row.figures, *detail.row.quality] if detail else []
         row = detail.row if detail else None
-        self.verdict.setText(f"Quality of this clip: {row.verdict}" if row and row.verdict else "")
+        verdict = row.verdict if row and row.reason != NOT_PREDICTED else ""
+        self.verdict.setText(verdict and f"Quality of this clip: {verdict}")
         self.verdict.setVisible(bool(self.verdict.text()))
         self.reason.setText(self._analysis.problem or (f"{row.reason} {row.advice}".strip() if row else ""))
         self.reason.setVisible(bool(self.reason.text()))

@@ -6,13 +6,14 @@ from math import isfinite, nan
 from typing import NamedTuple
 
 from PySide6.QtCore import QLineF, QPoint, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QBrush, QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from tleap_gui import theme
 from tleap_gui.views.common.chart_saving import ChartData
 
 _PAD = 10
+_HATCHINGS = Qt.BrushStyle.NoBrush, Qt.BrushStyle.BDiagPattern, Qt.BrushStyle.VerPattern, Qt.BrushStyle.Dense6Pattern
 _RIGHT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight
 _LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignLeft
 
@@ -94,8 +95,8 @@ class BarGrid(QWidget):
     def _draw(self, painter: QPainter, area: QRectF) -> None:
         painter.fillRect(area, QColor(theme.ui.base))
         line, left, x = self.fontMetrics().height(), self._names_width, _PAD
-        for name, colour in zip(self.series, theme.series_colours(len(self.series)), strict=True):
-            painter.fillRect(QRectF(x, _PAD + line / 2 - 5, 10, 10), QColor(colour))
+        for series, name in enumerate(self.series):
+            _fill(painter, QRectF(x, _PAD + line / 2 - 6, 12, 12), series)
             self._text(painter, QRectF(x + 16, _PAD, self.width(), line), name)
             x += self.fontMetrics().horizontalAdvance(name) + 36
         width = (self.width() - left) / max(len(self.columns), 1)
@@ -110,17 +111,17 @@ class BarGrid(QWidget):
             painter.fillRect(QRectF(_PAD, top, self.width() - 2 * _PAD, 1), QColor(theme.ui.raised))
             self._text(painter, QRectF(_PAD, top, left - 2 * _PAD, self._pitch), row.title, row.strong)
             for column, cell in enumerate(row.cells):
-                for series, (value, colour) in enumerate(zip(cell, theme.series_colours(len(cell)), strict=True)):
+                for series, value in enumerate(cell):
                     box = QRectF(left + column * width, top + 4 + series * line, width - _PAD, line)
-                    self._draw_value(painter, box, value, colour)
+                    self._draw_value(painter, box, value, series)
 
-    def _draw_value(self, painter: QPainter, box: QRectF, value: BarValue, colour: str) -> None:
+    def _draw_value(self, painter: QPainter, box: QRectF, value: BarValue, series: int) -> None:
         if not isfinite(value.percent):
             self._text(painter, box, value.text, colour=theme.ui.muted)
             return
         track = box.adjusted(0, 3, -sum(self._text_widths), -3)
         painter.fillRect(track, QColor(theme.ui.raised))
-        painter.fillRect(track.adjusted(0, 0, track.width() * (value.percent / 100 - 1), 0), QColor(colour))
+        _fill(painter, track.adjusted(0, 0, track.width() * (value.percent / 100 - 1), 0), series)
         right = track.right()
         for number, (text, width) in enumerate(zip(value.text.split("\t"), self._text_widths, strict=False)):
             painter.setPen(QColor(theme.ui.muted if number else theme.ui.text))
@@ -151,6 +152,12 @@ class BarGrid(QWidget):
     @property
     def _top(self) -> int:
         return _PAD + (3 if len(self.columns) > 1 else 2) * self.fontMetrics().height() + 10
+
+
+def _fill(painter: QPainter, box: QRectF, series: int) -> None:
+    """Each series has a hatching of its own, as well as a colour."""
+    painter.fillRect(box, QColor(theme.series_colours(series + 1)[-1]))
+    painter.fillRect(box, QBrush(QColor(theme.ui.base), _HATCHINGS[series % len(_HATCHINGS)]))
 
 
 def _cell(value: float) -> float | None:

@@ -15,6 +15,16 @@ from tleap_gui.widgets import column
 
 pg.setConfigOptions(antialias=True)
 
+_LINES = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine, Qt.PenStyle.DashDotLine
+_SYMBOLS = "o", "s", "t", "d", "+"
+
+
+def series_style(number: int, width: int = 2, dots: bool = False) -> dict[str, Any]:
+    """Arguments of `plot` that tell a series from the others by its line and its marks, as well as its colour."""
+    colour = theme.series_colours(number + 1)[-1]
+    marks = {"symbol": _SYMBOLS[number % len(_SYMBOLS)], "symbolSize": 8, "symbolPen": None, "symbolBrush": colour}
+    return {"pen": {"color": colour, "width": width, "style": _LINES[number % len(_LINES)]}} | (marks if dots else {})
+
 
 class StaticPlot(QWidget):
     """A plot that only shows: no menus, no zooming."""
@@ -69,10 +79,9 @@ class Curves(Chart):
     def show_curves(self, axis: str, curves: Mapping[str, Sequence[tuple[float, float]]], dots: bool = False) -> None:
         self.plot.clear()
         self.plot.getPlotItem().legend.setLabelTextColor(theme.ui.text)
-        for (name, points), colour in zip(curves.items(), theme.series_colours(len(curves)), strict=True):
-            marks = {"symbol": "o", "symbolSize": 7, "symbolPen": None, "symbolBrush": colour} if dots else {}
+        for number, (name, points) in enumerate(curves.items()):
             x, y = zip(*points, strict=True)
-            self.plot.plot(x, y, pen={"color": colour, "width": 2}, name=html.escape(name), **marks)
+            self.plot.plot(x, y, name=html.escape(name), **series_style(number, dots=dots))
         every = [point for points in curves.values() for point in points]
         self.plot.setXRange(0, max((x for x, _ in every), default=1) * (1.1 if dots else 1), padding=0.02)
         self.plot.setYRange(max(min((y for _, y in every), default=0) - 10, 0), 100, padding=0.04)

@@ -172,7 +172,6 @@ class ImportDialog(QDialog):
         self.import_button.setText("Import the rest" if plan.errors and plan.entries else "Import")
         self.import_button.setEnabled(bool(plan.entries))
         self._pages.setCurrentIndex(1)
-        self.entries.setFocus()
 
     def _show_options(self, plan: ImportPlan) -> None:
         self._options.setVisible(bool(plan.formats))

@@ -40,7 +40,7 @@ class KeysDialog(QDialog):
         reset = row(
             help_button(self),
             self.preset,
-            button("Reset all to these", self._reset),
+            button("Use this set of keys", self._reset),
             STRETCH,
             button("Close", self.accept),
         )

@@ -10,7 +10,7 @@ from tleap_gui.views.help.opening import help_button
 from tleap_gui.widgets import STRETCH, button, column, label, row, table
 
 _SHOWN = 200
-_HINT = "Write how your videos are named, with each tag in braces, such as {subject}_{date}_cam{camera}. A * skips any text."
+_HINT = "Write how your videos are named, with tags in braces: {subject}_{date}_cam{camera}. A * skips any text."
 
 
 class PatternDialog(QDialog):

@@ -26,7 +26,7 @@ _WIDTHS = {"To suit the recipe": None, "Full (needs a GPU)": 1.0, "Half": 0.5, "
 _YES_NO = {"Yes": True, "No": False}
 _OPTIONS: dict[str, tuple[str, dict[str, object]]] = {
     "context": ("Use neighbouring frames", dict(_YES_NO)),
-    "occluders": ("Practise behind drawn posts", dict(_YES_NO)),
+    "occluders": ("Learn to see past posts", dict(_YES_NO)),
     "starter": ("With few labels", {"Begin by adapting the starter": True, "Learn from the labels alone": False}),
     "backbone": ("Backbone", {"To suit the device and time": "auto", "ResNet-18": "resnet18", "ResNet-50": "resnet50"}),
     "depth": ("Depth", {"4 (the paper's)": 4, "3 (the original LEAP's)": 3}),

@@ -56,7 +56,8 @@ class GuidePanel(QWidget):
             return "Choose a keypoint to see where it goes."
         sides = (("left", "right")[pair.index(point)] for pair in skeleton.columns(skeleton.pairs) if point in pair)
         side = next(sides, None)
-        title = skeleton.titles[point]
+        title = skeleton.titles[point].replace("_", " ")
+        title = title[:1].upper() + title[1:]
         if side and near:
             title += f", {'near' if side == near else 'far'} side{'' if known else f' if facing {near}'}"
         if not shown:

@@ -34,7 +34,10 @@ class _CowModel(QAbstractTableModel):
             signs += f" ({failed:,} of its passes not measured)"
         if cow.shown.date:
             trend = f"{trend}\nlast on {cow.shown.date}".strip()
-        return wording.name_text(cow), wording.value_text(self.screening, cow.value), trend, signs
+        value = wording.value_text(self.screening, cow.value)
+        if wording.likely_lame(self.screening, cow.value):
+            value += "\nlikely lame"
+        return wording.name_text(cow), value, trend, signs
 
     def rowCount(self, _: _Index | None = None) -> int:
         return len(self.cows)

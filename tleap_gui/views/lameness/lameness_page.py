@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QSplitter, QWidget
 
 from core.analysis.lameness import wording
 from core.analysis.lameness.results import Cow, Screening
+from core.analysis.study import NOT_PREDICTED
 from core.jobs.screening import remember_pattern
 from tleap_gui.state.needs import COWS, SCREENING
 from tleap_gui.state.studio import Studio
@@ -31,6 +32,8 @@ class LamenessPage(QWidget):
         self.scores_button = button("Scores from a spreadsheet…", self._choose_scores)
         self.learn_button = button("Learn from the scores…", lambda: LearnDialog(self, studio).open())
         self.print_button = button("Print the list…", lambda: self._export("html", "A page to print"))
+        self.predict_button = button("Predict the rest", actions["predict"].trigger, "small")
+        self.predict_button.hide()
         more = QMenu(self)
         more.addAction("Names and dates from file names…", self._read_names)
         self._table_action = more.addAction("Export the list as a table…", lambda: self._export("csv", "CSV"))
@@ -44,7 +47,7 @@ class LamenessPage(QWidget):
         self.empty.show_need(COWS)
         layout = column(
             row(*buttons, menu_button("down", "More", more, "More")),
-            row(self.overview, (self.status, 1)),
+            row(self.overview, (self.status, 1), self.predict_button),
             self.statement,
             self.notes,
             (self._parts, 1),
@@ -80,6 +83,10 @@ class LamenessPage(QWidget):
         self.statement.setText(screening.statement if screening else "")
         self.notes.setText(" ".join(screening.notes) if screening else self._lameness.problem)
         self.notes.setVisible(bool(self.notes.text()))
+        waiting = any(
+            own.problem == NOT_PREDICTED for cow in (screening.cows if screening else ()) for own in cow.passes
+        )
+        self.predict_button.setVisible(waiting and self._session.model is not None)
         self.cows.fill(screening or Screening((), (), None))
         # A list that is new opens at its top. One that is only updated stays with the cow on screen.
         new = screening and (not before.cows or before.accuracy != screening.accuracy)

@@ -20,8 +20,9 @@ from tleap_gui.views.common.chart_saving import save_button
 from tleap_gui.views.common.check_list import CheckList
 from tleap_gui.widgets import button, column, label, panel, row
 
+_LEGS = {"Hind": "Hind legs", "Fore": "Forelegs"}
 _SETS = {
-    bar_set: bar_set.title.replace("Hind + fore + head,", "All three,")
+    bar_set: _LEGS.get(bar_set.title, bar_set.title).replace("Hind + fore + head,", "All three,")
     for bar_set in (*PAPER_SETS, *UNSEEN_SETS, DRAWN)
 }
 _NOTHING = BarValue(nan, "")
@@ -51,7 +52,7 @@ class OcclusionPage(QWidget):
         self._chart = QStackedWidget()
         self._chart.addWidget(self.message)
         self._chart.addWidget(scroll)
-        choices = label("Models", "heading"), (self.models, 1), label("Bars over", "heading"), (self.sets, 1)
+        choices = label("Models", "heading"), (self.models, 1), label("Bars", "heading"), (self.sets, 1)
         side = panel(column(*choices, self.run_button))
         side.setFixedWidth(self.fontMetrics().horizontalAdvance("0") * 27)
         top = row(

@@ -53,7 +53,7 @@ class VideoList(TwoLineList):
             "missing": video.id in self._session.missing,
             "no video": video.trajectory_only,
             "damaged": video.info.warning,
-            "part held out" if split.blocks else split.title: split.text != Split.TRAIN,
+            "part held out" if split.blocks else split.text: split.text != Split.TRAIN,
             "unfamiliar": video.id in self._familiarity.unfamiliar,
         }
         return next((text for text, applies in badges.items() if applies), "")

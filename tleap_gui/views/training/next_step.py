@@ -97,7 +97,7 @@ class NextStep(QFrame):
         return None
 
     def _first_model(self) -> Advice | None:
-        if not (need := needs.for_video(self._studio)):
+        if self._studio.review.position is not None or not (need := needs.for_video(self._studio)):
             return None
         return Advice(need.text, {title: self._actions[own].trigger for title, own in need.commands.items()}, "first")
 
