@@ -1,6 +1,11 @@
-"""Make the manual's screenshots from the demo. Takes about three minutes: `python -m scripts.screenshots`."""
+"""Make the manual's screenshots from the demo: `python -m scripts.screenshots [DEMO]`.
+
+That takes about three minutes, or half as long from a copy of DEMO, the folder of a demo that has its first model.
+"""
 
 import os
+import shutil
+import sys
 import time
 from collections.abc import Callable
 from itertools import islice
@@ -44,8 +49,13 @@ def main() -> None:
 
     IMAGES.mkdir(exist_ok=True)
     with scratch:
-        window.open_demo(Path(scratch.name, "Synthetic cows (demo)"))
+        folder = Path(scratch.name, "Synthetic cows (demo)")
+        if sys.argv[1:]:
+            shutil.copytree(sys.argv[1], folder)
+        window.open_demo(folder)
         wait(lambda: window.session.model and not window.studio.jobs.busy)
+        window.workspace.videos.setCurrentRow(0)
+        window.workspace.tabs.setCurrentIndex(0)
         for frame in (12, 13, 30):
             go_to(frame)
             window.editor.accept()
@@ -60,6 +70,11 @@ def main() -> None:
         wait(lambda: True)
         window.grab().save(str(IMAGES / "demo.png"))
 
+        window.editor.select(PointIndex(0, 8), to_place=True)
+        wait(lambda: True)
+        window.workspace.video_page.keypoints.guide.grab().save(str(IMAGES / "drawing.png"))
+        studio.escape()
+
         studio.display.toggle("traces")
         studio.bars.set_active(True)
         studio.bars.add(Bar(float(truth.xy[7, 0]), 300, 22, 420))
@@ -67,7 +82,7 @@ def main() -> None:
         window.grab().save(str(IMAGES / "bars.png"))
         studio.bars.set_active(False)
 
-        window.studio.jobs.train(TrainSettings(minutes=0.5))
+        window.studio.jobs.train(TrainSettings(schedule=0.15))
         wait(lambda: not window.studio.jobs.busy)
         window.workspace.tabs.setCurrentWidget(window.workspace.analysis_page)
         wait(lambda: studio.analysis.complete)
@@ -82,6 +97,9 @@ def main() -> None:
         page = window.workspace.occlusion_page
         window.workspace.tabs.setCurrentWidget(page)
         page.models.itemClicked.emit(page.models.item(1))
+        for row in (1, 2):
+            page.sets.itemClicked.emit(page.sets.item(row))
+        wait(lambda: len(page.grid.columns) == 3)
         wait(lambda: len(studio.occlusion.unfinished) == 2)
         studio.occlusion.run()
         wait(lambda: not studio.occlusion.unfinished)

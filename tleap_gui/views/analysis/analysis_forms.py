@@ -25,7 +25,7 @@ _NUMBERS = {
     "contact": ("Contact within", " body lengths", 10, 0.05, ""),
     "following": ("Following within", " body lengths", 100, 0.5, ""),
     "bin_s": ("Time bins", " s", 86_400, 10, ""),
-    "duration_s": ("Measure the first", " s", 1e6, 60, "the whole video"),
+    "duration_s": ("Duration", " s", 1e6, 60, "the whole video"),
 }
 
 _TIPS = {
@@ -40,7 +40,7 @@ _TIPS = {
     "contact": "Two animals this close count as touching.",
     "following": "An animal further behind than this does not count as following.",
     "bin_s": "The length of each period in the table of time bins.",
-    "duration_s": "Gives sessions of different lengths the same duration.",
+    "duration_s": "Measure only this long from the start, so that sessions of different lengths can be compared.",
 }
 
 
@@ -62,7 +62,7 @@ class SettingsForm(QWidget):
             self._form.addRow(_NUMBERS[name][0], box)
             box.setToolTip(_TIPS[name])
             box.valueChanged.connect(partial(self._set, name))
-        self._form.addRow("Position of", self.point)
+        self._form.addRow("Position from", self.point)
         for chooser in (self.traced, self.point):
             chooser.setSizeAdjustPolicy(Chooser.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.traced.activated.connect(strip.trace)

@@ -2,7 +2,7 @@
 
 CONTENTS = {
     "Start here": ("guide", "first-hour-cows", "first-hour-mice", "keys"),
-    "Labelling": ("starter", "review", "several-animals", "formats", "safety"),
+    "Labelling": ("starter", "several-animals", "formats", "safety"),
     "Models and measures": ("models", "occlusion", "measures", "lameness", "papers", "papers-results"),
     "Reference": ("install", "commands", "python", "scaling", "performance", "performance-app", "limits"),
 }
@@ -19,11 +19,11 @@ TOPICS = {
     "ResultsPage": "guide.md#read-the-score",
     "OcclusionPage": "occlusion.md#scoring-under-bars",
     "AnalysisPage": "measures.md",
-    "ProjectPage": "guide.md#look-after-the-project",
+    "ProjectPage": "safety.md#videos-tags-and-the-test-set",
     "LamenessPage": "lameness.md#in-the-window",
     # Panels
-    "VideoList": "guide.md#look-after-the-project",
-    "ReviewPanel": "review.md#the-queue",
+    "VideoList": "safety.md#videos-tags-and-the-test-set",
+    "ReviewPanel": "guide.md#review",
     "JobsPanel": "scaling.md#many-videos",
     "TrainingPanel": "guide.md#train",
     "AnimalPanel": "several-animals.md#proofread-in-the-window",
@@ -45,7 +45,7 @@ TOPICS = {
     "NewProjectDialog": "guide.md#start-a-project",
     "PatternDialog": "formats.md#tags",
     "ScoresDialog": "lameness.md#teaching-it-your-scores",
-    "SkeletonDialog": "guide.md#look-after-the-project",
+    "SkeletonDialog": "safety.md#change-the-keypoints",
     "TrainDialog": "guide.md#train",
 }
 """By the name of the widget's class. A widget that is not listed has the section of the one that holds it."""

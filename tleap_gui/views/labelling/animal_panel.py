@@ -148,4 +148,6 @@ class AnimalPanel(QWidget):
             return f"{counted(left, 'doubtful crossing')} left to check"
         if crossings:
             return "Every doubtful crossing is checked"
-        return "No doubtful crossing" if self._studio.predicted.linked else "Link to find doubtful crossings"
+        return (
+            "No doubtful crossing" if self._studio.predicted.linked else "Press Link to work out which animal is which"
+        )
