@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 NOT_PREDICTED = "The model has not predicted this video yet."
-NOT_LINKED = "It has several animals, and nothing says which is which from frame to frame. Link them first, in the Animals menu or with `tleap track`."
+NOT_LINKED = "It has several animals without tracks. Link them first, in the Animals menu or with `tleap track`."
 
 
 class Study:
