@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QMessageBox
 
 from core.jobs.messages import ReadJob
 from core.jobs.prepare import prepare_training
@@ -173,7 +174,10 @@ def try_bars(window, hands):
         hands.click_row(page.sets, row)
     hands.wait(lambda: len(page.grid.columns) == 2 and page.run_button.isEnabled())
     hands.click(page.run_button)
-    hands.wait(lambda: page.grid.rows[2].cells[1][0].text == "too few frames", 120)
+    hands.wait(lambda: not studio.jobs.busy, 240)  # the worker has a low priority, and other jobs may come first
+    assert not window.findChildren(QMessageBox)
+    hands.wait(lambda: page.grid.rows[0].cells[1][0].percent > 0)
+    assert "too few frames" in page.chance.text() and "Against no bars" not in [row.title for row in page.grid.rows]
     assert page.grid.columns[1] == "Hind + fore + head" and not page.run_button.isEnabled()
 
 

@@ -180,8 +180,7 @@ class SceneView(PictureView):
             painter.drawRect(QRectF(corner.x() - 3.5, corner.y() - 3.5, 7, 7))
         texts = [(zone.corners, zone.name) for zone in scene.zones]
         for name in regions.keys() - {zone.name for zone in scene.zones}:  # the arena's own centre and wall
-            corner = self.to_screen(regions[name].outline[0])
-            caption(painter, QPointF(*corner) - QPointF(0, 22), name.capitalize())
+            caption(painter, self._polygon(regions[name].outline).first() - QPointF(0, 22), name.capitalize())
         for ends, text in texts + ([(scene.ruler.ends, f"{scene.ruler.cm:g} cm")] if scene.ruler else []):
             caption(painter, QPointF(*self.to_screen(np.mean(ends, axis=0))) - QPointF(22, 26), text)
 

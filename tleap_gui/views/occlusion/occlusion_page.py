@@ -10,7 +10,7 @@ from core.errors import counted
 from core.evaluation.bar_sets import DRAWN, PAPER_SETS, UNSEEN_SETS, BarSet
 from core.evaluation.pck import PointErrors
 from core.evaluation.scoring import HeldOut
-from core.evaluation.statistics import FEWEST_STRETCHES, p_text, wilcoxon
+from core.evaluation.statistics import FEWEST_STRETCHES, enough_for_a_test, p_text, wilcoxon
 from core.pose.arrays import Mask
 from core.pose.models import ModelCard
 from core.pose.networks import DEFAULT_NETWORK
@@ -26,9 +26,10 @@ _SETS = {
     for bar_set in (*PAPER_SETS, *UNSEEN_SETS, DRAWN)
 }
 _NOTHING = BarValue(nan, "")
-_WILCOXON = (
-    "With p below 0.05, a difference is unlikely to be chance (Wilcoxon's signed-rank test). "
-    f"The test needs labels in {FEWEST_STRETCHES} different seconds of video, or on as many stills."
+_WILCOXON = "With p below 0.05, a difference is unlikely to be chance (Wilcoxon's signed-rank test)."
+_TOO_FEW = (
+    "These are too few frames to tell a real difference from chance. "
+    f"That takes labels in {FEWEST_STRETCHES} different seconds of video, or on as many stills."
 )
 
 _Errors = list[list[PointErrors | None]]
@@ -46,7 +47,7 @@ class OcclusionPage(QWidget):
         self.detail = QComboBox()
         self.detail.addItems(["By group", "By keypoint"])
         self.basis, self.message = label(role="muted", wrap=True), label(role="muted", wrap=True, centred=True)
-        self.seen = label(role="warning", wrap=True)
+        self.seen, self.chance = label(role="warning", wrap=True), label(role="muted", wrap=True)
         self.grid, scroll = BarGrid(), QScrollArea(widgetResizable=True)
         scroll.setWidget(self.grid)
         self._chart = QStackedWidget()
@@ -60,7 +61,7 @@ class OcclusionPage(QWidget):
             self.detail,
             save_button(self.grid, self._session.project.folder),
         )
-        main = column(top, self.basis, self.seen, (self._chart, 1), label(_WILCOXON, "muted", wrap=True))
+        main = column(top, self.basis, self.seen, (self._chart, 1), self.chance)
         self.setLayout(row((main, 1), side, margin=8))
 
         for choice in (self.models, self.sets):
@@ -103,6 +104,7 @@ class OcclusionPage(QWidget):
         self.seen.setVisible(bool(seen))
         if not (held and sample):
             self.basis.clear()
+            self.chance.clear()
             return
         self.basis.setText(
             f"Percent correct (PCK@{held.skeleton.threshold:g}) of {counted(len(sample.errors), 'point')} in "
@@ -119,8 +121,11 @@ class OcclusionPage(QWidget):
             return BarRow(title, cells, strong=rows is None)
 
         rows = [scores("All points"), BarRow("Under a bar", [[], *under])]
-        rows.append(_p_value_row("Against no bars", errors, held, lambda _, model: errors[0][model]))
-        if len(models) > 1:
+        testable = enough_for_a_test(sample.errors, held.stretches)
+        self.chance.setText(_WILCOXON if testable else _TOO_FEW)
+        if testable:
+            rows.append(_p_value_row("Against no bars", errors, held, lambda _, model: errors[0][model]))
+        if testable and len(models) > 1:
             first = self._session.model_title(models[0].id)
             rows.append(_p_value_row(f"Against {first}", errors, held, lambda column, _: errors[column][0]))
         points = zip(held.skeleton.titles, sample.errors.keypoints(held.skeleton).values(), strict=True)
