@@ -42,6 +42,7 @@ from core.nets.recipe import RecipeInputs
 from core.nets.temporal_refiner import TemporalRefiner
 from core.pose.checks import Checks
 from core.pose.models import Comparison, TrainSettings
+from core.pose.networks import DEFAULT_NETWORK
 from core.project.snapshot import Snapshot
 
 _MOST_ROUNDS, _GOOD_PCK = 3, 90
@@ -168,7 +169,7 @@ class Trainer:
             return None
         rising = bool(result.halfway and last.pck < _GOOD_PCK and result.halfway.clearly_worse(last))
         checks = Checks(skeleton.threshold, skeleton.reference, frame_checks(last.points, skeleton), rising=rising)
-        if self.config.starter or self.config.cut != "animal":  # these take seconds for a few crops
+        if self.plan.settings.model != DEFAULT_NETWORK:  # the others take seconds for a few crops, or need clips
             return checks
         predictor = self._predictor(result.model)
         trained = trained_errors(predictor, samples, self._snapshot, self._lengths, self.label_offset.xy)
