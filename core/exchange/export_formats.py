@@ -46,7 +46,7 @@ class ExportFormat:
 FORMATS = {own.name: own for own in (
     ExportFormat("csv", "Table (CSV)", "A row for each point, for spreadsheets, R and Python.",
                  "formats.points_csv:write_points", ".csv", trains=False),
-    ExportFormat("cvat", "CVAT XML", "A file for each task, to upload as CVAT 1.1. Its other shapes are kept.",
+    ExportFormat("cvat", "CVAT XML", "A file for each task, to upload as CVAT 1.1. The task's boxes and other shapes are kept.",
                  "exchange.cvat_export:write_tasks"),
     ExportFormat("dlc", "DeepLabCut", "Labels as a project with their pictures; predictions as H5 and CSV.",
                  "formats.deeplabcut_writer:write_dlc", pictures="labels", media_paths="labels"),
@@ -60,7 +60,7 @@ FORMATS = {own.name: own for own in (
                  "formats.yolo_writer:write_yolo", pictures="always"),
     ExportFormat("t-leap", "T-LEAP CSV", "The authors' layout: a table for each video, and for labels their frames.",
                  "formats.tleap_csv_writer:write_tleap_csv", pictures="labels"),
-    ExportFormat("mp4", "Video with the points (MP4)", "To show people.",
+    ExportFormat("mp4", "Video with the points (MP4)", "The video with its points drawn in, to show to others.",
                  "exchange.overlay:write_movies", ".mp4", each_video=True, unit="frame"),
     ExportFormat("png", "Still with the points (PNG)", "One frame, at its full size.",
                  "exchange.overlay:write_still", ".png", unit="frame"),

@@ -50,7 +50,7 @@ def plan_import(
     `report` gets progress. Without `labels`, only media are taken.
     """
     staging = Staging()
-    report("Looking for labels and media")
+    report("Looking for labels, videos and images")
     sources = find_sources([Path(path) for path in paths], staging.folder)
     if not labels:
         sources.labels.clear()

@@ -40,5 +40,5 @@ def relink(project: Project, folder: Path | str, report: Callable[[str], None] =
             for video in by_image.get(readable(path.name), ()):
                 if fingerprint_folder(path.parent, natsorted(video.info.images)) == video.info.fingerprint:
                     found.setdefault(video.id, project.linked(video, path.parent))
-    project.put_videos(f"Relink {counted(len(found), 'video')}", found.values())
+    project.put_videos(f"Find {counted(len(found), 'video')}", found.values())
     return len(found), len(missing) - len(found)

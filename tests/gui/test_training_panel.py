@@ -152,6 +152,19 @@ def test_a_model_that_finds_nothing_scores_zero_and_shows_no_nan(window, hands, 
     assert texts and not any("nan" in text for text in texts)
 
 
+@pytest.mark.parametrize("needed", [1, 1000])
+def test_p_values_have_a_row_only_with_enough_frames(window, hands, mice, monkeypatch, needed):
+    monkeypatch.setattr("core.evaluation.statistics.FEWEST_STRETCHES", needed)
+    predict(mice, mice.current_model())
+    window.open_project(mice.folder)
+    page = window.workspace.occlusion_page
+    window.studio.occlusion.choose(["model"], [])
+    window.workspace.tabs.setCurrentWidget(page)
+    hands.wait(lambda: page.grid.rows)
+    assert ("Against no bars" in [row.title for row in page.grid.rows]) == (needed == 1)
+    assert ("too few frames" in page.chance.text()) == (needed == 1000)
+
+
 def test_accepting_a_range_does_not_teach_unsure_points(window, hands, mice):
     predict(mice, mice.current_model(), confidence=(0.9, 0.49, 0.5, 0.1))
     window.open_project(mice.folder)
