@@ -17,7 +17,7 @@ from PySide6.QtWidgets import QApplication
 
 from core.exchange.demo import demo_walk
 from core.pose.bars import Bar
-from core.pose.models import TrainSettings
+from core.pose.models import QUICK_MINUTES, TrainSettings
 from tleap_gui.commands import MENUS
 from tleap_gui.state.editor import PointIndex
 from tleap_gui.theme import apply_theme
@@ -82,7 +82,7 @@ def main() -> None:
         window.grab().save(str(IMAGES / "bars.png"))
         studio.bars.set_active(False)
 
-        window.studio.jobs.train(TrainSettings(schedule=0.15))
+        window.studio.jobs.train(TrainSettings(minutes=QUICK_MINUTES))
         wait(lambda: not window.studio.jobs.busy)
         window.workspace.tabs.setCurrentWidget(window.workspace.analysis_page)
         wait(lambda: studio.analysis.complete)
