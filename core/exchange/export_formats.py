@@ -46,7 +46,7 @@ class ExportFormat:
 FORMATS = {own.name: own for own in (
     ExportFormat("csv", "Table (CSV)", "A row for each point, for spreadsheets, R and Python.",
                  "formats.points_csv:write_points", ".csv", trains=False),
-    ExportFormat("cvat", "CVAT XML", "A file for each task, to upload as CVAT 1.1. The task's boxes and other shapes are kept.",
+    ExportFormat("cvat", "CVAT XML", "A file for each task, to upload as CVAT 1.1. Its other shapes are kept.",
                  "exchange.cvat_export:write_tasks"),
     ExportFormat("dlc", "DeepLabCut", "Labels as a project with their pictures; predictions as H5 and CSV.",
                  "formats.deeplabcut_writer:write_dlc", pictures="labels", media_paths="labels"),
