@@ -34,7 +34,8 @@ def knows(skeleton: Skeleton) -> bool:
 
 def starter_card(skeleton: Skeleton, videos: Collection[str]) -> ModelCard:
     """`videos` are the project's. If the starter has trained on one of them, its scores there are marked as seen."""
-    card, outputs = msgspec.json.decode((FOLDER / CARD_FILE).read_bytes(), type=ModelCard), known_keypoints(skeleton)
+    card = msgspec.json.decode((FOLDER / CARD_FILE).read_bytes(), type=ModelCard).upgraded()
+    outputs = known_keypoints(skeleton)
     return replace(
         card,
         id=f"{card.id}-{zlib.crc32(repr((skeleton.ids, outputs)).encode()):08x}",

@@ -165,7 +165,7 @@ def test_a_pass_without_what_the_model_relies_on_gets_no_probability(herd, tmp_p
     xy[:, [not name.endswith("hoof") for name in COW.names]] = np.nan
     add_walks(herd, tmp_path / "new", {"hooves": xy})
     found = by_name(screen(herd))["hooves"]
-    assert found.value is None and "Too little of her" in found.problem
+    assert found.value is None and "Too little of the back" in found.problem
 
 
 def test_without_a_model_the_herd_is_ranked_by_how_unusual_it_is(herd):

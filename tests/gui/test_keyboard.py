@@ -136,7 +136,7 @@ def test_a_control_with_the_ring_takes_the_videos_keys_until_escape(window, hand
     press(hands, Key.Key_Down)
     assert window.session.video.id == second
     press(hands, Key.Key_F1)
-    assert manual().page.source().fragment() == "look-after-the-project"
+    assert manual().page.source().fragment() == "videos-tags-and-the-test-set"
     activate(hands, window)
     press(hands, Key.Key_Escape, Key.Key_Right)
     hands.at_frame(1)

@@ -146,7 +146,7 @@ def test_without_a_network_it_says_so_once(window, hands, clips, monkeypatch):
     clips.set_skeleton(COW)
     window.open_project(clips.folder)
     advice = window.findChild(NextStep)
-    hands.wait(lambda: "cannot be fetched" in advice.text.text())
+    hands.wait(lambda: "cannot be downloaded" in advice.text.text())
     hands.click(advice.close_button)
     window.session.open_neighbour(1)
     hands.wait(lambda: window.editor.editable)
