@@ -39,7 +39,7 @@ CONDITIONS = {
     "No bars": Condition(None),
     "The paper's three bars": Condition(),
     "Half as wide": Condition(BarSet(PARTS, PAPER_WIDTH / 2)),
-    "Half as wide again": Condition(BarSet(PARTS, PAPER_WIDTH * 1.5)),
+    "One and a half times as wide": Condition(BarSet(PARTS, PAPER_WIDTH * 1.5)),
     "Over the hind legs only": Condition(BarSet(("hind",))),
     "Over the fore legs only": Condition(BarSet(("fore",))),
     "Twice the travel": Condition(spacing=2),

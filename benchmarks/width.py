@@ -44,7 +44,6 @@ from core.synthetic.walks import trajectory
 from tleap_gui.theme import apply_theme
 from tleap_gui.views.dialogs.exporting import ExportDialog
 from tleap_gui.views.dialogs.importing import ImportDialog
-from tleap_gui.views.help.opening import close_manual, open_help
 
 VIDEOS, FRAMES, SIZE = (30, 300), 140, (1920, 1080)
 """With 30 videos, the size of the cow paper's data."""
@@ -205,8 +204,6 @@ def in_window(times: Times, folder: Path, study: Path, formats: Sequence[str]) -
     timed("Learn lameness", partial(lameness.train, "score", None), lambda: not (lameness.busy or lameness.stale))
     workspace.tabs.setCurrentIndex(0)
     timed("Link one video", partial(studio.linking.start, 0), lambda: not studio.jobs.busy)
-    timed("Open the manual", open_help, lambda: True)
-    close_manual()
     for name in formats:
         window.export(name)
         exporting = window.findChildren(ExportDialog)[-1]

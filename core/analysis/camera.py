@@ -1,18 +1,24 @@
 """The camera's motion, from how the background shifts between a sample of a video's frames."""
 
+import hashlib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from core.analysis.metrics import Need
+from core.errors import TleapError
 from core.media.opening import Media
 from core.media.source import Reader
 from core.pose.arrays import Floats, Image
 from core.pose.geometry import bounds
 from core.pose.table import PoseTable
+from core.project.atomic_write import atomic_write
 
 _PAIRS, _PAIR_SECONDS = 10, 0.2
 """So many pairs of frames, this far apart, are spread over the clip."""
@@ -30,6 +36,12 @@ _STILL_SHARE = 0.3
 """If this share of the background stays, the camera does, and the rest is other animals. A logo takes up less."""
 _MARGIN = 0.15
 """Around an animal's points, as a share of its size."""
+_METHOD = 1
+"""Raise it when a change to the method outdates what projects have kept."""
+
+_Match = tuple[int, int, Floats, Floats, float]
+"""Two successive samples: their frames, like points in both, and the distance that counts as none."""
+_StoredMatch = tuple[int, int, list[tuple[float, float]], list[tuple[float, float]], float]
 
 
 @dataclass(frozen=True)
@@ -61,10 +73,16 @@ class CameraMotion:
         return [own for own in self.shifts if own.pixels > body_length * min(0.01 + 0.01 * own.seconds, 0.1)]
 
 
-def camera_motion(media: Media, poses: PoseTable, frames: range, period: float) -> CameraMotion:
-    """Within `frames`, which are `period` seconds apart. The animals in `poses` are masked out."""
-    shifts = []
-    for start, stop, before, after, same in _matches(media, frames, max(round(_PAIR_SECONDS / period), 1)):
+def camera_motion(
+    media: Media, poses: PoseTable, frames: range, period: float, cache: Path | None = None
+) -> CameraMotion:
+    """Within `frames`, which are `period` seconds apart. The animals in `poses` are masked out.
+
+    With a `cache` folder, what the pictures show is kept there, so that no later run need decode them.
+    """
+    shifts, gap = [], max(round(_PAIR_SECONDS / period), 1)
+    matches = _kept_matches(media, frames, gap, cache) if cache else _matches(media, frames, gap)
+    for start, stop, before, after, same in matches:
         both = PoseTable.stacked([poses.during(range(frame, frame + 1)) for frame in (start, stop)])
         free = np.ones(len(before), np.bool_)
         for track in set(both.track.tolist()):
@@ -90,9 +108,25 @@ def _shift(before: Floats, after: Floats, same: float) -> float | None:
     return float(np.median(moves[agree.ravel() > 0])) if agree is not None and agree.sum() >= _FEWEST_POINTS else None
 
 
+def _kept_matches(media: Media, frames: range, gap: int, cache: Path) -> list[_Match]:
+    """A project that cannot be written to is measured all the same."""
+    key = hashlib.sha256(repr((_METHOD, media.info.fingerprint, frames, gap)).encode()).hexdigest()
+    path = cache / f"{key[:32]}.json"
+    try:
+        kept = msgspec.json.decode(path.read_bytes(), type=list[_StoredMatch])
+    except (OSError, msgspec.DecodeError):
+        kept = [(start, stop, a.tolist(), b.tolist(), same) for start, stop, a, b, same in _matches(media, frames, gap)]
+        with suppress(OSError, TleapError), atomic_write(path) as draft:
+            draft.write_bytes(msgspec.json.encode(kept))
+    return [(start, stop, _points(before), _points(after), same) for start, stop, before, after, same in kept]
+
+
+def _points(pairs: list[tuple[float, float]]) -> Floats:
+    return np.array(pairs, np.float32).reshape(-1, 2)
+
+
 @lru_cache(maxsize=1024)  # the window measures again at each change of a setting, and decoding is most of the cost
-def _matches(media: Media, frames: range, gap: int) -> list[tuple[int, int, Floats, Floats, float]]:
-    """For each two successive samples: their frames, like points in both, and the distance that counts as none."""
+def _matches(media: Media, frames: range, gap: int) -> list[_Match]:
     import cv2
 
     scale = min(_WORK_PIXELS / max(media.info.width, media.info.height), 1)

@@ -105,7 +105,7 @@ class Recording:
         seconds = self.settings.duration_s
         frames = _span(self.poses)[: round(seconds / track.period) + 1 if seconds else None]
         try:
-            motion = camera_motion(self.media, self.poses, frames, track.period)
+            motion = camera_motion(self.media, self.poses, frames, track.period, self.cache)
         except TleapError:  # pictures that cannot be read say no more than absent ones
             return Need.NOTHING
         info = self.video.info

@@ -125,6 +125,18 @@ def test_a_moving_camera_is_told_from_the_background(project, data, name, moves)
     assert motion.shifts and (Need.STEADY_CAMERA in motion.unmet(video.info.width / 3)) == moves
 
 
+def test_a_later_run_knows_the_cameras_motion_without_the_pictures(project, data, tmp_path, monkeypatch):
+    imported(project, data / "cow-clips/eswar_low_lame.mp4")
+    facts = project.media(project.videos()[0]), PoseTable.empty(1), range(100, 160), 0.04
+    read = camera_motion(*facts)
+    assert read.shifts and camera_motion(*facts, tmp_path / "cache") == read
+    (kept,) = (tmp_path / "cache").iterdir()
+    kept.write_text("[[1,")
+    assert camera_motion(*facts, tmp_path / "cache") == read
+    monkeypatch.setattr("core.analysis.camera._matches", None)
+    assert camera_motion(*facts, tmp_path / "cache") == read
+
+
 def test_time_follows_uneven_timestamps(project, tmp_path):
     with av.open(str(tmp_path / "a.mkv"), "w") as container:
         stream = container.add_stream("libx264", 25)
