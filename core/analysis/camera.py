@@ -1,8 +1,6 @@
 """The camera's motion, from how the background shifts between a sample of a video's frames."""
 
-import hashlib
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -11,14 +9,13 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from core.analysis.cache import cache_file, keep
 from core.analysis.metrics import Need
-from core.errors import TleapError
 from core.media.opening import Media
 from core.media.source import Reader
 from core.pose.arrays import Floats, Image
 from core.pose.geometry import bounds
 from core.pose.table import PoseTable
-from core.project.atomic_write import atomic_write
 
 _PAIRS, _PAIR_SECONDS = 10, 0.2
 """So many pairs of frames, this far apart, are spread over the clip."""
@@ -109,15 +106,12 @@ def _shift(before: Floats, after: Floats, same: float) -> float | None:
 
 
 def _kept_matches(media: Media, frames: range, gap: int, cache: Path) -> list[_Match]:
-    """A project that cannot be written to is measured all the same."""
-    key = hashlib.sha256(repr((_METHOD, media.info.fingerprint, frames, gap)).encode()).hexdigest()
-    path = cache / f"{key[:32]}.json"
+    path = cache_file(cache, (_METHOD, media.info.fingerprint, frames, gap), ".json")
     try:
         kept = msgspec.json.decode(path.read_bytes(), type=list[_StoredMatch])
     except (OSError, msgspec.DecodeError):
         kept = [(start, stop, a.tolist(), b.tolist(), same) for start, stop, a, b, same in _matches(media, frames, gap)]
-        with suppress(OSError, TleapError), atomic_write(path) as draft:
-            draft.write_bytes(msgspec.json.encode(kept))
+        keep(path, lambda file: file.write(msgspec.json.encode(kept)))
     return [(start, stop, _points(before), _points(after), same) for start, stop, before, after, same in kept]
 
 

@@ -1,6 +1,5 @@
 """The shots of a pass, and how the camera moves in each. What was read from the pictures is kept in the project."""
 
-import hashlib
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import pairwise
@@ -9,6 +8,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
+from core.analysis.cache import cache_file, keep
 from core.analysis.camera import camera_motion
 from core.analysis.ground import GroundMotion, follow_ground
 from core.analysis.metrics import Need
@@ -19,7 +19,6 @@ from core.errors import TleapError
 from core.media.opening import Media
 from core.pose.arrays import Floats
 from core.pose.table import PoseTable
-from core.project.atomic_write import atomic_write
 
 _METHOD = 2
 """Raise it when a change to the method outdates what projects have kept."""
@@ -42,8 +41,7 @@ def find_shots(
     frames, sure = track.frames, np.where((track.confidence >= cutoff)[..., None], track.xy, np.nan)
     if (places := ground_places(sure, track.times, body)) is None:
         return [Shot(frames)]
-    key = hashlib.sha256(repr((_METHOD, media.info.fingerprint, frames, track.period)).encode()).hexdigest()
-    path = cache / f"{key[:32]}.npz"
+    path = cache_file(cache, (_METHOD, media.info.fingerprint, frames, track.period), ".npz")
     if (found := _kept(path, places)) is None:
         try:
             found = _look(media, track, places, animals)
@@ -75,6 +73,5 @@ def _kept(path: Path, places: Floats) -> tuple[bool, GroundMotion] | None:
 
 
 def _keep(path: Path, places: Floats, moves: bool, motion: GroundMotion) -> None:
-    """A project that cannot be written to is measured all the same."""
-    with suppress(OSError, TleapError), atomic_write(path) as draft, draft.open("wb") as file:
-        np.savez(file, places=places, moves=moves, shift=motion.shift, turn=motion.turn, cut=motion.cut)
+    shift, turn, cut = motion.shift, motion.turn, motion.cut
+    keep(path, lambda file: np.savez(file, places=places, moves=moves, shift=shift, turn=turn, cut=cut))
